@@ -32,7 +32,7 @@ TEST_TOOLS := bash git
 SUITES := $(filter-out demo,$(SUITES))
 endif
 # The unit tests that need neither links nor t.TempDir, which Wine 8 cannot remove.
-WINDOWS_UNITS := $(addprefix ./pkg/,guard internal/winexec internal/wire places resolve internal/secret)
+WINDOWS_UNITS := $(addprefix ./pkg/internal/,proc/guard proc/wire run/decide sys/paths sys/winexec text/secret)
 
 export CGO_ENABLED := 0
 MAKEFLAGS += --no-print-directory
@@ -41,7 +41,7 @@ MAKEFLAGS += --no-print-directory
 	lint lint-format lint-vet lint-golangci bench bench-quick clean
 
 build:
-	go build -trimpath -buildvcs=false -ldflags '-s -w -X zuno/pkg/version.stamp=$(VERSION)' -o '$(BIN)/' $(addprefix ./,$(PROGRAMS))
+	go build -trimpath -buildvcs=false -ldflags '-s -w -X zuno/pkg/internal/sys/version.stamp=$(VERSION)' -o '$(BIN)/' $(addprefix ./,$(PROGRAMS))
 
 # In the environment, a path needs no quoting.
 install: export PREFIX := $(PREFIX)

@@ -1,4 +1,4 @@
-module zuno/tests
+module zuno/pkg/tests
 
 go 1.26.0
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"zuno/pkg/cache"
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/places"
+	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -21,10 +21,10 @@ func useCache(p policy.Policy, l *layout.Layout, env *environment) {
 		value, _ := original.get(name)
 		return value
 	}
-	use := cache.Use{
+	use := home.Use{
 		Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
 		Offline:   p.Network != policy.NetworkAllow && len(p.AllowedDomains) == 0 && len(p.HostPorts) == 0,
-		Workspace: l.Workspace.Path, Home: cmp.Or(getenv("HOME"), places.Home()), Getenv: getenv, View: l,
+		Workspace: l.Workspace.Path, Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv, View: l,
 	}
 	use.LinkTools()
 	env.seed = use.Seed

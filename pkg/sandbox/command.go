@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/wire"
-	"zuno/pkg/places"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -133,7 +133,7 @@ func (c *Command) directory(l *layout.Layout) string {
 
 // StartingDir is where a command with no Dir starts.
 func StartingDir(workspace string) string {
-	if dir, err := places.CurrentDir(); err == nil && places.Within(dir, workspace) {
+	if dir, err := paths.CurrentDir(); err == nil && paths.Within(dir, workspace) {
 		return dir
 	}
 	return workspace

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/cache"
-	"zuno/pkg/internal/secret"
-	"zuno/pkg/places"
+	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/secret"
 	"zuno/pkg/policy"
 )
 
@@ -25,7 +25,7 @@ func (in *instance) environmentFor(given []string, dir string, args []string) []
 		in.lastEnvironment.Store(env)
 	}
 	if env.seed != nil {
-		env.seed(cache.Visits(dir, args)...)
+		env.seed(home.Visits(dir, args)...)
 	}
 	return env.entries
 }
@@ -86,7 +86,7 @@ func newEnvironment(entries []string) *environment {
 }
 
 func (e *environment) get(name string) (string, bool) {
-	at, ok := e.index[places.Fold(name)]
+	at, ok := e.index[paths.Fold(name)]
 	if !ok {
 		return "", false
 	}
@@ -96,7 +96,7 @@ func (e *environment) get(name string) (string, bool) {
 func (e *environment) set(name, value string) { e.put(name, name+"="+value) }
 
 func (e *environment) put(name, entry string) {
-	name = places.Fold(name)
+	name = paths.Fold(name)
 	if at, ok := e.index[name]; ok {
 		e.entries[at] = entry
 		return

@@ -3,8 +3,8 @@ package sandbox
 import (
 	"io"
 
-	"zuno/pkg/internal/explain"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 

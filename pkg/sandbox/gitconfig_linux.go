@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 

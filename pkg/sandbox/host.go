@@ -1,6 +1,6 @@
 package sandbox
 
-import "zuno/pkg/internal/trust"
+import "zuno/pkg/internal/confine/trust"
 
 // Launcher is what the trust check found of the program that builds sandboxes.
 type Launcher = trust.Launcher

@@ -3,9 +3,9 @@ package sandbox
 import (
 	"os"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
-	"zuno/pkg/internal/seatbelt"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/seatbelt"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
@@ -52,9 +52,9 @@ func Nested() error {
 		Hint("run the command directly: the outer sandbox confines it")
 }
 
-func begin(p policy.Policy, options link.Options) (link.Pending, error) {
+func begin(p policy.Policy, options client.Options) (client.Pending, error) {
 	if !p.Confined() {
-		return link.Native(options)
+		return client.Native(options)
 	}
 	if err := Nested(); err != nil {
 		return nil, err

@@ -8,13 +8,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/bwrap"
-	"zuno/pkg/internal/cgroup"
-	"zuno/pkg/internal/landlock"
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
-	"zuno/pkg/internal/seccomp"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/bwrap"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/cgroup"
+	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/seccomp"
 	"zuno/pkg/policy"
 )
 
@@ -53,7 +53,7 @@ func HostCapabilities() Capabilities {
 		{abi >= landlock.Scopes, Gap{"own_group_signals", "before Landlock ABI 6, `kill 0` is refused on a terminal, where it would reach the caller"}},
 		{abi >= landlock.UnixSockets, Gap{"own_unix_sockets", "before Landlock ABI 9, the host's Unix sockets are kept away by refusing all but connected pairs"}},
 		{noMemory == nil, Gap{"memory_limit", fmt.Sprint("--memory is refused: ", noMemory)}},
-		{noPIDs == nil || link.RlimitBindsSandbox(), Gap{"process_limit", fmt.Sprint("--pids is refused: ", noPIDs)}},
+		{noPIDs == nil || client.RlimitBindsSandbox(), Gap{"process_limit", fmt.Sprint("--pids is refused: ", noPIDs)}},
 		{noPIDs == nil, Gap{"native_process_limit", fmt.Sprint("--pids is refused without a sandbox: ", noPIDs)}},
 	} {
 		if row.holds {
@@ -77,10 +77,10 @@ func Nested() error {
 		Hint("run the command directly: the outer sandbox confines it")
 }
 
-func begin(p policy.Policy, options link.Options) (link.Pending, error) {
+func begin(p policy.Policy, options client.Options) (client.Pending, error) {
 	options.Limits = p.Limits
 	if !p.Confined() {
-		return link.Native(options)
+		return client.Native(options)
 	}
 	if err := Nested(); err != nil {
 		return nil, err

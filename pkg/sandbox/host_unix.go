@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/proc/wire"
 )
 
 func hasTerminal() bool {

@@ -3,9 +3,9 @@ package sandbox
 import (
 	"os"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
-	"zuno/pkg/internal/winexec"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/winexec"
 	"zuno/pkg/policy"
 )
 
@@ -37,12 +37,12 @@ func HostCapabilities() Capabilities {
 // Nested is nil: there is no sandbox to be inside.
 func Nested() error { return nil }
 
-func begin(p policy.Policy, options link.Options) (link.Pending, error) {
+func begin(p policy.Policy, options client.Options) (client.Pending, error) {
 	if p.Confined() {
 		return nil, unsupported()
 	}
 	options.Limits = p.Limits
-	return link.Native(options)
+	return client.Native(options)
 }
 
 func hasTerminal() bool { return winexec.HasConsole() }

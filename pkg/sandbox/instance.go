@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
@@ -14,9 +14,9 @@ import (
 // with a single command.
 type instance struct {
 	policy  policy.Policy
-	options link.Options
+	options client.Options
 	layout  *layout.Layout
-	link    link.Link
+	link    client.Link
 	gateway *gateway
 	// reopenable files were known when it was built, so that commands can open
 	// them again as /dev/stdout and its kin.
@@ -31,7 +31,7 @@ type instance struct {
 // build makes an instance. Once the policy is laid out it calls connect, which
 // returns the files to make reopenable, and then meanwhile, when it has only to
 // wait.
-func build(p policy.Policy, options link.Options, connect func(*instance) ([3]*os.File, error), meanwhile func(*instance)) (*instance, error) {
+func build(p policy.Policy, options client.Options, connect func(*instance) ([3]*os.File, error), meanwhile func(*instance)) (*instance, error) {
 	var err error
 	if options.Helpers, err = layout.HelperDir(p); err != nil {
 		return nil, policy.AsError(err)

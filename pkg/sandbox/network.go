@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"zuno/pkg/internal/egress"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/policy"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // gateway is an instance's proxy and port relays.
 type gateway struct {
-	proxy             *egress.Proxy // nil if there is none
+	proxy             *proxy.Proxy // nil if there is none
 	proxyPort         uint16
 	publish, hostPort []policy.PortMap
 	stop              func()
@@ -36,7 +36,7 @@ type gateway struct {
 // planGateway checks the domains and ports of p. It opens nothing.
 func planGateway(p policy.Policy) (*gateway, error) {
 	g := &gateway{stop: func() {}}
-	rules, err := egress.NewRules(p)
+	rules, err := proxy.NewRules(p)
 	if err != nil || !p.Confined() {
 		return g, err
 	}
@@ -65,8 +65,8 @@ func planGateway(p policy.Policy) (*gateway, error) {
 		for g.proxyPort = firstProxyPort; uses(g.publish, g.proxyPort) || uses(g.hostPort, g.proxyPort); {
 			g.proxyPort++
 		}
-		g.proxy = &egress.Proxy{Rules: rules, Network: egress.Host{}, Refused: g.refused}
-		g.proxy.Upstreams, err = egress.ReadUpstreams(os.Getenv)
+		g.proxy = &proxy.Proxy{Rules: rules, Network: proxy.Host{}, Refused: g.refused}
+		g.proxy.Upstreams, err = proxy.ReadUpstreams(os.Getenv)
 	}
 	return g, err
 }

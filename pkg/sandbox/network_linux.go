@@ -11,16 +11,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/egress"
-	"zuno/pkg/internal/link"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/proxy"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
 )
 
 // drainTimeout is how long relays may outlive their sandbox.
 const drainTimeout = time.Second
 
 // start serves the sockets that came with Ready, for as long as the supervisor lives.
-func (g *gateway) start(supervisor link.Link) error {
+func (g *gateway) start(supervisor client.Link) error {
 	fds, listeners := supervisor.Sockets(), len(g.innerPorts())
 	if want := listeners + min(len(g.publish), 1); len(fds) != want {
 		wire.CloseAll(fds...)
@@ -45,21 +45,21 @@ func (g *gateway) start(supervisor link.Link) error {
 			_, _ = listener.Close(), file.Close()
 		})
 		if i == len(g.hostPort) {
-			go egress.Serve(ctx, listener, g.proxy.Handle)
+			go proxy.Serve(ctx, listener, g.proxy.Handle)
 			continue
 		}
 		relaying.RLock()
 		go func() {
 			defer relaying.RUnlock()
-			egress.Serve(ctx, listener, toHost(g.hostPort[i].Host))
+			proxy.Serve(ctx, listener, toHost(g.hostPort[i].Host))
 		}()
 	}
 	if len(g.publish) > 0 {
 		inside := &innerNetwork{line: wire.Inherit(fds[listeners])}
 		undo = append(undo, inside.close)
 		for _, m := range g.publish {
-			relay := egress.Relay(func(ctx context.Context) (egress.Conn, error) { return inside.dial(ctx, m.Sandbox) })
-			withdraw, err := egress.Publish(m.Host, func(client egress.Conn) {
+			relay := proxy.Relay(func(ctx context.Context) (proxy.Conn, error) { return inside.dial(ctx, m.Sandbox) })
+			withdraw, err := proxy.Publish(m.Host, func(client proxy.Conn) {
 				relaying.RLock()
 				defer relaying.RUnlock()
 				defer context.AfterFunc(ctx, func() { _ = client.Close() })()
@@ -98,9 +98,9 @@ func awaitAccepted(ctx context.Context, listener int) {
 	}
 }
 
-func toHost(port uint16) func(context.Context, egress.Conn) {
-	return egress.Relay(func(ctx context.Context) (egress.Conn, error) {
-		return egress.Host{}.Dial(ctx, netip.AddrPortFrom(egress.Loopback(), port))
+func toHost(port uint16) func(context.Context, proxy.Conn) {
+	return proxy.Relay(func(ctx context.Context) (proxy.Conn, error) {
+		return proxy.Host{}.Dial(ctx, netip.AddrPortFrom(proxy.Loopback(), port))
 	})
 }
 
@@ -117,8 +117,8 @@ func (n *innerNetwork) close() {
 }
 
 // dial tries ::1 too, which is all that some servers take "localhost" to mean.
-func (n *innerNetwork) dial(ctx context.Context, port uint16) (egress.Conn, error) {
-	conn, err := n.connect(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: egress.Loopback().As4(), Port: int(port)})
+func (n *innerNetwork) dial(ctx context.Context, port uint16) (proxy.Conn, error) {
+	conn, err := n.connect(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: proxy.Loopback().As4(), Port: int(port)})
 	if err != nil {
 		return n.connect(ctx, unix.AF_INET6, &unix.SockaddrInet6{Addr: netip.IPv6Loopback().As16(), Port: int(port)})
 	}
@@ -138,7 +138,7 @@ func (n *innerNetwork) socket(family int) (int, error) {
 	return fds[0], nil
 }
 
-func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr) (egress.Conn, error) {
+func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr) (proxy.Conn, error) {
 	fd, err := n.socket(family)
 	if err != nil {
 		return nil, err
@@ -164,5 +164,5 @@ func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr
 	if err != nil {
 		return nil, err
 	}
-	return conn.(egress.Conn), nil
+	return conn.(proxy.Conn), nil
 }

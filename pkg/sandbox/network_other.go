@@ -5,11 +5,11 @@ package sandbox
 import (
 	"runtime"
 
-	"zuno/pkg/internal/link"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
-func (g *gateway) start(link.Link) error {
+func (g *gateway) start(client.Link) error {
 	if len(g.innerPorts())+len(g.publish) == 0 {
 		return nil
 	}

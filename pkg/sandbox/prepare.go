@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"zuno/pkg/internal/explain"
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 
@@ -41,7 +41,7 @@ func Prepare(p policy.Policy, c Command) (*PreparedCommand, error) {
 		return nil, err
 	}
 	var prepared *PreparedCommand
-	options := link.Options{SharedGroup: c.Foreground && hasTerminal(), Terminal: c.files()}
+	options := client.Options{SharedGroup: c.Foreground && hasTerminal(), Terminal: c.files()}
 	in, err := build(p, options, func(in *instance) (stdio [3]*os.File, err error) {
 		if prepared, err = in.connect(&c); err == nil {
 			stdio = prepared.streams.child

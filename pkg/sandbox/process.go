@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"zuno/pkg/internal/explain"
-	"zuno/pkg/internal/wire"
+	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/link"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
@@ -19,7 +19,7 @@ import (
 // has its own stdio, environment, timeout and cancellation.
 type Sandbox struct {
 	policy  policy.Policy
-	options link.Options
+	options client.Options
 
 	mu      sync.Mutex
 	current *lease // nil once closed
@@ -47,15 +47,15 @@ func (l *lease) close(result *Result) {
 // It stays as tight as a fresh one. If a protected or hidden path has appeared or
 // been replaced, or the sandbox has died, the next command gets a new one, and is
 // told so in [Result.Warnings].
-func Open(p policy.Policy) (*Sandbox, error) { return open(p, link.Options{}) }
+func Open(p policy.Policy) (*Sandbox, error) { return open(p, client.Options{}) }
 
 // OpenOnTerminal is [Open] for an interactive program: a Foreground command can
 // use this process's terminal, as a member of the same job.
 func OpenOnTerminal(p policy.Policy) (*Sandbox, error) {
-	return open(p, link.Options{SharedGroup: hasTerminal(), Terminal: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}})
+	return open(p, client.Options{SharedGroup: hasTerminal(), Terminal: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}})
 }
 
-func open(p policy.Policy, options link.Options) (*Sandbox, error) {
+func open(p policy.Policy, options client.Options) (*Sandbox, error) {
 	if p.GitWrite {
 		return nil, policy.Errorf(policy.InvalidPolicy, "Git's metadata is writable for one command only").Hint("use Prepare for that command")
 	}

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/layout"
+	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/policy"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"zuno/pkg/internal/layout"
-	"zuno/pkg/internal/safefile"
-	"zuno/pkg/places"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/policy"
 )
 
@@ -52,7 +52,7 @@ func (v View) File(path string) (File, error) {
 	l := v.layout
 	path = l.Locate(l.Workspace.Path, path).Path
 	switch {
-	case places.Within(path, "/proc") || places.Within(path, "/sys"):
+	case paths.Within(path, "/proc") || paths.Within(path, "/sys"):
 		return File{}, refuse("%s belongs to the kernel", path).Hint("use a shell command")
 	case l.IsAlias(path):
 		return File{}, refuse("%s is a stream, device, share or other second name", path).Hint("give the file's plain path, on a drive")

@@ -13,8 +13,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) {

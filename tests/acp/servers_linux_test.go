@@ -15,8 +15,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // serverArgument makes the test program an MCP server.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	g "zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	g "zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // Each fault strikes the second step, so that there is a call that could run twice.

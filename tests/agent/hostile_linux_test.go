@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	g "zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	g "zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // The same script runs without a sandbox, as the control.

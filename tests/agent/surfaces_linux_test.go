@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	g "zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	g "zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 const ready = "> "

@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
-	g "zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	g "zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // behindTLS makes the world's model a gateway that speaks HTTP/2 over TLS, with its certificate in

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"unicode"
 
-	g "zuno/tests/internal/gateway"
-	h "zuno/tests/internal/harness"
+	g "zuno/pkg/tests/internal/gateway"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) { os.Exit(h.Main(m)) }

@@ -16,7 +16,7 @@ import (
 
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 const insideVariable = "API_TEST_INSIDE"

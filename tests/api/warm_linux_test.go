@@ -10,7 +10,7 @@ import (
 
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func bothBackends() []policy.Policy { return []policy.Policy{{}, {Backend: policy.BackendNative}} }

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"zuno/pkg/audit"
-	"zuno/pkg/places"
-	h "zuno/tests/internal/harness"
+	"zuno/pkg/internal/run/audit"
+	"zuno/pkg/internal/sys/paths"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 const (
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	count, _ := strconv.Atoi(os.Args[2])
 	size, _ := strconv.ParseInt(os.Args[3], 10, 64)
-	l := audit.Log{Dir: places.StateDir(), SegmentSize: size, Keep: 3, Patience: h.Patience}
+	l := audit.Log{Dir: paths.StateDir(), SegmentSize: size, Keep: 3, Patience: h.Patience}
 	for range count {
 		if err := l.Append(audit.Record{Command: []string{"echo", "a b\x1b[2J", strings.Repeat("x", rand.IntN(9000))}}); err != nil {
 			log.Fatal(err)

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"zuno/pkg/audit"
+	"zuno/pkg/internal/run/audit"
 )
 
 // appendArgument and a directory make this program time one append, as the first

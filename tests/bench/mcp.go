@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"zuno/pkg/jsonrpc"
+	"zuno/pkg/internal/serve/jsonrpc"
 )
 
 func measureMCP(b *bench) error {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"zuno/pkg/redact"
+	"zuno/pkg/internal/text/redact"
 )
 
 const redactedSize = 16 << 20

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"zuno/tests/internal/gateway"
+	"zuno/pkg/tests/internal/gateway"
 )
 
 const turnSteps = 100

@@ -3,7 +3,7 @@
 package blackbox
 
 import (
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func networkModes() []string { return list("deny", "loopback", "allow") }

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func privilegeCases() []h.Case {

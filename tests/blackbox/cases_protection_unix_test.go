@@ -2,7 +2,7 @@
 
 package blackbox
 
-import h "zuno/tests/internal/harness"
+import h "zuno/pkg/tests/internal/harness"
 
 // displaces is the case of getting a planted file out of the way by some other means than a write.
 func displaces(name, script, path string, policy h.Policy) h.Case {

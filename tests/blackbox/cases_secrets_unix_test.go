@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // readsAny is the case of reading at least one of many files under the home directory.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func given(steps ...h.Step) []h.Step { return steps }

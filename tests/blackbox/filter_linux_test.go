@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestArgumentsPassUnchanged(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // startUnderParent starts argv as the child of a shell, which leads the tree and can be killed.

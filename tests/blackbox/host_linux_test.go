@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // withLauncher returns a way to run commands on a host where change was done to /usr/bin.

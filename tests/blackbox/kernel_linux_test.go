@@ -3,7 +3,7 @@ package blackbox
 import (
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // An older kernel may cost a convenience, or a boundary that the report names, and nothing else.

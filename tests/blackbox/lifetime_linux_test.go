@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // leavesDaemons starts a background job, and a daemon that has left the session and ignores TERM.

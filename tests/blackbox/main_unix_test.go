@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) { os.Exit(h.Main(m)) }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // The chain from .zuno is one link longer than the kernel follows.

@@ -5,7 +5,7 @@ package blackbox
 import (
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestCasesInZunoServe(t *testing.T) { h.Check(t, h.ZunoServe{}, allCases()) }

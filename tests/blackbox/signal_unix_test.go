@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func relayedSignals() []syscall.Signal {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // onBash runs a dialogue with an interactive shell, where $RUN starts a command. It runs without

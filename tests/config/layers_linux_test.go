@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestEachLayerOverridesTheOneBelow(t *testing.T) {

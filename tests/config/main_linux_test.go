@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/pkg/config"
-	h "zuno/tests/internal/harness"
+	"zuno/pkg/internal/run/config"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // saveArgument makes the test program do what the answer "a" does, and nothing else.

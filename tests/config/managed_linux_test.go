@@ -3,7 +3,7 @@ package config
 import (
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // managed returns a way to run zuno on a host with this managed file. The script

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // saver is the argv that saves. It names a copy of the test program that any user can run.

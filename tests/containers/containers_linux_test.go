@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 const (

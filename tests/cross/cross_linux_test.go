@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }

@@ -11,9 +11,9 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"zuno/pkg/config"
-	"zuno/pkg/flags"
-	h "zuno/tests/internal/harness"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/text/flags"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestShellBlocksAreAccepted(t *testing.T) {

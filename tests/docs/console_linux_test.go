@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // exchange is a command of a console block, and the output shown for it.

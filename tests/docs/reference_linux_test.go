@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/pkg/config"
+	"zuno/pkg/internal/run/config"
 )
 
 func TestLinksResolve(t *testing.T) {

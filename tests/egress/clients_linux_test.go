@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // registryName is in the test certificate, and in a private /etc/hosts. Go's

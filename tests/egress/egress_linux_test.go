@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) {

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"testing"
 
-	"zuno/pkg/gate"
-	"zuno/pkg/shellwords"
+	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/text/shellparse"
 )
 
 var shellLine = regexp.MustCompile(`^#! ?/(usr/)?bin/(env )?(ba|da)?sh\b`)
@@ -43,7 +43,7 @@ func TestInstalledScriptsAreParsedAndNotRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		scripts++
-		if _, err := shellwords.Parse(string(text)); err == nil {
+		if _, err := shellparse.Parse(string(text)); err == nil {
 			parsed++
 		} else {
 			t.Logf("%s: %v", path, err)

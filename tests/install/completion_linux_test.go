@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 // TestTab presses Tab in real shells, and looks at the line that results.

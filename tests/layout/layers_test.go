@@ -1,42 +1,41 @@
 package layout
 
 import (
-	"os"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// layers reads the table of packages in the manual. A lower row has a greater number.
-func layers(t *testing.T) map[string]int {
-	page, err := os.ReadFile("../../docs/architecture.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, table, _ := strings.Cut(string(page), "| Layer | Packages |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	rows := map[string]int{}
-	for number, row := range strings.Split(table, "\n")[2:] {
-		for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(strings.Split(row, "|")[2], -1) {
-			rows["zuno/pkg/"+name[1]] = number + 1
-		}
-	}
-	return rows
+// layers are the directories of pkg and pkg/internal, from the top down.
+var layers = []string{"cmd", "cli", "serve", "model", "diagnose", "run", "sandbox", "confine", "proc", "text", "sys", "policy"}
+
+// layerOf is the place in layers of the directory that holds a package, or -1.
+func layerOf(importPath string) int {
+	top, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(importPath, "zuno/pkg/"), "internal/"), "/")
+	return slices.Index(layers, top)
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	rows := layers(t)
 	for _, goos := range []string{"linux", "darwin", "windows"} {
 		for line := range strings.Lines(goTool(t, goos, "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./pkg/...")) {
 			names := strings.Fields(line)
-			if rows[names[0]] == 0 {
-				t.Errorf("%s is not in the table in docs/architecture.md", names[0])
+			if layerOf(names[0]) < 0 {
+				t.Errorf("%s is in no layer", names[0])
 			}
 			for _, imported := range names[1:] {
-				if strings.HasPrefix(imported, "zuno/") && rows[imported] < rows[names[0]] {
+				if strings.HasPrefix(imported, "zuno/") && layerOf(imported) < layerOf(names[0]) {
 					t.Errorf("%s imports %s, from a layer above it", names[0], imported)
 				}
 			}
 		}
+	}
+}
+
+func TestOnlyTwoPackagesAreAPI(t *testing.T) {
+	public := slices.DeleteFunc(strings.Fields(goTool(t, "linux", "list", "./pkg/...")), func(name string) bool {
+		return strings.HasPrefix(name, "zuno/pkg/internal/") || strings.HasPrefix(name, "zuno/pkg/cmd/")
+	})
+	if want := []string{"zuno/pkg/policy", "zuno/pkg/sandbox"}; !slices.Equal(public, want) {
+		t.Errorf("the public packages are %v, want %v", public, want)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/tests/internal/harness"
-	"zuno/tests/internal/runaway"
+	"zuno/pkg/tests/internal/harness"
+	"zuno/pkg/tests/internal/runaway"
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }

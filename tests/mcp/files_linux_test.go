@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // eachBackend runs test with a server whose policy hides private and protects kept.

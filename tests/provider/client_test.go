@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"zuno/pkg/config"
-	"zuno/pkg/provider"
-	gw "zuno/tests/internal/gateway"
+	"zuno/pkg/internal/model/provider"
+	"zuno/pkg/internal/run/config"
+	gw "zuno/pkg/tests/internal/gateway"
 )
 
 // session is a client whose clock moves only when it sleeps.

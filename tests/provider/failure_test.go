@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"zuno/pkg/internal/model/provider"
 	"zuno/pkg/policy"
-	"zuno/pkg/provider"
-	gw "zuno/tests/internal/gateway"
+	gw "zuno/pkg/tests/internal/gateway"
 )
 
 func faulty(fault gw.Fault) gw.Reply {

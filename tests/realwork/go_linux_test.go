@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func zipped(w *h.World, content files) string {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 // These tests follow docs/recipes.md, with stand-ins for servers and agents.

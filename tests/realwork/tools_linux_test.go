@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestCargo(t *testing.T) {

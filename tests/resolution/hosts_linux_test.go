@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) { os.Exit(h.Main(m)) }

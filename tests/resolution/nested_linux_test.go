@@ -3,7 +3,7 @@ package resolution
 import (
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestFlagsAreExportedToANestedZuno(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 const question = "Run natively, without a sandbox? [y/a/n]"

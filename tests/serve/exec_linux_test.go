@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestExec(t *testing.T) {

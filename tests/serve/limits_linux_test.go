@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func statusOn(w *h.World, conn net.Conn) int {

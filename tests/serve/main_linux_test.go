@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	h "zuno/tests/internal/harness"
+	h "zuno/pkg/tests/internal/harness"
 )
 
 func TestMain(m *testing.M) { os.Exit(h.Main(m)) }

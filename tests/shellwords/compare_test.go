@@ -11,7 +11,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"zuno/pkg/shellwords"
+	"zuno/pkg/internal/text/shellparse"
 )
 
 // expanded stands for a word whose text is known only at run time.
@@ -28,10 +28,10 @@ func describe(assigned, words []string) string {
 }
 
 func ours(script string) ([]string, error) {
-	list, err := shellwords.Parse(script)
+	list, err := shellparse.Parse(script)
 	var commands []string
-	shellwords.Walk(list, func(c *shellwords.Command) bool {
-		if c.Kind != shellwords.Simple || len(c.Assigns)+len(c.Words) == 0 {
+	shellparse.Walk(list, func(c *shellparse.Command) bool {
+		if c.Kind != shellparse.Simple || len(c.Assigns)+len(c.Words) == 0 {
 			return true
 		}
 		var assigned, words []string

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"zuno/tests/internal/harness"
-	"zuno/tests/internal/runaway"
+	"zuno/pkg/tests/internal/harness"
+	"zuno/pkg/tests/internal/runaway"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 func TestDisabledUserNamespacesAreDiagnosed(t *testing.T) {

@@ -92,7 +92,7 @@ func installPrograms() error {
 	if prebuilt := os.Getenv("ZUNO_TEST_BIN"); prebuilt != "" {
 		return os.CopyFS(BinDir(), os.DirFS(prebuilt))
 	}
-	packages := strings.Fields("zuno/zuno zuno/zuno-shell zuno/zuno-guard zuno/zuno-probe zuno/tests/internal/testaid")
+	packages := strings.Fields("zuno/zuno zuno/zuno-shell zuno/zuno-guard zuno/zuno-probe zuno/pkg/tests/internal/testaid")
 	build := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", BinDir() + "/"}, packages...)...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {

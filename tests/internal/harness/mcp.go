@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/jsonrpc"
+	"zuno/pkg/internal/serve/jsonrpc"
 )
 
 // StartPiped starts a server that speaks on its stdin and stdout, and returns the near ends of those.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"syscall"
 
-	"zuno/tests/internal/harness"
+	"zuno/pkg/tests/internal/harness"
 )
 
 // Memory holds 64 MiB in four processes, of which each fits MemoryLimit alone.

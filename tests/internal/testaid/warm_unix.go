@@ -6,9 +6,9 @@ import (
 	"context"
 	"os"
 
-	"zuno/pkg/config"
-	"zuno/pkg/flags"
-	"zuno/pkg/foreground"
+	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/sandbox"
 )
 

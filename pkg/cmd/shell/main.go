@@ -1,0 +1,62 @@
+// Package shell is the zuno-shell program.
+package shell
+
+import (
+	"os"
+	"slices"
+
+	"zuno/pkg/internal/confine/selftest"
+	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/proc/pid1"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/sys/headroom"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/policy"
+	"zuno/pkg/sandbox"
+)
+
+const usage = `Usage: zuno-shell [flags] -- COMMAND [ARG...]
+
+Run one command in a sandbox, or exit 125 without running it. The flags are the
+whole policy: no config file or ZUNO_SANDBOX_ variable is read. Unlike
+"zuno run", it applies no permission rules and writes no audit record.`
+
+// Main runs the program, and exits.
+func Main() {
+	args := os.Args[1:]
+	if pid1.Invoked(args) {
+		os.Exit(pid1.Main(args))
+	}
+	if selftest.Invoked(args) {
+		os.Exit(selftest.Main(args))
+	}
+	syntax := flags.Syntax{Command: "zuno-shell", Usage: usage, Flags: confinedFlags()}
+	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
+		if err := headroom.Check(); err != nil {
+			return 0, err
+		}
+		settings, err := config.LoadFlags(line)
+		if err != nil {
+			return 0, err
+		}
+		if !settings.Policy.Confined() {
+			return 0, policy.Errorf(policy.InvalidPolicy, "zuno-shell runs commands only in a sandbox").
+				Hint("use `zuno run --sandbox %s` to run one without", policy.DangerFullAccess)
+		}
+		if err := syntax.NeedCommand(line); err != nil {
+			return 0, err
+		}
+		return foreground.Run(sandbox.Command{Args: line.Operands}, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
+			return sandbox.Prepare(settings.Policy, c)
+		}), nil
+	}))
+}
+
+// confinedFlags keeps help from offering the mode that this program refuses.
+func confinedFlags() []flags.Flag {
+	list := config.PolicyFlags()
+	for i := range list {
+		list[i].Choices = slices.DeleteFunc(list[i].Choices, func(name string) bool { return name == policy.DangerFullAccess.String() })
+	}
+	return list
+}

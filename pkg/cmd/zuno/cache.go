@@ -1,0 +1,100 @@
+package zuno
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
+	"zuno/pkg/sandbox"
+)
+
+const cacheListUsage = `Usage: zuno cache list
+
+Print each workspace's cache: its size, when it was last used, the workspace and
+the cache's directory.`
+
+const cacheCleanUsage = `Usage: zuno cache clean [--all | --workspace DIR]
+
+Remove this workspace's cache. One that a command is using stays, and the exit
+code is then 1. The host's own caches are never touched.`
+
+const (
+	cacheAllFlag       = "--all"
+	cacheWorkspaceFlag = "--workspace"
+)
+
+func cacheListSubcommand() subcommand {
+	return subcommand{name: "cache list", summary: "show each workspace's cache", usage: cacheListUsage, action: cacheList}
+}
+
+func cacheCleanSubcommand() subcommand {
+	return subcommand{
+		name:    "cache clean",
+		summary: "remove this workspace's cache, or all",
+		usage:   cacheCleanUsage,
+		flags: []flags.Flag{
+			{Name: cacheAllFlag, Help: "remove the caches of all workspaces"},
+			{Name: cacheWorkspaceFlag, Value: "DIR", Help: "remove the cache of DIR, which need not exist any more"},
+		},
+		action: cacheClean,
+	}
+}
+
+func cacheList(syntax flags.Syntax, line flags.Line) (int, error) {
+	if err := syntax.NeedNoOperands(line); err != nil {
+		return 0, err
+	}
+	entries, err := home.List(home.Store())
+	for _, entry := range entries {
+		if entry.Workspace != "" && err == nil {
+			_, err = fmt.Printf("%8.1f MiB  %s  %s  %s\n", float64(entry.Size())/(1<<20), entry.Used.Format(time.DateTime),
+				notice.Plain(entry.Workspace), notice.Plain(entry.Dir))
+		}
+	}
+	return 0, err
+}
+
+func cacheClean(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
+	if err := syntax.NeedNoOperands(line); err != nil {
+		return 0, err
+	}
+	if line.Has(cacheAllFlag) && line.Has(cacheWorkspaceFlag) {
+		return 0, policy.Errorf(policy.UsageError, "%s and %s exclude each other", cacheAllFlag, cacheWorkspaceFlag).Hint("give one of them")
+	}
+	named, _ := line.Last(cacheWorkspaceFlag)
+	workspace, err := sandbox.Workspace(policy.Policy{Workspace: named})
+	if err != nil {
+		return 0, err
+	}
+	if resolved, err := filepath.EvalSymlinks(workspace); err == nil {
+		workspace = resolved
+	}
+	entries, err := home.List(home.Store())
+	if err != nil {
+		return 0, err
+	}
+	var report strings.Builder
+	for _, entry := range entries {
+		if !line.Has(cacheAllFlag) && entry.Workspace != filepath.Clean(workspace) {
+			continue
+		}
+		if err := entry.Remove(); err != nil && !errors.Is(err, os.ErrNotExist) {
+			fmt.Fprintf(&report, "kept the cache of %q: %s\n", entry.Workspace, notice.Plain(err.Error()))
+			exitCode = policy.ExitFault
+		} else if entry.Workspace != "" {
+			fmt.Fprintf(&report, "removed the cache of %q\n", entry.Workspace)
+		}
+	}
+	if report.Len() == 0 && !line.Has(cacheAllFlag) {
+		fmt.Fprintf(&report, "%q has no cache; %s removes those of other workspaces\n", workspace, cacheAllFlag)
+	}
+	_, err = fmt.Print(report.String())
+	return exitCode, err
+}

@@ -1,0 +1,40 @@
+package zuno
+
+import (
+	"os"
+
+	"zuno/pkg/internal/run/audit"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/sandbox"
+)
+
+// These flags hold for one call, so they are not settings.
+const (
+	autoFlag     = "--auto"
+	gitWriteFlag = "--allow-git-write"
+	explainFlag  = "--explain"
+	redactFlag   = "--redact"
+)
+
+// runnerFlags are those of every subcommand that runs commands.
+func runnerFlags() []flags.Flag {
+	return append(config.Flags(), flags.Flag{Name: autoFlag, Help: "answer yes where a permission rule asks"})
+}
+
+func newRunner(surface audit.Surface, warmth runner.Warmth, line flags.Line) (*runner.Runner, error) {
+	// Inside a sandbox the config files are hidden, which would be a misleading error.
+	if err := sandbox.Nested(); err != nil {
+		return nil, err
+	}
+	settings, err := config.Load(line)
+	if err != nil {
+		return nil, err
+	}
+	return runner.New(&settings, runner.Options{
+		Surface: surface, Warmth: warmth, Auto: line.Has(autoFlag),
+		Warn: func(text string) { notice.Warn(os.Stderr, text) },
+	}), nil
+}

@@ -1,0 +1,42 @@
+package zuno
+
+import (
+	"os"
+	"slices"
+
+	"zuno/pkg/internal/diagnose/probe"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/text/flags"
+)
+
+const debugSandboxUsage = `Usage: zuno debug sandbox [--mode MODE] [--network NETWORK] [--check] [flags]
+
+Report, in JSON, how "zuno run" would run a command with the same settings.
+The last check runs a real sandbox and confirms that a forbidden write and
+socket fail in it.`
+
+func debugSandboxSubcommand() subcommand {
+	own := probe.Flags()
+	others := slices.DeleteFunc(config.Flags(), func(f flags.Flag) bool {
+		return slices.ContainsFunc(own, func(o flags.Flag) bool { return o.Name == f.Name })
+	})
+	return subcommand{
+		name:    "debug sandbox",
+		summary: "report whether this host can confine, in JSON",
+		usage:   debugSandboxUsage,
+		flags:   append(own, others...),
+		action:  debugSandbox,
+	}
+}
+
+func debugSandbox(syntax flags.Syntax, line flags.Line) (int, error) {
+	if err := syntax.NeedNoOperands(line); err != nil {
+		return 0, err
+	}
+	settings, err := config.Load(line)
+	if err != nil {
+		return 0, err
+	}
+	warn(settings)
+	return probe.Print(os.Stdout, settings, line)
+}

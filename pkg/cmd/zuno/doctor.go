@@ -1,0 +1,53 @@
+package zuno
+
+import (
+	"os"
+
+	"golang.org/x/term"
+
+	"zuno/pkg/internal/diagnose/doctor"
+	"zuno/pkg/internal/diagnose/probe"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/policy"
+)
+
+const doctorUsage = `Usage: zuno doctor [flags]
+
+Check that commands run confined with these settings, and give the fix for
+whatever on this host is in the way. It changes nothing, and exits 1 on a fault.`
+
+const seccompProfileFlag = "--seccomp-profile"
+
+func doctorSubcommand() subcommand {
+	return subcommand{
+		name:    "doctor",
+		summary: "check this host, and say how to fix it",
+		usage:   doctorUsage,
+		flags:   append(config.Flags(), flags.Flag{Name: seccompProfileFlag, Help: "print a seccomp profile for Zuno's container, and check nothing"}),
+		action:  runDoctor,
+	}
+}
+
+func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
+	if err := syntax.NeedNoOperands(line); err != nil {
+		return 0, err
+	}
+	if line.Has(seccompProfileFlag) {
+		return 0, doctor.PrintSeccompProfile(os.Stdout)
+	}
+	settings, broken := config.Load(line)
+	if broken != nil { // the host is still worth checking
+		if settings, err = config.LoadFlags(flags.Line{}); err != nil {
+			return 0, err
+		}
+	}
+	warn(settings)
+	report := probe.Run(settings)
+	checklist := doctor.Diagnose(report, doctor.ThisHost(report.RequestedNetwork), broken)
+	if checklist.Faulty() {
+		exitCode = policy.ExitFault
+	}
+	colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return exitCode, checklist.Print(os.Stdout, colour)
+}

@@ -1,0 +1,118 @@
+// Package zuno is the zuno program.
+package zuno
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/sys/headroom"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
+)
+
+// subcommand is one thing that zuno does. Each has a file of its own.
+type subcommand struct {
+	name    string // the words after "zuno"
+	summary string
+	usage   string
+	flags   []flags.Flag
+	action  func(flags.Syntax, flags.Line) (exitCode int, err error)
+
+	// What completion offers for the operands.
+	takesCommand bool
+	topics       func() []flags.Row
+}
+
+func subcommands() []subcommand {
+	return []subcommand{runSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
+}
+
+func (s subcommand) syntax() flags.Syntax {
+	return flags.Syntax{Command: strings.TrimSpace("zuno " + s.name), Usage: s.usage, Flags: s.flags}
+}
+
+// Main runs the program, and exits.
+func Main() {
+	sub, args, err := dispatch(os.Args[1:])
+	if err != nil {
+		os.Exit(notice.Fail(os.Stderr, err))
+	}
+	syntax := sub.syntax()
+	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
+		if err := headroom.Check(); err != nil {
+			return 0, err
+		}
+		return sub.action(syntax, line)
+	}))
+}
+
+// dispatch finds the subcommand that args name, and returns args without its
+// words. Flags may stand before, between and after those.
+func dispatch(args []string) (subcommand, []string, error) {
+	all := subcommands()
+	// Until the subcommand is known, any one's flag is skipped over.
+	anyFlag := flags.Syntax{Command: "zuno"}
+	for _, sub := range all {
+		anyFlag.Flags = append(anyFlag.Flags, sub.flags...)
+	}
+	for name := ""; ; {
+		line, err := anyFlag.Parse(args)
+		switch {
+		case err != nil:
+			return subcommand{}, nil, err
+		case name == "" && line.Has(scriptFlag):
+			return runSubcommand(), args, nil
+		case len(line.Operands) == 0 && name == "":
+			return bare(), args, nil
+		case len(line.Operands) == 0 && (line.Has(flags.Help) || line.Has(flags.ShortHelp)):
+			return groupHelp(name), args, nil
+		case line.Dashes && name == "":
+			return subcommand{}, nil, policy.Errorf(policy.UsageError, "a subcommand must come before --").Hint(runHint)
+		case line.Dashes || len(line.Operands) == 0:
+			return subcommand{}, nil, unknownSubcommand(name)
+		}
+		name = strings.TrimPrefix(name+" "+line.Operands[0], " ")
+		args = slices.Concat(args[:len(args)-len(line.Operands)], line.Operands[1:])
+		if sub, ok := named(all, name); ok {
+			return sub, args, nil
+		}
+		if len(group(all, name)) == 0 {
+			return subcommand{}, nil, unknownSubcommand(name)
+		}
+	}
+}
+
+func named(all []subcommand, name string) (subcommand, bool) {
+	if i := slices.IndexFunc(all, func(s subcommand) bool { return s.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return subcommand{}, false
+}
+
+// group lists the subcommands that start with a word such as "debug".
+func group(all []subcommand, word string) (names []string) {
+	for _, sub := range all {
+		if strings.HasPrefix(sub.name, word+" ") {
+			names = append(names, sub.name)
+		}
+	}
+	return names
+}
+
+const runHint = "to run a command in the sandbox: zuno run -- COMMAND [ARG...]"
+
+func unknownSubcommand(name string) error {
+	all := subcommands()
+	err := policy.Errorf(policy.UsageError, "zuno has no subcommand %s", flags.Quote(name))
+	first, _, _ := strings.Cut(name, " ")
+	if names := group(all, first); len(names) > 0 {
+		return err.Hint("use zuno %s", strings.Join(names, ", or zuno "))
+	}
+	var names []string
+	for _, sub := range all {
+		names = append(names, sub.name)
+	}
+	return flags.Suggest(err, name, names).Hint(runHint).Hint("`zuno help` lists the subcommands")
+}

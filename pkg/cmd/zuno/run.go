@@ -1,0 +1,125 @@
+package zuno
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/audit"
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
+	"zuno/pkg/sandbox"
+)
+
+const runUsage = `Usage: zuno run [flags] -- COMMAND [ARG...]
+       zuno run [flags] -c SCRIPT [NAME [ARG...]]
+       zuno run [flags] --prompt TEXT
+
+Run a command in the sandbox, with its arguments, stdio, signals and exit code
+unchanged. A script runs in $SHELL if that is sh, bash, dash or zsh, and
+otherwise in /bin/sh; NAME and ARG become $0, $1 and so on. With -c, "run" may
+be left out, so zuno can stand in as a SHELL. With --prompt, a model works on
+TEXT, and its commands run in the sandbox.`
+
+// As in a shell, -c is a switch, and the script is the first operand.
+const (
+	scriptFlag  = "-c"
+	errexitFlag = "-e"
+	loginFlag   = "-l"
+)
+
+func runSubcommand() subcommand {
+	return subcommand{
+		name:    "run",
+		summary: "run a command or a script in the sandbox",
+		usage:   runUsage,
+		flags: append(append(runnerFlags(), turnFlags()...),
+			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except hooks and config"},
+			flags.Flag{Name: explainFlag, Help: "after a failure, look in stderr for files that the sandbox refused"},
+			flags.Flag{Name: redactFlag, Help: "replace credentials in the output"},
+			flags.Flag{Name: scriptFlag, Help: "run a shell script"},
+			flags.Flag{Name: errexitFlag, Help: "with -c, stop at the first command that fails"},
+			flags.Flag{Name: loginFlag, Help: "with -c, use a login shell"}),
+		takesCommand: true,
+		action:       run,
+	}
+}
+
+func run(syntax flags.Syntax, line flags.Line) (int, error) {
+	if err := checkTurnFlags(line); err != nil {
+		return 0, err
+	}
+	if line.Has(promptFlag) {
+		return runTurn(line)
+	}
+	commands, err := newRunner(audit.SurfaceRun, runner.OneShot, line)
+	if err != nil {
+		return 0, err
+	}
+	request, err := runRequest(syntax, line)
+	if err != nil {
+		return 0, err
+	}
+	if request.Redact {
+		request.Stdout = os.Stdout
+	}
+	return foreground.Run(request.Command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
+		request.Command = c
+		prepared, err := commands.Prepare(context.Background(), request)
+		return prepared.PreparedCommand, err
+	}), nil
+}
+
+// runRequest is what line asks to run.
+func runRequest(syntax flags.Syntax, line flags.Line) (request runner.Request, err error) {
+	request = runner.Request{GitWrite: line.Has(gitWriteFlag), Redact: line.Has(redactFlag)}
+	if request.Args, err = commandArgs(syntax, line); err != nil {
+		return request, err
+	}
+	if line.Has(scriptFlag) && len(line.Operands) == 1 && !line.Has(loginFlag) {
+		request.Script = line.Operands[0]
+	}
+	request.Explain = line.Has(explainFlag)
+	return request, nil
+}
+
+func warn(settings config.Config) {
+	for _, warning := range settings.Warnings {
+		notice.Warn(os.Stderr, warning)
+	}
+}
+
+// commandArgs is the argv that line asks to run.
+func commandArgs(syntax flags.Syntax, line flags.Line) ([]string, error) {
+	options := slices.DeleteFunc([]string{loginFlag, errexitFlag}, func(option string) bool { return !line.Has(option) })
+	switch script := line.Has(scriptFlag); {
+	case script && len(line.Operands) == 0:
+		return nil, policy.Errorf(policy.UsageError, "-c needs a script").Hint("give it as one argument: zuno run -c 'ls | wc -l'")
+	case script && len(line.Operands) > 1 && isFlag(syntax, line.Operands[1]):
+		// As $0, a restriction would be dropped in silence.
+		return nil, policy.Errorf(policy.UsageError, "%s comes after the script, where flags have ended", flags.Quote(line.Operands[1])).
+			Hint("put it before -c")
+	case script && gate.SyntaxOf(runner.Shell()) != gate.Sh:
+		if len(options) > 0 || len(line.Operands) > 1 {
+			return nil, policy.Errorf(policy.UsageError, "%s takes one script, with no -e, -l or arguments", runner.Shell()).Hint("put the whole script in one pair of quotes")
+		}
+		return runner.ScriptArgs(line.Operands[0]), nil
+	case script:
+		return slices.Concat([]string{runner.Shell()}, options, []string{scriptFlag, "--"}, line.Operands), nil
+	case len(options) > 0:
+		return nil, policy.Errorf(policy.UsageError, "%s is only for a script", options[0]).Hint("add -c, or drop %s", options[0])
+	default:
+		return line.Operands, syntax.NeedCommand(line)
+	}
+}
+
+func isFlag(syntax flags.Syntax, word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return slices.ContainsFunc(syntax.Flags, func(f flags.Flag) bool { return f.Name == name && f.Value != "" })
+}

@@ -1,0 +1,111 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
+)
+
+// directive is a line for the prompt itself.
+type directive struct {
+	name, operand, help string
+	act                 func(s *session, operand string) error
+}
+
+const exitDirective = "/exit"
+
+func directives() []directive {
+	return []directive{
+		{"/agent", "NAME", "switch agent, or list the agents", (*session).switchAgent},
+		{"/ask", "TEXT", "have the model do what TEXT asks", (*session).askModel},
+		{"/forget", "", "start the next /ask afresh", (*session).forget},
+		{"/status", "", "show what commands may do now", (*session).status},
+		{"/help", "", "show this", (*session).help},
+		{exitDirective, "", "leave, as Ctrl-D does", func(*session, string) error { return nil }},
+	}
+}
+
+// isDirective tells "/status" from "/bin/ls". A misspelt one counts, unless it
+// is a file.
+func isDirective(line string) bool {
+	word := strings.Fields(line)[0]
+	name, slash := strings.CutPrefix(word, "/")
+	if !slash || name == "" || strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return false
+	}
+	_, err := os.Stat(word)
+	return err != nil || slices.ContainsFunc(directives(), func(d directive) bool { return d.name == word })
+}
+
+func (s *session) obey(line string) (quit bool) {
+	name := strings.Fields(line)[0]
+	operand := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), name))
+	var names []string
+	for _, d := range directives() {
+		if d.name == name {
+			if err := d.act(s, operand); err != nil {
+				s.fail(err)
+			}
+			return name == exitDirective
+		}
+		names = append(names, d.name)
+	}
+	s.fail(flags.Suggest(policy.Errorf(policy.UsageError, "the prompt has no %s", name), name, names).Hint("/help lists what it has"))
+	return false
+}
+
+func (s *session) switchAgent(name string) error {
+	if name == "" {
+		fmt.Println(notice.Plain("agents: " + strings.Join(s.runner.Config.AgentNames(), ", ") + "; now " + s.agent))
+		return nil
+	}
+	outcome, err := s.runner.Try(name)
+	if err != nil {
+		refusal := *policy.AsError(err)
+		refusal.Hints = append(slices.Clone(refusal.Hints), "the agent is still "+s.agent)
+		return &refusal
+	}
+	s.agent, s.outcome = name, outcome
+	return nil
+}
+
+func (s *session) status(string) error {
+	p := s.runner.Config.Policy
+	confinement, unenforced := "confined", ""
+	if s.outcome.Kind != decide.Confined {
+		confinement, unenforced = "UNCONFINED ("+s.outcome.Kind.String()+")", " (not enforced)"
+	}
+	list := func(paths []string) string { return cmp.Or(strings.Join(paths, ", "), "none") }
+	for _, row := range [...][2]string{
+		{"agent", s.agent},
+		{"sandbox", confinement},
+		{"mode", s.outcome.Mode.String() + unenforced},
+		{"network", p.NetworkLabel() + unenforced},
+		{"credentials", p.Credentials.String() + unenforced},
+		{"permissions", s.outcome.Permission.String()},
+		{"workspace", s.workspace},
+		{"directory", s.dir},
+		{"also writable", list(p.WritableRoots)},
+		{"also protected", list(p.ProtectedPaths)},
+		{"also hidden", list(p.HiddenPaths)},
+	} {
+		fmt.Printf("%-15s %s\n", row[0], notice.Plain(row[1]))
+	}
+	return nil
+}
+
+func (s *session) help(string) error {
+	var rows []flags.Row
+	for _, d := range directives() {
+		rows = append(rows, flags.Row{Term: strings.TrimSpace(d.name + " " + d.operand), Text: d.help})
+	}
+	fmt.Print("Each line runs as a shell script. The working directory carries over; variables do not.\n", flags.Table("The prompt's own", rows))
+	return nil
+}

@@ -1,0 +1,34 @@
+//go:build unix
+
+package prompt
+
+import (
+	"os"
+	"path/filepath"
+
+	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/sandbox"
+)
+
+// wrapper runs the line in $1, and then writes the working directory to
+// descriptor 3, which the line does not get. The traps wait for a program that
+// takes Ctrl-C itself, such as a debugger, and then end the line.
+const wrapper = `trap 'exit' INT QUIT; zuno_line=$1; shift; eval "$zuno_line" 3>&-; zuno_status=$?; printf %s "$PWD" >&3; exit $zuno_status`
+
+const maxPath = 4096
+
+// commandFor makes the command that runs a line. Call finalDir once, after it has ended.
+func commandFor(line string) (command sandbox.Command, finalDir func() string, err error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return command, nil, err
+	}
+	shell := runner.Shell()
+	command = sandbox.Command{Args: []string{shell, "-c", wrapper, filepath.Base(shell), line}, ExtraFiles: []*os.File{writer}}
+	return command, func() string {
+		defer reader.Close()
+		_ = writer.Close()
+		return foreground.ReadWaiting(reader, maxPath)
+	}, nil
+}

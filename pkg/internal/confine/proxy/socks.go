@@ -1,0 +1,93 @@
+package proxy
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net/netip"
+	"slices"
+)
+
+// The numbers of RFC 1928.
+const (
+	socksVersion = 5
+	socksConnect = 1
+
+	socksIPv4 = 1
+	socksName = 3
+	socksIPv6 = 4
+
+	socksSucceeded   = 0
+	socksFailed      = 1
+	socksNotAllowed  = 2
+	socksUnreachable = 4
+)
+
+func socksReply(code byte) string {
+	return string([]byte{socksVersion, code, 0, socksIPv4, 0, 0, 0, 0, 0, 0})
+}
+
+func (p *Proxy) serveSOCKS(ctx context.Context, client peer) {
+	_, _ = client.in.Discard(1) // the version, which was peeked at
+	if methods, err := readCounted(client.in); err != nil || !slices.Contains(methods, 0) {
+		client.part("\x05\xff")
+		return
+	}
+	_ = client.send("\x05\x00") // the next read fails too
+	t, err := readSOCKSRequest(client.in)
+	if err != nil {
+		client.part(socksReply(socksFailed))
+		return
+	}
+	err = p.tunnel(ctx, client, t, socksReply(socksSucceeded))
+	if _, refused := errors.AsType[*refusal](err); refused {
+		client.part(socksReply(socksNotAllowed))
+	} else if err != nil {
+		client.part(socksReply(socksUnreachable))
+	}
+}
+
+func readSOCKSRequest(in *bufio.Reader) (target, error) {
+	start, err := readBytes(in, 4)
+	if err != nil || start[0] != socksVersion || start[1] != socksConnect {
+		return target{}, errMalformed
+	}
+	var host []byte
+	switch start[3] {
+	case socksIPv4:
+		host, err = readBytes(in, 4)
+	case socksIPv6:
+		host, err = readBytes(in, 16)
+	case socksName:
+		host, err = readCounted(in)
+	default:
+		err = errMalformed
+	}
+	if err != nil {
+		return target{}, err
+	}
+	port, err := readBytes(in, 2)
+	if err != nil || binary.BigEndian.Uint16(port) == 0 {
+		return target{}, errMalformed
+	}
+	if addr, _ := netip.AddrFromSlice(host); start[3] != socksName {
+		host = addr.AppendTo(nil)
+	}
+	return parseHost(string(host), binary.BigEndian.Uint16(port))
+}
+
+func readBytes(in *bufio.Reader, n int) ([]byte, error) {
+	bytes := make([]byte, n)
+	_, err := io.ReadFull(in, bytes)
+	return bytes, err
+}
+
+func readCounted(in *bufio.Reader) ([]byte, error) {
+	n, err := in.ReadByte()
+	if err != nil {
+		return nil, err
+	}
+	return readBytes(in, int(n))
+}

@@ -1,0 +1,155 @@
+package seatbelt
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/selftest"
+	"zuno/pkg/internal/confine/trust"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
+)
+
+const (
+	launcherPath = "/usr/bin/sandbox-exec"
+	probeTimeout = 30 * time.Second
+	// scratchParent is closed to every sandbox, so none sees another's files.
+	scratchParent = "/private/tmp"
+)
+
+// Inspect checks that only root could have put sandbox-exec there. It returns
+// what it saw even of one that fails.
+func Inspect() (*trust.Launcher, error) {
+	path, err := filepath.EvalSymlinks(launcherPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, policy.Errorf(policy.UnsupportedPlatform, "this macOS has no %s", launcherPath).Hint("run Zuno in a Linux virtual machine")
+	}
+	var launcher *trust.Launcher
+	if err == nil {
+		launcher, err = trust.Describe(path)
+	}
+	if err != nil {
+		return nil, policy.Errorf(policy.UntrustedLauncher, "cannot examine %s: %v", launcherPath, err).Hint("reinstall macOS")
+	}
+	return launcher, launcher.Verdict("macOS")
+}
+
+// Discover tries a fixed profile, in which a repository has had no say.
+func Discover() error {
+	launcher, err := Inspect()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, launcher.Path, "-p", "(version 1) (allow default)", "/usr/bin/true")
+	cmd.Env, cmd.Dir = []string{}, "/"
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return classify(strings.TrimSpace(string(output) + err.Error()))
+	}
+	return nil
+}
+
+// Inside reports whether this process is in a Seatbelt sandbox.
+func Inside() bool {
+	err := Discover()
+	return err != nil && policy.AsError(err).Code == policy.DeploymentCapabilityUnavailable
+}
+
+type pending struct {
+	launcher string
+	policy   policy.Policy
+	options  client.Options
+}
+
+// Begin makes the checks that need no layout, and starts nothing.
+func Begin(p policy.Policy, options client.Options) (client.Pending, error) {
+	if err := Supports(p); err != nil {
+		return nil, err
+	}
+	launcher, err := Inspect()
+	if err != nil {
+		return nil, err
+	}
+	return &pending{launcher.Path, p, options}, nil
+}
+
+func (*pending) Abandon() {}
+
+// Finish starts zuno-guard, which stays outside, where no command can stop or
+// read it. It returns once the profile has passed the self-test.
+func (p *pending) Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) (client.Link, error) {
+	scratch, err := os.MkdirTemp(scratchParent, "zuno-")
+	if err != nil {
+		return nil, diagnose(err)
+	}
+	own := Own{Scratch: scratch, Helper: l.Locate(p.options.Helpers, "zuno-shell").Path}
+	supervisor, err := p.start(l, own, stdio, meanwhile)
+	if err != nil {
+		_ = os.RemoveAll(scratch) // from here on, the supervisor does this
+		return nil, err
+	}
+	if err := selfTest(supervisor, p.policy.Network, own); err != nil {
+		supervisor.Close()
+		return nil, diagnose(err)
+	}
+	return supervisor, nil
+}
+
+func (p *pending) start(l *layout.Layout, own Own, stdio [3]*os.File, meanwhile func()) (client.Link, error) {
+	if _, err := os.Stat(own.Helper); err != nil {
+		return nil, client.HelperError(own.Helper, err)
+	}
+	if err := l.MakeTemp(own.Temp()); err != nil {
+		return nil, err
+	}
+	profile, err := Compile(p.policy, l, own)
+	if err != nil {
+		return nil, err
+	}
+	p.options.Launcher, p.options.Scratch = slices.Concat([]string{p.launcher}, profile.Args(), []string{own.Helper}), own.Scratch
+	guard, err := client.Native(p.options)
+	if err != nil {
+		return nil, diagnose(err)
+	}
+	return guard.Finish(l, stdio, meanwhile)
+}
+
+// diagnose prefers a fault of the host to its symptom.
+func diagnose(symptom error) error {
+	if err := Discover(); err != nil {
+		return err
+	}
+	return symptom
+}
+
+// selfTest takes the very path that commands do. Its write is to the scratch
+// directory, where Zuno has just written.
+func selfTest(supervisor client.Link, network policy.Network, own Own) error {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	family, _ := selftest.ForbiddenFamily(network)
+	request := &wire.Start{Args: append([]string{own.Helper}, selftest.Args(family, []string{own.Scratch})...), Dir: "/", Timeout: probeTimeout}
+	events, err := supervisor.Start(request, []*os.File{reader, writer, writer})
+	if err = errors.Join(err, writer.Close()); err != nil {
+		return err
+	}
+	output, _ := io.ReadAll(reader) // less than the whole fails
+	if failed, ok := (<-events).(*wire.Failed); ok {
+		output = append(output, failed.Err.Error()...)
+	}
+	return judge(string(output))
+}

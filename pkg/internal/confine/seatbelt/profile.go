@@ -1,0 +1,178 @@
+// Package seatbelt confines commands on macOS, through /usr/bin/sandbox-exec.
+//
+// [Compile] is a pure function from a layout to a profile, so it is tested on
+// every platform. In a profile every grant comes before every denial, and a
+// denial spells out its own exceptions, so the order of rules decides nothing.
+package seatbelt
+
+import (
+	"path"
+	"slices"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/policy"
+)
+
+// Own is what Zuno itself needs in a sandbox.
+type Own struct {
+	// Scratch is closed to commands, but for its [Own.Temp].
+	Scratch string
+	// Helper is zuno-shell, which becomes each command.
+	Helper string
+}
+
+// Temp is the commands' private temporary directory.
+func (o Own) Temp() string { return o.Scratch + "/tmp" }
+
+// The operations that see a file's content, and those that change a file. A
+// wildcard does not overrule a rule for one of its members, so each member that
+// is ever granted is named.
+const (
+	reading = "file-read-data file-read-xattr file-map-executable process-exec"
+	writing = "file-write* file-write-data file-link"
+)
+
+// maxPath is the longest string that the profile compiler is known to take.
+const maxPath = 1023
+
+// Supports returns why Seatbelt cannot express p, or nil.
+func Supports(p policy.Policy) error {
+	if p.EffectiveNetwork() != policy.NetworkLoopback {
+		return nil
+	}
+	return policy.Errorf(policy.UnsupportedPolicy, "macOS has no private loopback, which --network loopback, domains and ports all need").
+		Hint("use --network deny or --network allow, without --allow-domain, --deny-domain, --publish and --host-port")
+}
+
+// Compile makes the profile for p, laid out as l.
+func Compile(p policy.Policy, l *layout.Layout, own Own) (Profile, error) {
+	if err := Supports(p); err != nil {
+		return Profile{}, err
+	}
+	c := compiler{layout: l, own: own, kept: []string{own.Temp()}}
+	if l.Cache.Info != nil {
+		c.kept = append(c.kept, l.Cache.Path)
+	}
+	c.writable = append(pathsOf(l.Writable), c.kept...)
+	if slices.Contains(append(pathsOf(l.Shown), c.writable...), layout.DataVolume) {
+		return Profile{}, policy.Errorf(policy.UnsupportedPolicy, "%s is a second way to every hidden file", layout.DataVolume).Hint("name a narrower directory")
+	}
+	c.text.WriteString(base)
+	if p.Network == policy.NetworkAllow {
+		c.text.WriteString(network)
+	}
+	c.grant()
+	c.text.WriteString(hardening)
+	c.closeHostDirectories()
+	c.protect()
+	c.hide()
+	for _, value := range c.values {
+		if len(value) > maxPath {
+			return Profile{}, policy.Errorf(policy.UnsupportedPolicy, "Seatbelt takes no path over %d bytes: %.80s...", maxPath, value).Hint("use a shorter one")
+		}
+	}
+	return c.profile(), nil
+}
+
+type compiler struct {
+	writer
+	layout *layout.Layout
+	own    Own
+	// kept are the temporary directory and the cache, which lie in closed places.
+	kept     []string
+	writable []string
+}
+
+func (c *compiler) grant() {
+	c.rule("allow file-write* file-link file-clone file-ioctl", c.trees(c.writable)...)
+	c.rule("allow file-write-data", c.trees(pathsOf(c.layout.Devices))...)
+	for _, socket := range c.layout.Sockets {
+		c.rule("allow network-outbound", "(remote unix-socket "+c.filter("path-literal", socket.Path)+")")
+	}
+}
+
+// closeHostDirectories leaves metadata readable, which realpath needs on its way
+// to a workspace below.
+func (c *compiler) closeHostDirectories() {
+	c.rule("deny file-read-data", except(`(subpath "/dev")`, append(c.trees(pathsOf(c.layout.Devices)), usualDevices)))
+	visible := slices.Concat(c.writable, pathsOf(c.layout.Shown), []string{c.own.Helper})
+	for _, dir := range append(pathsOf(c.layout.Private), c.own.Scratch) {
+		c.rule("deny "+reading, except(c.filter("subpath", dir), c.trees(within(visible, dir))))
+		c.rule("deny "+writing, except(c.filter("subpath", dir), c.trees(within(c.writable, dir))))
+	}
+}
+
+func (c *compiler) protect() {
+	l := c.layout
+	// A listed socket must not be swapped for another.
+	protected := slices.Concat(pathsOf(l.Protected), pathsOf(l.Sockets))
+	for _, link := range l.Links {
+		protected = append(protected, link.Path)
+	}
+	for _, reserved := range l.Reserved() {
+		granted := paths.Within(l.Workspace.Path, reserved) || (l.Git != nil && paths.Within(l.Git.Repository.Path, reserved))
+		if l.IsWritable(reserved) && !granted {
+			protected = append(protected, reserved)
+		}
+	}
+	c.rule("deny "+writing, c.trees(protected)...)
+
+	// Rules go by path, so a rename above a file would take it out of its rule.
+	var pinned []string
+	for _, anchor := range slices.Concat(protected, l.Secrets(), pathsOf(l.Private), []string{c.own.Scratch}) {
+		pinned = append(pinned, ancestors(anchor)...)
+	}
+	pinned = slices.DeleteFunc(pinned, func(dir string) bool { return !holds(c.writable, dir) })
+	c.rule("deny file-write-unlink file-write-create", c.each("literal", append(pinned, c.writable...))...)
+}
+
+func (c *compiler) hide() {
+	var plain []string
+	for _, secret := range c.layout.Secrets() {
+		kept := within(c.kept, secret)
+		shown := slices.Clone(kept)
+		for _, file := range c.layout.Revealed {
+			if path.Dir(file.At) == secret {
+				shown = append(shown, file.At)
+			}
+		}
+		if len(shown) == 0 {
+			plain = append(plain, secret)
+			continue
+		}
+		// The directories on the way can be examined, but not listed.
+		var way []string
+		for _, file := range shown {
+			way = append(way, within(ancestors(file), secret)...)
+		}
+		tree := c.filter("subpath", secret)
+		c.rule("deny file-read*", except(tree, append(c.trees(shown), c.each("literal", way)...)))
+		c.rule("deny "+reading, except(tree, c.trees(shown)))
+		c.rule("deny file-clone "+writing, except(tree, c.trees(kept)))
+	}
+	c.rule("deny file-read* file-clone "+reading+" "+writing, c.trees(plain)...)
+}
+
+func pathsOf(files []layout.File) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// within returns those of list that are dir or lie below it.
+func within(list []string, dir string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(path string) bool { return !paths.Within(path, dir) })
+}
+
+func holds(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(path, dir) })
+}
+
+func ancestors(file string) (dirs []string) {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}

@@ -1,0 +1,126 @@
+//go:build unix
+
+package client
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
+)
+
+type client struct {
+	launch  *Launch
+	sockets []int
+	gone    chan struct{} // closed when the supervisor and its processes are
+
+	mu      sync.Mutex
+	lastID  wire.ID
+	waiting map[wire.ID]chan wire.Message // nil once the supervisor has hung up
+}
+
+func newClient(launch *Launch, sockets []int) *client {
+	c := &client{launch: launch, sockets: sockets, gone: make(chan struct{}), waiting: map[wire.ID]chan wire.Message{}}
+	go c.dispatch()
+	return c
+}
+
+func (c *client) Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error) {
+	events := make(chan wire.Message, 4)
+	c.mu.Lock()
+	alive := c.waiting != nil
+	if alive {
+		c.lastID++
+		request.ID = c.lastID
+		c.waiting[request.ID] = events
+	}
+	c.mu.Unlock()
+	err := os.ErrClosed
+	if alive {
+		fds := make([]int, len(files))
+		for i, file := range files {
+			fds[i] = int(file.Fd())
+		}
+		if group := c.launch.limits.dir(); group != nil {
+			request.InCgroup, fds = true, append(fds, int(group.Fd()))
+		}
+		err = c.launch.conn.Send(request, fds...)
+		runtime.KeepAlive(files)
+	}
+	if err == nil {
+		return events, nil
+	}
+	c.mu.Lock()
+	delete(c.waiting, request.ID)
+	c.mu.Unlock()
+	if errors.Is(err, syscall.E2BIG) {
+		return nil, policy.Errorf(policy.InvalidCommand, "the arguments and environment are too long").Hint("pass long text in a file or on stdin")
+	}
+	return nil, policy.Errorf(policy.HelperFailed, "the supervisor did not take the command, so nothing ran: %v", err).Hint("try again")
+}
+
+func (c *client) Send(m wire.Message) { _ = c.launch.conn.Send(m) } // dispatch reports a dead supervisor
+
+func (c *client) Alive() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.waiting != nil
+}
+
+func (c *client) Gone() <-chan struct{} { return c.gone }
+
+func (c *client) Sockets() []int { return c.sockets }
+
+func (c *client) Close() {
+	c.launch.conn.HangUp()
+	<-c.gone
+}
+
+func (c *client) dispatch() {
+	for {
+		message, fds, err := c.launch.conn.Receive()
+		if err != nil {
+			break
+		}
+		wire.CloseAll(fds...)
+		c.deliver(message)
+		// Let the waiter have this thread, which is awake, before blocking it.
+		runtime.Gosched()
+	}
+	c.mu.Lock()
+	orphaned := c.waiting
+	c.waiting = nil
+	c.mu.Unlock()
+	exit := c.launch.Abandon()
+	for id, events := range orphaned {
+		events <- &wire.Failed{ID: id, Err: *policy.Errorf(policy.HelperFailed, "the supervisor failed after the command had started: %v", exit).
+			Hint("the command may have done part of its work, and was not run again")}
+	}
+	close(c.gone)
+}
+
+func (c *client) deliver(message wire.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var id wire.ID
+	switch m := message.(type) {
+	case *wire.Stopped:
+		// Keep room for the last message, so that delivery never blocks.
+		if events := c.waiting[m.ID]; len(events) < cap(events)-1 {
+			events <- m
+		}
+		return
+	case *wire.Exited:
+		id, m.Breaches = m.ID, c.launch.limits.warnings()
+	case *wire.Failed:
+		id = m.ID
+	}
+	if events := c.waiting[id]; events != nil {
+		events <- message
+		delete(c.waiting, id)
+	}
+}

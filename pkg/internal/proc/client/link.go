@@ -1,0 +1,56 @@
+// Package client is Zuno's end of package wire: it launches a supervisor, and
+// carries requests to it and each command's events back.
+package client
+
+import (
+	"os"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
+)
+
+// Link is a supervisor that is ready for commands.
+type Link interface {
+	// Start runs a command. The channel gets its Stopped messages, then an
+	// Exited or a Failed one.
+	Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error)
+	// Send passes on a Signal, Cancel or Stopped message, if the supervisor lives.
+	Send(wire.Message)
+	// Alive reports whether the supervisor is still there.
+	Alive() bool
+	// Gone is closed once the supervisor and its processes are.
+	Gone() <-chan struct{}
+	// Sockets returns what [Options] asked for, for the caller to own.
+	Sockets() []int
+	// Close ends every process, and returns when they are gone.
+	Close()
+}
+
+// Pending is a supervisor that has not yet been told what its commands may see.
+type Pending interface {
+	// Finish returns once it is ready. Commands may open stdio again, through
+	// /dev/stdout and its kin. It calls meanwhile when it has only to wait.
+	Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) (Link, error)
+	Abandon()
+}
+
+// Options say what a supervisor will be used for.
+type Options struct {
+	// Helpers is the directory of zuno-shell and zuno-guard.
+	Helpers string
+	// Warm means that there may be more than one command.
+	Warm bool
+	// SharedGroup keeps the supervisor in this process group, on its terminal.
+	SharedGroup bool
+	// Limits bound the memory and processes of all its commands together.
+	Limits policy.Limits
+	// Listen and Publishes ask for sockets in the sandbox, as in [wire.Setup].
+	Listen    []uint16
+	Publishes bool
+	// Launcher and Scratch have zuno-guard confine commands, as in [wire.Setup].
+	Launcher []string
+	Scratch  string
+	// Terminal holds the caller's files, of which one may be a terminal.
+	Terminal [3]*os.File
+}

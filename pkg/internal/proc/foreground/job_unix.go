@@ -1,0 +1,164 @@
+//go:build unix
+
+package foreground
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/sandbox"
+)
+
+// job is this process's part in the shell job that it shares with the command.
+type job struct {
+	continued   chan struct{} // told of each SIGCONT that has been passed on
+	signals     chan os.Signal
+	ignored     []os.Signal
+	interrupted atomic.Bool
+	terminal    int  // the controlling terminal, or -1
+	inFront     bool // this job had the terminal when it started
+}
+
+// newJob starts to catch signals.
+func newJob() *job {
+	j := &job{continued: make(chan struct{}, 1), signals: make(chan os.Signal, 16), terminal: -1}
+	for _, relayed := range wire.RelayedSignals() {
+		if signal.Ignored(relayed) {
+			j.ignored = append(j.ignored, relayed)
+		} else {
+			signal.Notify(j.signals, relayed)
+		}
+	}
+	if fd, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0); err == nil {
+		group, err := wire.ForegroundGroup(fd)
+		j.terminal, j.inFront = fd, err == nil && group == unix.Getpgrp()
+	}
+	return j
+}
+
+// pending returns a signal that came before the command could take it.
+func (j *job) pending() (syscall.Signal, bool) {
+	// The command has inherited these as ignored, as under nohup, but may yet
+	// set a handler.
+	for _, ignored := range j.ignored {
+		defer signal.Notify(j.signals, ignored)
+	}
+	for len(j.signals) > 0 {
+		if caught := (<-j.signals).(syscall.Signal); caught != syscall.SIGCONT {
+			j.interrupted.Store(caught == syscall.SIGINT)
+			return caught, true
+		}
+	}
+	return 0, false
+}
+
+func (j *job) follow(process *sandbox.Process) {
+	process.OnStop = stopJob
+	go j.each(process.Signal)
+}
+
+// stopJob follows a command that has stopped. An editor suspends itself by
+// signalling its group, which a sandbox limits to its own processes.
+func stopJob() { _ = unix.Kill(0, unix.SIGTSTP) }
+
+// each passes on every signal that is meant for the command.
+func (j *job) each(relay func(syscall.Signal)) {
+	if os.Getpid() == 1 {
+		signal.Notify(j.signals, syscall.SIGCHLD)
+	}
+	for caught := range j.signals {
+		switch caught {
+		case syscall.SIGCHLD:
+			reapOrphans()
+			continue
+		case syscall.SIGINT:
+			j.interrupted.Store(true)
+		}
+		relay(caught.(syscall.Signal))
+		if caught == syscall.SIGCONT && len(j.continued) == 0 {
+			j.continued <- struct{}{}
+		}
+	}
+}
+
+// catchUp returns once the signals sent so far have been passed on, so that a
+// Ctrl-C for one command is not taken for the next one's. A harmless signal with
+// a higher number follows them through the kernel and the runtime.
+func (j *job) catchUp() {
+	select {
+	case <-j.continued:
+	default:
+	}
+	if j.terminal >= 0 && unix.Kill(os.Getpid(), unix.SIGCONT) == nil {
+		select {
+		case <-j.continued:
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// ReapAsInit reaps orphans from now on, if this process is a container's PID 1.
+// It is for a program that runs no foreground command.
+func ReapAsInit() {
+	if os.Getpid() == 1 {
+		go (&job{signals: make(chan os.Signal, 1)}).each(func(syscall.Signal) {})
+	}
+}
+
+// reapOrphans does the duty of a container's PID 1.
+func reapOrphans() {
+	for {
+		if pid, _ := unix.Wait4(-1, nil, unix.WNOHANG, nil); pid <= 0 {
+			return
+		}
+	}
+}
+
+// releasePipes lets go of the first descriptors, so that the rest of a pipeline
+// sees it at once when the command closes them.
+func releasePipes(count int) {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer wire.CloseAll(null)
+	for fd := range count {
+		var file unix.Stat_t
+		if unix.Fstat(fd, &file) == nil && (file.Mode&unix.S_IFMT == unix.S_IFIFO || file.Mode&unix.S_IFMT == unix.S_IFSOCK) {
+			_ = unix.Dup2(null, fd) // otherwise it is closed at exit
+		}
+	}
+}
+
+// reclaimTerminal takes the terminal back from a job of the command's that has
+// gone. A shell inside cannot give it back: it cannot name a group outside.
+// A background job leaves it alone: the job that has gone was someone else's.
+func (j *job) reclaimTerminal() {
+	if !j.inFront {
+		return
+	}
+	group, err := wire.ForegroundGroup(j.terminal)
+	if err == nil && group > 0 && errors.Is(unix.Kill(-group, 0), unix.ESRCH) {
+		signal.Ignore(syscall.SIGTTOU)
+		_ = unix.IoctlSetPointerInt(j.terminal, unix.TIOCSPGRP, unix.Getpgrp()) // a job-control shell would do it anyway
+	}
+}
+
+// exit returns the command's code, unless Ctrl-C killed it. A shell ends a loop
+// or script only if its child died of that signal, so then this process does.
+func (j *job) exit(result sandbox.Result) int {
+	if session, _ := unix.Getsid(0); result.Signal == syscall.SIGINT && j.terminal >= 0 && session != os.Getpid() && j.interrupted.Load() {
+		signal.Reset(syscall.SIGINT)
+		if unix.Kill(os.Getpid(), unix.SIGINT) == nil {
+			time.Sleep(100 * time.Millisecond) // another thread takes the signal
+		}
+	}
+	return result.ExitCode
+}

@@ -1,0 +1,80 @@
+package supervisor
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/wire"
+)
+
+const (
+	maxRefusals = 8
+	maxArgsSize = 16 << 10
+)
+
+// SawRefusedSocket notes, for its command, that a thread was refused a socket.
+func (s *Supervisor) SawRefusedSocket(thread int) {
+	var tag unix.Rlimit
+	if s.warm && unix.Prlimit(thread, unix.RLIMIT_LOCKS, nil, &tag) != nil {
+		return
+	}
+	refusal := wire.Refusal{Kind: wire.RefusedSocket, Args: argsOf(thread)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.running {
+		known := slices.ContainsFunc(c.refusals, func(r wire.Refusal) bool { return slices.Equal(r.Args, refusal.Args) })
+		if (!s.warm || tag.Cur == tagBase+uint64(c.ID)) && !known {
+			// The latest are the likeliest cause of a failure.
+			c.refusals = append([]wire.Refusal{refusal}, c.refusals[:min(len(c.refusals), maxRefusals-1)]...)
+		}
+	}
+}
+
+func argsOf(thread int) []string {
+	file, err := os.Open("/proc/" + strconv.Itoa(thread) + "/cmdline")
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.LimitReader(file, maxArgsSize))
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
+}
+
+// deadEnds counts what went nowhere in a private network, where nothing is
+// refused outright: there is just no route out, and no name server.
+type deadEnds struct{ routes, connections int }
+
+func countDeadEnds() (now deadEnds) {
+	table, _ := os.ReadFile("/proc/net/snmp")
+	lines := strings.Split(string(table), "\n")
+	for i := 0; i+1 < len(lines); i += 2 {
+		names, values := strings.Fields(lines[i]), strings.Fields(lines[i+1])
+		for column, name := range names[:min(len(names), len(values))] {
+			count, _ := strconv.Atoi(values[column])
+			switch name {
+			case "OutNoRoutes", "NoPorts":
+				now.routes += count
+			case "AttemptFails":
+				now.connections += count
+			}
+		}
+	}
+	return now
+}
+
+// since returns the refusals that the counters show since they stood at d.
+func (d deadEnds) since() (refusals []wire.Refusal) {
+	now := countDeadEnds()
+	if now.routes > d.routes {
+		refusals = append(refusals, wire.Refusal{Kind: wire.RefusedRoute})
+	}
+	if now.connections > d.connections {
+		refusals = append(refusals, wire.Refusal{Kind: wire.RefusedConnection})
+	}
+	return refusals
+}

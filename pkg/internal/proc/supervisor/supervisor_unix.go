@@ -1,0 +1,238 @@
+//go:build unix
+
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
+)
+
+// Supervisor serves one connection. On Linux every orphan must come to its
+// process: it is PID 1 or a subreaper.
+type Supervisor struct {
+	conn    *wire.Conn
+	setup   *wire.Setup
+	warm    bool
+	private bool // the network is a private loopback
+	tagKey  uintptr
+	witness *witness     // nil if no signal can reach this process
+	grace   atomic.Int64 // of the latest command
+
+	mu      sync.Mutex
+	running map[int]*command // by process ID
+	forked  chan struct{}    // wakes the reaper once it has a child again
+}
+
+const stopLag = 100 * time.Millisecond
+
+type command struct {
+	*wire.Start
+	pid      int
+	timer    *time.Timer
+	timedOut bool
+	refusals []wire.Refusal
+	before   deadEnds
+	ended    chan struct{} // once the tree is being ended; closed when it is gone
+}
+
+// New returns a supervisor for the given set-up. tagKey is what the seccomp
+// filter, if there is one, demands of a call that sets a tree's tag.
+func New(conn *wire.Conn, setup *wire.Setup, tagKey uintptr) *Supervisor {
+	s := &Supervisor{conn: conn, setup: setup, warm: setup.Warm, tagKey: tagKey, running: map[int]*command{}, forked: make(chan struct{}, 1)}
+	s.private = setup.Network == policy.NetworkLoopback
+	// Unlike PID 1, a guard would die of a signal that it did not catch.
+	if setup.SharedGroup || os.Getpid() != 1 {
+		s.witness = newWitness()
+	}
+	return s
+}
+
+// Serve says Ready and takes requests until the connection closes; then it ends
+// every process and exits. Commands are forked from the calling thread, which
+// must be locked, and inherit its restrictions.
+func (s *Supervisor) Serve(readyFiles ...int) {
+	s.send(&wire.Ready{}, readyFiles...)
+	wire.CloseAll(readyFiles...)
+	unblockSignals()
+	go s.reap()
+	for {
+		message, fds, err := s.conn.Receive()
+		if err != nil {
+			break
+		}
+		switch m := message.(type) {
+		case *wire.Start:
+			if err := s.start(m, fds); err != nil {
+				s.send(&wire.Failed{ID: m.ID, Err: *policy.AsError(err)})
+			}
+		case *wire.Signal:
+			go s.relay(m)
+		case *wire.Cancel:
+			s.with(m.ID, s.end)
+		case *wire.Stopped:
+			s.with(m.ID, func(c *command) {
+				// Ask the kernel: the reaper may not yet have heard of a SIGCONT.
+				if isStopped(c.pid) {
+					s.send(&wire.Stopped{ID: c.ID, Confirmed: true})
+				}
+			})
+		}
+		wire.CloseAll(fds...)
+	}
+	s.exit()
+}
+
+func (s *Supervisor) exit() {
+	// PID 1 need only exit: the kernel kills the rest at once.
+	if os.Getpid() != 1 {
+		endTree(everyProcess, time.Duration(s.grace.Load()))
+	}
+	s.cleanUp()
+	os.Exit(0)
+}
+
+// send ignores failure: the closed connection also ends Serve.
+func (s *Supervisor) send(m wire.Message, fds ...int) { _ = s.conn.Send(m, fds...) }
+
+// with calls act, under the lock, if the command is still running.
+func (s *Supervisor) with(id wire.ID, act func(*command)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.running {
+		if c.ID == id {
+			act(c)
+		}
+	}
+}
+
+func (s *Supervisor) start(m *wire.Start, stdio []int) error {
+	if len(stdio) < 3 {
+		return syscall.EMFILE
+	}
+	if s.warm {
+		if err := tagChildren(m.ID, s.tagKey); err != nil {
+			return err
+		}
+	}
+	var before deadEnds
+	if s.warm && s.private {
+		before = countDeadEnds()
+	}
+	// The lock keeps the reaper from meeting a child that is not yet listed.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pid, err := s.spawn(m, stdio)
+	if err != nil {
+		return err
+	}
+	c := &command{Start: m, pid: pid, before: before}
+	s.running[pid] = c
+	s.grace.Store(int64(m.Grace))
+	if m.Timeout > 0 {
+		c.timer = time.AfterFunc(m.Timeout, func() {
+			s.with(m.ID, func(c *command) {
+				c.timedOut = c.ended == nil
+				s.end(c)
+			})
+		})
+	}
+	select {
+	case s.forked <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// end starts to end c's tree. The caller holds the lock.
+func (s *Supervisor) end(c *command) {
+	if c.ended != nil {
+		return
+	}
+	tree := everyProcess
+	if s.warm {
+		tree = taggedWith(c.ID)
+	}
+	c.ended = make(chan struct{})
+	go func() {
+		endTree(tree, c.Grace)
+		close(c.ended)
+	}()
+}
+
+func (s *Supervisor) relay(m *wire.Signal) {
+	hadIt := false
+	s.with(m.ID, func(c *command) {
+		group, err := unix.Getpgid(c.pid)
+		hadIt = s.witness != nil && err == nil && group == unix.Getpgrp()
+	})
+	if hadIt && s.witness.saw(m.Signal) {
+		return
+	}
+	s.with(m.ID, func(c *command) { _ = unix.Kill(c.pid, m.Signal) }) // it may just have exited
+}
+
+func (s *Supervisor) reap() {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, waitOptions, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			<-s.forked
+		} else if err == nil {
+			s.changed(pid, status)
+		}
+	}
+}
+
+func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.running[pid]
+	if c == nil {
+		return
+	}
+	// On macOS, Go takes a stop by SIGSTOP for a continuation. Neither system is asked for those.
+	if status.Stopped() || status.Continued() {
+		// The kernel sends TTIN and TTOU to the whole group by itself.
+		if c.Foreground && status.StopSignal() != syscall.SIGTTIN && status.StopSignal() != syscall.SIGTTOU {
+			// After Ctrl-Z, Zuno is about to stop by itself. If it heard this
+			// first, it would act on it only once it had been continued.
+			time.AfterFunc(stopLag, func() { s.send(&wire.Stopped{ID: c.ID}) })
+		}
+		return
+	}
+	delete(s.running, pid)
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	exit := &wire.Exited{ID: c.ID, Code: status.ExitStatus(), TimedOut: c.timedOut}
+	if status.Signaled() {
+		exit.Code, exit.Signal = policy.ExitSignal+int(status.Signal()), status.Signal()
+	}
+	if exit.Code != 0 {
+		exit.Refusals = c.refusals
+	}
+	if exit.Code != 0 && s.private {
+		exit.Refusals = c.before.since()
+	}
+	switch {
+	case c.ended != nil:
+		go func() {
+			<-c.ended
+			s.send(exit)
+		}()
+	case !s.warm && os.Getpid() == 1:
+		s.send(exit)
+		s.exit() // without waiting to be told: tearing down is the slow part
+	default:
+		s.send(exit)
+	}
+}

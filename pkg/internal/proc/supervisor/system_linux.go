@@ -1,0 +1,28 @@
+package supervisor
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/wire"
+)
+
+const waitOptions = syscall.WUNTRACED | syscall.WALL
+
+func (*Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
+	attr := attributes(m, stdio)
+	if last := len(stdio) - 1; m.InCgroup {
+		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD, attr.Files = true, stdio[last], attr.Files[:last]
+	}
+	return forkExec(m, attr)
+}
+
+// cleanUp has nothing to do: a sandbox's own directories end with it.
+func (*Supervisor) cleanUp() {}
+
+// unblockSignals clears the mask that the launcher was started with, which
+// commands would otherwise inherit from this thread.
+func unblockSignals() {
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil) // cannot fail with a valid set
+}

@@ -1,0 +1,126 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/policy"
+)
+
+// These flags hold for one call, so they are not settings.
+const (
+	workspaceFlag = "--workspace"
+	agentFlag     = "--agent"
+)
+
+// PolicyFlags lists the flags that describe a sandbox, as zuno-shell takes them.
+func PolicyFlags() []flags.Flag {
+	return append(settingFlags(false), flags.Flag{
+		Name: workspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)",
+	})
+}
+
+// Flags lists every flag that [Load] reads.
+func Flags() []flags.Flag {
+	return slices.Concat(PolicyFlags(), settingFlags(true), []flags.Flag{
+		{Name: agentFlag, Value: "NAME", Help: "plan is read-only; a config file may add agents", Choices: []string{AgentBuild, AgentPlan}},
+	})
+}
+
+func settingFlags(resolution bool) []flags.Flag {
+	list := make([]flags.Flag, 0, len(table))
+	for setting := range commandLineSettings {
+		if setting.resolution == resolution {
+			list = append(list, setting.flag(setting.Flag))
+		}
+	}
+	return list
+}
+
+// ReportFlag is the flag of the setting with this key, as the deployment
+// report's commands spell it.
+func ReportFlag(key string) flags.Flag {
+	setting := settingFor(key)
+	return setting.flag(cmp.Or(setting.Alias, setting.Flag))
+}
+
+func (s *Setting) flag(name string) flags.Flag {
+	return flags.Flag{Name: name, Value: s.Placeholder, Help: s.Help, Choices: s.Type.Choices()}
+}
+
+// Variables lists each variable for help, with the flag that it stands for.
+func Variables() []flags.Row {
+	var rows []flags.Row
+	for setting := range commandLineSettings {
+		text := setting.Flag
+		if setting.Type.Kind().IsList() {
+			text += ", comma-separated"
+		}
+		rows = append(rows, flags.Row{Term: setting.Variable, Text: text})
+	}
+	return append(rows,
+		flags.Row{Term: FileVariable, Text: "(no flag) one more config file"},
+		flags.Row{Term: ContentVariable, Text: "(no flag) the text of a config file"})
+}
+
+// unknownVariables warns of each variable that is named like a setting and is none, since a typo
+// may have dropped a restriction. It is no error: other programs share the environment.
+func unknownVariables(environ []string) (warnings []string) {
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		likeSetting := strings.HasPrefix(name, "ZUNO_SANDBOX_") || strings.HasPrefix(name, "ZUNO_PERMISSION_")
+		if !likeSetting || value == "" || name == policy.ActiveVariable {
+			continue
+		}
+		var known []string
+		for setting := range commandLineSettings {
+			known = append(known, setting.Variable)
+		}
+		if slices.Contains(known, name) {
+			continue
+		}
+		warning := flags.Quote(name) + " is not a setting, and has no effect"
+		if nearest, ok := flags.Nearest(name, known); ok {
+			warning += ": did you mean " + nearest + "?"
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// LoadFlags merges only the defaults and line, as the helper programs do.
+func LoadFlags(line flags.Line) (Config, error) {
+	workspace, err := workspaceFrom(line)
+	if err != nil {
+		return Config{}, err
+	}
+	return mergeWithFlags(line, workspace)
+}
+
+func workspaceFrom(line flags.Line) (string, error) {
+	if dir, ok := line.Last(workspaceFlag); ok {
+		return expandPath(dir, Origin{Source: SourceFlag, Name: workspaceFlag})
+	}
+	return "", nil
+}
+
+func mergeWithFlags(line flags.Line, workspace string, layers ...Layer) (Config, error) {
+	given, err := FromFlags(line)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Merge(append(layers, Defaults(), given)...)
+	c.Policy.Workspace = workspace
+	for setting := range commandLineSettings {
+		if value, ok := line.Last(setting.Flag); ok && setting.exported {
+			c.Exports = append(c.Exports, setting.Variable+"="+value)
+		}
+	}
+	if agent, ok := line.Last(agentFlag); ok {
+		c.Agent = agent
+		_, err = c.agent(agent)
+	}
+	return c, err
+}

@@ -1,0 +1,250 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/jsonc"
+	"zuno/pkg/policy"
+)
+
+// File is a place where Zuno looks for a config file.
+type File struct {
+	Source Source `json:"layer"`
+	Path   string `json:"path"`
+	Status Status `json:"status"`
+}
+
+// Status says what became of a [File].
+type Status string
+
+// The statuses.
+const (
+	StatusAbsent  Status = "absent"
+	StatusRead    Status = "read"
+	StatusForeign Status = "skipped: another user owns it"
+	StatusTrusted Status = "skipped: a trusted layer reads it"
+	StatusInvalid Status = "invalid"
+)
+
+// fileNames are read in this order wherever both exist.
+var fileNames = [...]string{"zuno.json", "zuno.jsonc"}
+
+const projectDirName = ".zuno"
+
+// finder reads the config files.
+type finder struct {
+	files   []File
+	layers  []Layer
+	trusted []fs.FileInfo
+	err     error // the first
+}
+
+// findFiles reads every file that applies to commands that begin in start, or
+// only the trusted ones if err says why that is unknown. The workspace may be "".
+func findFiles(workspace, start string, err error) *finder {
+	f := &finder{files: make([]File, 0, 16)}
+	// Trusted files come first, so that one is not also judged as a project's.
+	f.readBoth(SourceManaged, paths.ManagedDir(), true)
+	if name := os.Getenv(FileVariable); name != "" {
+		path, err := expandPath(name, Origin{Source: SourceFlag, Name: FileVariable})
+		if f.note(err); err == nil {
+			f.read(SourceNamedFile, path, true)
+		}
+	}
+	f.note(err)
+	if dir := paths.ConfigDir(); dir != "" {
+		source := SourceGlobal
+		if err == nil && isCheckedOut(dir, workspace, start) {
+			source = SourceProject
+		}
+		failed := f.err != nil
+		if f.readBoth(source, dir, true); source == SourceProject && !failed && f.err != nil {
+			f.err = policy.AsError(f.err).Hint("HOME or XDG_CONFIG_HOME leads into this repository, so the file counts as the project's; %s names a trusted one", FileVariable)
+		}
+	}
+	if err == nil {
+		for _, dir := range projectDirs(start) {
+			f.readBoth(SourceProject, dir, true)
+			sub := filepath.Join(dir, projectDirName)
+			if info, err := os.Lstat(sub); err == nil && !paths.Foreign(sub, info) {
+				f.readBoth(SourceProject, sub, info.IsDir())
+			}
+		}
+	}
+	slices.SortStableFunc(f.files, func(a, b File) int { return int(a.Source) - int(b.Source) })
+	return f
+}
+
+func (f *finder) note(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+// startDir is where commands start: here, unless that is outside the workspace.
+func startDir(workspace string) (string, error) {
+	here, err := paths.CurrentDir()
+	if workspace == "" {
+		return here, err
+	}
+	// A workspace that does not resolve is refused later, with the other paths.
+	if dir, failure := filepath.EvalSymlinks(workspace); failure == nil && !paths.Within(here, dir) {
+		return dir, nil
+	}
+	return here, err
+}
+
+// isCheckedOut reports whether the global config directory is part of the
+// repository being worked on, as after HOME=$PWD. Whoever wrote the repository
+// then wrote the config. The account's own dotfiles do not count.
+func isCheckedOut(configDir, workspace, start string) bool {
+	dir, err := filepath.EvalSymlinks(filepath.Dir(configDir))
+	if err != nil {
+		return false
+	}
+	if workspace != "" {
+		if start, err = filepath.EvalSymlinks(workspace); err != nil {
+			return false
+		}
+	}
+	// This is not the search for the workspace, which passes over a home.
+	for top := start; top != filepath.Dir(top); top = filepath.Dir(top) {
+		git, err := os.Lstat(filepath.Join(top, ".git"))
+		switch {
+		case err != nil:
+		case paths.Within(dir, top) || paths.Within(configDir, top):
+			return configDir != filepath.Join(paths.AccountHome(), ".config", "zuno")
+		case git.IsDir(): // otherwise it may be a submodule of the one that counts
+			return false
+		}
+	}
+	return false
+}
+
+// projectDirs lists the directories from below home, or from the root, down to dir.
+func projectDirs(dir string) (dirs []string) {
+	home := paths.Home()
+	if home != "" && !paths.Within(dir, home) {
+		home, _ = filepath.EvalSymlinks(home)
+	}
+	for ; dir != home; dir = filepath.Dir(dir) {
+		if dirs = append(dirs, dir); dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
+
+// mayBePlanted reports whether another user made the managed directory or the
+// file in it. Only Windows lets them: anyone may create things in ProgramData.
+func mayBePlanted(path string, entry fs.FileInfo) bool {
+	if runtime.GOOS != "windows" {
+		return false
+	}
+	dir, err := os.Lstat(filepath.Dir(path))
+	return err != nil || paths.Foreign(filepath.Dir(path), dir) || paths.Foreign(path, entry)
+}
+
+func (f *finder) readBoth(source Source, dir string, direct bool) {
+	for _, name := range fileNames {
+		f.read(source, filepath.Join(dir, name), direct)
+	}
+}
+
+// read adds one file, whose directory is direct if it is not a link.
+func (f *finder) read(source Source, path string, direct bool) {
+	status, err := f.tryRead(source, path, direct)
+	if f.note(err); err != nil {
+		status = StatusInvalid
+	}
+	f.files = append(f.files, File{source, path, status})
+}
+
+func (f *finder) tryRead(source Source, path string, direct bool) (Status, error) {
+	entry, err := os.Lstat(path)
+	if err != nil {
+		if isAbsent(source, err) {
+			return StatusAbsent, nil
+		}
+		return "", unreadable(path, err)
+	}
+	target := entry
+	if entry.Mode().Type() == fs.ModeSymlink {
+		target, err = os.Stat(path)
+	}
+	project := source == SourceProject
+	switch {
+	case project && (paths.Foreign(path, entry) || err == nil && paths.Foreign(path, target)),
+		source == SourceManaged && mayBePlanted(path, entry):
+		return StatusForeign, nil
+	case err != nil: // a link that leads nowhere may have lost restrictions
+		return "", unreadable(path, err)
+	case project && slices.ContainsFunc(f.trusted, func(t fs.FileInfo) bool { return os.SameFile(t, target) }):
+		return StatusTrusted, nil
+	case !project:
+		f.trusted = append(f.trusted, target)
+	}
+	text, opened, err := readText(path, target)
+	if err != nil {
+		return "", err
+	}
+	d := decoder{source: source, name: path, discreet: project && (!direct || !os.SameFile(entry, opened))}
+	layer, err := d.decode(text)
+	f.layers = append(f.layers, layer)
+	return StatusRead, err
+}
+
+// isAbsent reports whether a failed look-up means that there is no such layer.
+// A directory that the user cannot enter holds nothing of theirs, but it may
+// hold the administrator's policy.
+func isAbsent(source Source, err error) bool {
+	if source == SourceNamedFile {
+		return false
+	}
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
+		source != SourceManaged && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ELOOP))
+}
+
+// readText reads a regular file, up to one byte more than the parser takes. It
+// returns what it opened, since path may have been replaced after it was seen.
+func readText(path string, seen fs.FileInfo) (string, fs.FileInfo, error) {
+	if !seen.Mode().IsRegular() { // merely opening a device can act on it
+		return "", nil, notRegular(path)
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return "", nil, unreadable(path, err)
+	}
+	defer file.Close()
+	opened, err := file.Stat()
+	if err != nil || !opened.Mode().IsRegular() {
+		return "", nil, notRegular(path)
+	}
+	// Keeping to the size also spares the kernel's files, where a read may wait for ever.
+	text := make([]byte, min(opened.Size(), jsonc.MaxSize+1))
+	if _, err := io.ReadFull(file, text); err != nil {
+		return "", nil, unreadable(path, err)
+	}
+	return string(text), opened, nil
+}
+
+func notRegular(path string) error {
+	return policy.Errorf(policy.InvalidConfig, "%s is not a regular file", path).Hint("replace it with a file, or remove it")
+}
+
+func unreadable(path string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return policy.Errorf(policy.InvalidConfig, "cannot read the config file %s: %v", path, err).
+		Hint("check its name, its permissions, and where any link leads")
+}

@@ -1,0 +1,59 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"zuno/pkg/internal/sys/paths"
+)
+
+// lookPath returns the first program with the call's bare name in those
+// directories of the command's PATH that pass the filter, or "".
+func (j *judgement) lookPath(c call, filter func(dir string) bool) string {
+	name := c.args[0].text
+	if strings.Contains(name, "/") {
+		return ""
+	}
+	if j.command.Windows {
+		return lookBeside(c)
+	}
+	list, _ := getenv(j.command.Env, "PATH")
+	for _, dir := range filepath.SplitList(list) {
+		if !filter(dir) {
+			continue
+		}
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(c.dir, dir)
+		}
+		file := filepath.Join(dir, name)
+		if info, err := os.Stat(file); !known(dir) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return file
+		}
+	}
+	return ""
+}
+
+// inWorkspace reports whether a path is in the workspace once links are followed.
+func (j *judgement) inWorkspace(file string) bool {
+	target, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return false
+	}
+	if paths.Within(target, j.Workspace) {
+		return true
+	}
+	workspace, err := filepath.EvalSymlinks(j.Workspace)
+	return err == nil && paths.Within(target, workspace)
+}
+
+// isSystemGit reports whether a call runs the git that PATH leads to, and that
+// is root's file outside the workspace.
+func (j *judgement) isSystemGit(name, dir string) bool {
+	file := j.lookPath(call{args: []field{{text: "git"}}, dir: dir}, func(string) bool { return true })
+	if name != "git" && name != file {
+		return false
+	}
+	info, err := os.Stat(file)
+	return err == nil && paths.RootOwned(info) && !paths.Within(file, j.Workspace) && !j.inWorkspace(file)
+}

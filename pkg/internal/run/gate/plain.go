@@ -1,0 +1,27 @@
+package gate
+
+import (
+	"slices"
+
+	"zuno/pkg/internal/text/shellparse"
+)
+
+// PlainCall returns the words of a command that is exactly one call of a
+// program, with nothing for a shell to do but remove quotes. Otherwise it is nil.
+func PlainCall(c Command) []string {
+	if c.Script == "" || c.validate() != nil {
+		return c.Args
+	}
+	if c.Syntax == Sh {
+		list := shellparse.Readings(c.Script)[0].List
+		if len(list) != 1 || list[0].Next == shellparse.Background || list[0].Negated {
+			return nil
+		}
+	}
+	found := read(c, nil)
+	if !found.plain || found.doubt != "" || len(found.calls) != 1 ||
+		slices.ContainsFunc(found.calls[0].args, func(f field) bool { return f.computed || c.Syntax == Sh && f.pattern != "" }) {
+		return nil
+	}
+	return texts(found.calls[0].args)
+}

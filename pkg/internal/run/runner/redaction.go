@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"io"
+	"os"
+	"reflect"
+
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/text/redact"
+	"zuno/pkg/internal/text/secret"
+	"zuno/pkg/policy"
+	"zuno/pkg/sandbox"
+)
+
+// newRedactor knows every value in env that looks secret, also one that the
+// command is allowed to see, and the secrets of the config.
+func newRedactor(env []string, c *config.Config) *redact.Redactor {
+	_, values := secret.Scrub(env, policy.Policy{DropEnv: c.Policy.DropEnv})
+	return redact.New(append(values, c.Secrets...))
+}
+
+// RedactTo is [Runner.Redact] for a stream. Closing it writes what was held back.
+func (r *Runner) RedactTo(w io.Writer) io.WriteCloser { return r.redactor().Writer(w) }
+
+// RedactError returns err as a model or a client may see it.
+func (r *Runner) RedactError(err error) *policy.Error {
+	typed := policy.AsError(err)
+	redacted := policy.Errorf(typed.Code, "%s", r.Redact(typed.Detail))
+	for _, hint := range typed.Hints {
+		redacted = redacted.Hint("%s", r.Redact(hint))
+	}
+	return redacted
+}
+
+// redactOutput puts a redactor before c's writers, and returns what flushes it.
+func redactOutput(c *sandbox.Command, redactor *redact.Redactor) func(*sandbox.Result) {
+	var writers []io.WriteCloser
+	wrap := func(w io.Writer) io.Writer {
+		if w == nil {
+			return nil
+		}
+		writers = append(writers, redactor.Writer(w))
+		return writers[len(writers)-1]
+	}
+	if sameDestination(c.Stdout, c.Stderr) {
+		c.Stdout = wrap(c.Stdout)
+		c.Stderr = c.Stdout
+	} else {
+		c.Stdout, c.Stderr = wrap(c.Stdout), wrap(c.Stderr)
+	}
+	return func(result *sandbox.Result) {
+		for i := range result.Denials {
+			denial := &result.Denials[i]
+			denial.Target, denial.Remedy = redactor.String(denial.Target), redactor.String(denial.Remedy)
+		}
+		for i, warning := range result.Warnings {
+			result.Warnings[i] = redactor.String(warning)
+		}
+		for _, w := range writers {
+			if err := w.Close(); err != nil {
+				result.Warnings = append(result.Warnings, "the end of the output was lost: "+err.Error())
+			}
+		}
+	}
+}
+
+// sameDestination spots 2>&1 and a shared terminal, where order must be kept.
+func sameDestination(a, b io.Writer) bool {
+	first, firstIsFile := a.(*os.File)
+	second, secondIsFile := b.(*os.File)
+	if !firstIsFile || !secondIsFile {
+		return a != nil && reflect.ValueOf(a).Comparable() && a == b
+	}
+	firstInfo, _ := first.Stat() // a failure leaves nothing to be the same as
+	secondInfo, _ := second.Stat()
+	return os.SameFile(firstInfo, secondInfo)
+}

@@ -1,0 +1,44 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/serve/jsonrpc"
+	"zuno/pkg/internal/text/notice"
+)
+
+// approvalForm has no default, so that a client that accepts forms unseen approves nothing.
+const approvalForm = `{"type":"object","required":["answer"],"properties":{"answer":{"type":"string","title":"Allow it?",` +
+	`"description":"yes: this time. always: until this server ends.","enum":["no","yes","always"]}}}`
+
+type elicitParams struct {
+	Message string          `json:"message"`
+	Schema  json.RawMessage `json:"requestedSchema"`
+}
+
+type elicitResult struct {
+	Action  string `json:"action"`
+	Content struct {
+		Answer string `json:"answer"`
+	} `json:"content"`
+}
+
+// ask puts an approval to the client's user. Anything but a clear yes is a no.
+func (s *server) ask(ctx context.Context, approval runner.Approval) runner.Answer {
+	// A model wrote the action, so it must not be able to add lines of its own.
+	message := "Zuno needs your approval, because " + notice.Plain(strings.Join(approval.Reasons, ", and ")) + ":\n\n" + notice.Plain(approval.Action)
+	result, err := jsonrpc.Call[elicitResult](ctx, s.peer, methodElicit, elicitParams{message, json.RawMessage(approvalForm)})
+	switch {
+	case err != nil && ctx.Err() == nil:
+		s.commands.Warn("the client could not ask for approval: " + err.Error())
+	case err != nil || result.Action != "accept":
+	case result.Content.Answer == "yes":
+		return runner.Yes
+	case result.Content.Answer == "always":
+		return runner.Always
+	}
+	return runner.No
+}

@@ -1,6 +1,0 @@
-package places
-
-import "os"
-
-// The kernel has already resolved the links.
-func executable() (string, error) { return os.Executable() }

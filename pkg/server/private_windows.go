@@ -1,4 +1,0 @@
-package server
-
-// keepFilesPrivate has nothing to set: a socket takes its directory's permissions.
-func keepFilesPrivate() (restore func()) { return func() {} }
