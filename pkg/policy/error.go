@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Code names a kind of failure. Scripts may rely on its spelling.
@@ -91,11 +92,19 @@ type Error struct {
 	Code   Code     `json:"code"`
 	Detail string   `json:"detail"`
 	Hints  []string `json:"hints,omitempty"`
+
+	cause error
 }
 
-// Errorf returns an Error whose detail is formatted as by [fmt.Sprintf].
+// Errorf returns an Error whose detail is formatted as by [fmt.Errorf], so
+// that %w keeps a cause.
 func Errorf(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+	formatted := fmt.Errorf(format, args...)
+	e := &Error{Code: code, Detail: formatted.Error(), cause: errors.Unwrap(formatted)}
+	if _, several := formatted.(interface{ Unwrap() []error }); several {
+		e.cause = formatted
+	}
+	return e
 }
 
 // Hint adds a remedy to e and returns e.
@@ -106,8 +115,11 @@ func (e *Error) Hint(format string, args ...any) *Error {
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }
 
+// Unwrap returns what caused e, or nil. A cause in another process is not kept.
+func (e *Error) Unwrap() error { return e.cause }
+
 // AsError returns the Error in err's chain. Any other error becomes an
-// [IOError], and nil stays nil.
+// [IOError] that wraps it, and nil stays nil.
 func AsError(err error) *Error {
 	if err == nil {
 		return nil
@@ -115,5 +127,27 @@ func AsError(err error) *Error {
 	if typed, ok := errors.AsType[*Error](err); ok {
 		return typed
 	}
-	return Errorf(IOError, "%v", err).Hint("check free memory, disk space and the limits in `ulimit -a`, then try again")
+	return Errorf(IOError, "%w", err).Hint("%s", remedy(err))
+}
+
+// remedy is the hint for an error that came without one.
+func remedy(err error) string {
+	switch errno, _ := errors.AsType[syscall.Errno](err); errno {
+	case syscall.EMFILE:
+		return "raise the limit on open files that `ulimit -n` shows, or run fewer commands at once"
+	case syscall.ENFILE:
+		return "the whole system is out of open files: end some programs, or raise the sysctl fs.file-max"
+	case syscall.ENOMEM:
+		return "free some memory, or raise the limit that `ulimit -v` shows"
+	case syscall.EAGAIN:
+		return "end some processes, or raise the limit that `ulimit -u` shows"
+	case syscall.ENOSPC:
+		return "free some disk space; `df -h` and `df -i` show what is full"
+	case syscall.EDQUOT:
+		return "remove some files, or have your disk quota raised"
+	case syscall.EFBIG:
+		return "raise the limit on a file's size that `ulimit -f` shows"
+	default:
+		return "if it happens again, `zuno doctor` checks this host and the installation"
+	}
 }

@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -82,8 +81,7 @@ func (s *session) status(string) error {
 	if s.outcome.Kind != decide.Confined {
 		confinement, unenforced = "UNCONFINED ("+s.outcome.Kind.String()+")", " (not enforced)"
 	}
-	list := func(paths []string) string { return cmp.Or(strings.Join(paths, ", "), "none") }
-	for _, row := range [...][2]string{
+	rows := [][2]string{
 		{"agent", s.agent},
 		{"sandbox", confinement},
 		{"mode", s.outcome.Mode.String() + unenforced},
@@ -92,10 +90,13 @@ func (s *session) status(string) error {
 		{"permissions", s.outcome.Permission.String()},
 		{"workspace", s.workspace},
 		{"directory", s.dir},
-		{"also writable", list(p.WritableRoots)},
-		{"also protected", list(p.ProtectedPaths)},
-		{"also hidden", list(p.HiddenPaths)},
-	} {
+	}
+	for _, grant := range p.Grants() {
+		if !slices.ContainsFunc(rows, func(row [2]string) bool { return row[0] == grant.Label }) {
+			rows = append(rows, [2]string{grant.Label, strings.Join(grant.Values, ", ")})
+		}
+	}
+	for _, row := range rows {
 		fmt.Printf("%-15s %s\n", row[0], notice.Plain(row[1]))
 	}
 	return nil

@@ -96,11 +96,30 @@ func describeShell(p policy.Policy, workspace, files string) string {
 	if !p.Confined() {
 		return "It runs UNCONFINED on the user's machine, in " + workspace + ", and may need the user's approval."
 	}
-	text := "It runs in a sandbox, in " + workspace + ". " + files + " /tmp is private and writable. " + describeNetwork(p)
+	text := "It runs in a sandbox, in " + workspace + ". " + files + " /tmp is private and writable. " + describeNetwork(p) + describeOtherGrants(p)
 	if p.Mode == policy.WorkspaceWrite {
 		text += " To commit or otherwise write Git's metadata, send only plain git commands in the call; that may need approval."
 	}
 	return text + " When the sandbox refuses something, tell the user what was needed instead of working around it."
+}
+
+// describeOtherGrants lists the grants that have no sentence of their own, so
+// that a new setting is never left out.
+func describeOtherGrants(p policy.Policy) string {
+	hasSentence := []string{
+		"mode", "network", "writableRoots", "protectedPaths", "hiddenPaths",
+		"allowedDomains", "deniedDomains", "publishPorts", "hostPorts", "allowedSockets",
+	}
+	var others []string
+	for _, grant := range p.Grants() {
+		if !slices.Contains(hasSentence, grant.Name) {
+			others = append(others, grant.Label+": "+strings.Join(grant.Values, ", "))
+		}
+	}
+	if len(others) == 0 {
+		return ""
+	}
+	return " Other settings are " + strings.Join(others, "; ") + "."
 }
 
 // isNetworked counts a server of the host's, which may pass a request on.

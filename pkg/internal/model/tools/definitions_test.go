@@ -27,3 +27,16 @@ func TestTheModelIsToldTheRealNetwork(t *testing.T) {
 		}
 	}
 }
+
+func TestTheModelIsToldOfEachGrant(t *testing.T) {
+	p := policy.Policy{
+		WritableRoots: []string{"/out"}, ProtectedPaths: []string{"vendor"}, HiddenPaths: []string{"keys"}, Devices: []string{"/dev/kvm"},
+		AllowedDomains: []string{"*.a.test"}, DeniedDomains: []string{"b.a.test"}, PassEnv: []string{"NPM_*"}, Limits: policy.Limits{Memory: 2 << 30},
+	}
+	text := describeShell(p, "/work", describeFiles(p, "/work"))
+	for _, grant := range p.Grants() {
+		if strings.Count(text, grant.Values[0]) != 1 {
+			t.Errorf("%s is not named once in %q", grant.Name, text)
+		}
+	}
+}

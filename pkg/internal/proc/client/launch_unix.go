@@ -4,7 +4,6 @@ package client
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -134,7 +133,8 @@ func HelperError(path string, cause error) error {
 	if exit, ok := errors.AsType[*EarlyExit](cause); ok {
 		first, _, _ := strings.Cut(strings.TrimPrefix(exit.Error(), "zuno: helper_failed: "), "\n")
 		if cause = errors.New(first); strings.HasPrefix(first, "runtime: ") { // Go ran out of threads, memory or descriptors
-			return policy.AsError(fmt.Errorf("%s could not start: %s", path, strings.TrimPrefix(first, "runtime: ")))
+			return policy.Errorf(policy.IOError, "%s could not start: %s", path, strings.TrimPrefix(first, "runtime: ")).
+				Hint("check free memory, and the limits that `ulimit -u` and `ulimit -n` show")
 		}
 	} else if pathError, ok := errors.AsType[*os.PathError](cause); ok && pathError.Path == path && !Exhausted(cause) {
 		cause = pathError.Err

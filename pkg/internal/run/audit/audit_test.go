@@ -213,3 +213,23 @@ func FuzzTextStaysText(f *testing.F) {
 		}
 	})
 }
+
+func TestGrantsAreRedactedAndBounded(t *testing.T) {
+	l := fill(t, new(Log), 1)
+	p := policy.Policy{
+		Network: policy.NetworkLoopback, WritableRoots: []string{"/srv/hunter2hunter2"},
+		HiddenPaths: slices.Repeat([]string{"/a/path"}, 100_000), AllowedDomains: []string{"a.test"},
+	}
+	must(t, l.Append(Record{Grants: p.Grants(), Redactor: redact.New([]string{"hunter2hunter2"})}))
+	wantWhole(t, l, 2)
+	plain, line, _ := strings.Cut(read(t, l.path(logName)), "\n")
+	var record struct {
+		Grants    map[string][]string
+		Truncated bool
+	}
+	must(t, json.Unmarshal([]byte(line), &record))
+	if strings.Contains(plain, "grants") || len(line) > 2*maxField || !record.Truncated || len(record.Grants) != 3 ||
+		!slices.Equal(record.Grants["writableRoots"], []string{"/srv/" + redact.Marker}) || !slices.Equal(record.Grants["allowedDomains"], p.AllowedDomains) {
+		t.Errorf("got %s\n%s", plain, line)
+	}
+}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,8 +75,9 @@ type Record struct {
 	Outcome   Outcome
 	Requested Authority
 
-	// Effective and Kind are not written for a denial, under which nothing ran.
+	// Effective, Grants and Kind are not written for a denial, under which nothing ran.
 	Effective Authority
+	Grants    []policy.Grant
 	Kind      decide.Kind
 	// AllowedBy names the layer, platform default or approval behind the outcome.
 	AllowedBy string
@@ -111,6 +113,7 @@ func (r Record) encode() []byte {
 	o.authority("requested", r.Requested)
 	if r.Outcome != Denied {
 		o.authority("effective", r.Effective)
+		o.grants(r.Grants)
 		o.name("resolutionKind", r.Kind.String())
 	}
 	o.text("allowedBy", r.AllowedBy)
@@ -155,21 +158,27 @@ func (o *object) text(key, value string) {
 }
 
 func (o *object) command(args []string) {
-	o.key("command")
-	o.json = append(o.json, '[')
 	if len(args) > 0 {
-		start := len(o.json)
 		// Redacted as one text, since a label and its secret can be two arguments.
-		for arg := range strings.SplitSeq(o.redactor.String(strings.Join(args, "\x00")), "\x00") {
-			if len(o.json) >= start+maxCommand {
-				o.truncated = true
-				break
-			}
-			if len(o.json) > start {
-				o.json = append(o.json, ',')
-			}
-			o.quote(arg, start+maxCommand)
+		args = strings.Split(o.redactor.String(strings.Join(args, "\x00")), "\x00")
+	}
+	o.list("command", args, maxCommand, func(arg string) string { return arg })
+}
+
+// list adds an array of about limit bytes at most. Each value goes through clean.
+func (o *object) list(key string, values []string, limit int, clean func(string) string) {
+	o.key(key)
+	o.json = append(o.json, '[')
+	limit += len(o.json)
+	for i, value := range values {
+		if len(o.json) >= limit {
+			o.truncated = true
+			break
 		}
+		if i > 0 {
+			o.json = append(o.json, ',')
+		}
+		o.quote(clean(value), limit)
 	}
 	o.json = append(o.json, ']')
 }
@@ -183,6 +192,23 @@ func (o *object) authority(key string, a Authority) {
 	o.name("permission", a.Permission.String())
 	o.key("gitWrite")
 	o.json = append(strconv.AppendBool(o.json, a.GitWrite), '}')
+}
+
+// grants adds those that an [Authority] does not state, if there are any. Each has
+// a limit of its own, so that a long list cannot push another out.
+func (o *object) grants(grants []policy.Grant) {
+	grants = slices.DeleteFunc(slices.Clone(grants), func(g policy.Grant) bool {
+		return slices.Contains([]string{"mode", "network", "backend", "gitWrite"}, g.Name)
+	})
+	if len(grants) == 0 {
+		return
+	}
+	o.key("grants")
+	o.json = append(o.json, '{')
+	for _, grant := range grants {
+		o.list(grant.Name, grant.Values, maxField, o.redactor.String)
+	}
+	o.json = append(o.json, '}')
 }
 
 // quote adds a JSON string that a terminal only displays, and cuts it short

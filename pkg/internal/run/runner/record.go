@@ -60,7 +60,7 @@ func (r *Runner) record(a *attempt) audit.Record {
 	record := audit.Record{
 		Surface: r.Surface, Agent: cmp.Or(a.Agent, r.Config.Agent), Command: a.Args, Requested: requested, Effective: effective,
 		Kind: a.outcome.Kind, AllowedBy: strings.Join(append([]string{r.chosenBy(a.outcome.Kind)}, a.approvals...), "; "),
-		Workspace: a.workspace, Redactor: a.redactor(),
+		Grants: a.policy.Grants(), Workspace: a.workspace, Redactor: a.redactor(),
 	}
 	if a.Model && r.Surface != audit.SurfaceACP { // where there is nobody else to tell it from
 		record.Surface = audit.SurfaceAgent
