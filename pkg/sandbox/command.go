@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
 // DefaultGrace is the time between TERM and KILL when a tree is ended.
-const DefaultGrace = 2 * time.Second
+const DefaultGrace = client.DefaultGrace
 
 // Command describes a program to run.
 type Command struct {

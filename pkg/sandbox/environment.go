@@ -34,7 +34,7 @@ func (in *instance) makeEnvironment(given []string, dir string) *environment {
 	p, l := in.policy, in.layout
 	kept, _ := secret.Scrub(given, p)
 	env := newEnvironment(kept)
-	if pwd, ok := env.get("PWD"); ok && pwd != dir && (!sameFile(pwd, dir) || !l.IsVisible(pwd)) {
+	if pwd, ok := env.get("PWD"); ok && pwd != dir && (!paths.SameFile(pwd, dir) || !l.IsVisible(pwd)) {
 		env.set("PWD", dir)
 	}
 	if !p.Confined() {
@@ -53,12 +53,6 @@ func (in *instance) makeEnvironment(given []string, dir string) *environment {
 		}
 	}
 	return env
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // environment keeps one entry for each name, in order.

@@ -77,10 +77,10 @@ func Nested() error {
 		Hint("run the command directly: the outer sandbox confines it")
 }
 
-func begin(p policy.Policy, options client.Options) (client.Pending, error) {
+func begin(p policy.Policy, options client.Options) (pendingSupervisor, error) {
 	options.Limits = p.Limits
 	if !p.Confined() {
-		return client.Native(options)
+		return beginUnconfined(options)
 	}
 	if err := Nested(); err != nil {
 		return nil, err

@@ -10,14 +10,6 @@ import (
 	"zuno/pkg/internal/proc/wire"
 )
 
-func hasTerminal() bool {
-	fd, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err == nil {
-		wire.CloseAll(fd)
-	}
-	return err == nil
-}
-
 func isInFront(terminal *os.File) bool {
 	group, err := wire.ForegroundGroup(int(terminal.Fd()))
 	return err == nil && group == unix.Getpgrp()

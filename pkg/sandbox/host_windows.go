@@ -5,7 +5,6 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
-	"zuno/pkg/internal/sys/winexec"
 	"zuno/pkg/policy"
 )
 
@@ -37,15 +36,13 @@ func HostCapabilities() Capabilities {
 // Nested is nil: there is no sandbox to be inside.
 func Nested() error { return nil }
 
-func begin(p policy.Policy, options client.Options) (client.Pending, error) {
+func begin(p policy.Policy, options client.Options) (pendingSupervisor, error) {
 	if p.Confined() {
 		return nil, unsupported()
 	}
 	options.Limits = p.Limits
-	return client.Native(options)
+	return beginUnconfined(options)
 }
-
-func hasTerminal() bool { return winexec.HasConsole() }
 
 // Only a confined command needs these.
 

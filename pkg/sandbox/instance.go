@@ -13,11 +13,11 @@ import (
 // instance is one built sandbox, or one guard. A one-shot run is an instance
 // with a single command.
 type instance struct {
-	policy  policy.Policy
-	options client.Options
-	layout  *layout.Layout
-	link    client.Link
-	gateway *gateway
+	policy     policy.Policy
+	options    client.Options
+	layout     *layout.Layout
+	supervisor client.Supervisor
+	gateway    *gateway
 	// reopenable files were known when it was built, so that commands can open
 	// them again as /dev/stdout and its kin.
 	reopenable [3]*os.File
@@ -28,9 +28,29 @@ type instance struct {
 	tripwires func(*Result)
 }
 
+// pendingSupervisor has not yet been told what its commands may see.
+type pendingSupervisor interface {
+	// Finish returns once it is ready. Commands may open stdio again, through
+	// /dev/stdout and its kin.
+	Finish(l *layout.Layout, stdio [3]*os.File) (client.Supervisor, error)
+	Abandon()
+}
+
+// unconfined is a supervisor whose commands see everything.
+type unconfined struct{ *client.PendingGuard }
+
+func beginUnconfined(options client.Options) (pendingSupervisor, error) {
+	guard, err := client.StartGuard(options)
+	return unconfined{guard}, err
+}
+
+func (u unconfined) Finish(*layout.Layout, [3]*os.File) (client.Supervisor, error) {
+	return u.PendingGuard.Finish()
+}
+
 // build makes an instance. Once the policy is laid out it calls connect, which
-// returns the files to make reopenable, and then meanwhile, when it has only to
-// wait.
+// returns the files to make reopenable, and then meanwhile, while the supervisor
+// starts.
 func build(p policy.Policy, options client.Options, connect func(*instance) ([3]*os.File, error), meanwhile func(*instance)) (*instance, error) {
 	var err error
 	if options.Helpers, err = layout.HelperDir(p); err != nil {
@@ -54,11 +74,12 @@ func build(p policy.Policy, options client.Options, connect func(*instance) ([3]
 	case err == nil && launchErr != nil:
 		err = launchErr
 	case err == nil:
-		in.link, err = pending.Finish(in.layout, in.reopenable, func() { meanwhile(in) })
+		meanwhile(in)
+		in.supervisor, err = pending.Finish(in.layout, in.reopenable)
 	}
 	if err == nil {
-		if err = gateway.start(in.link); err != nil {
-			in.link.Close()
+		if err = gateway.start(in.supervisor); err != nil {
+			in.supervisor.Close()
 			gateway.stop()
 		}
 	}
@@ -104,7 +125,7 @@ func (in *instance) check(result *Result) {
 
 // close ends every process, and then checks what they left.
 func (in *instance) close(result *Result) {
-	in.link.Close()
+	in.supervisor.Close()
 	in.gateway.stop()
 	in.layout.Cache.Close()
 	in.check(result)

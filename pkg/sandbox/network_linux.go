@@ -20,7 +20,7 @@ import (
 const drainTimeout = time.Second
 
 // start serves the sockets that came with Ready, for as long as the supervisor lives.
-func (g *gateway) start(supervisor client.Link) error {
+func (g *gateway) start(supervisor client.Supervisor) error {
 	fds, listeners := supervisor.Sockets(), len(g.innerPorts())
 	if want := listeners + min(len(g.publish), 1); len(fds) != want {
 		wire.CloseAll(fds...)

@@ -9,7 +9,7 @@ import (
 	"zuno/pkg/policy"
 )
 
-func (g *gateway) start(client.Link) error {
+func (g *gateway) start(client.Supervisor) error {
 	if len(g.innerPorts())+len(g.publish) == 0 {
 		return nil
 	}

@@ -41,7 +41,7 @@ func Prepare(p policy.Policy, c Command) (*PreparedCommand, error) {
 		return nil, err
 	}
 	var prepared *PreparedCommand
-	options := client.Options{SharedGroup: c.Foreground && hasTerminal(), Terminal: c.files()}
+	options := client.Options{SharedGroup: c.Foreground && client.HasTerminal(), Terminal: c.files()}
 	in, err := build(p, options, func(in *instance) (stdio [3]*os.File, err error) {
 		if prepared, err = in.connect(&c); err == nil {
 			stdio = prepared.streams.child
@@ -106,14 +106,14 @@ func (p *PreparedCommand) Start() (*Process, error) {
 		return nil, policy.Errorf(policy.InvalidCommand, "this command was not prepared, or was already used").Hint("call Prepare for each run")
 	}
 	proxyDenials := p.instance.gateway.watch(p.onDenial)
-	events, err := p.instance.link.Start(p.request, append(p.streams.child[:], p.extra...))
+	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
 	if err != nil {
 		proxyDenials()
 		p.abandon()
 		return nil, err
 	}
 	p.streams.start()
-	return &Process{prepared: p, events: events, proxyDenials: proxyDenials}, nil
+	return &Process{prepared: p, process: process, proxyDenials: proxyDenials}, nil
 }
 
 // Run starts the command and waits for it. If ctx ends first, so does the

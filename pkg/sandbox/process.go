@@ -2,11 +2,10 @@ package sandbox
 
 import (
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"zuno/pkg/internal/confine/explain"
-	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
@@ -32,34 +31,28 @@ type Process struct {
 	// has stopped while this process has not.
 	OnStop func()
 
-	prepared  *PreparedCommand
-	events    <-chan wire.Message
-	cancelled atomic.Bool
-	waited    sync.Once
-	result    Result
-	refusals  []wire.Refusal
-	err       error
+	prepared *PreparedCommand
+	process  *client.Process
+	waited   sync.Once
+	result   Result
+	err      error
 
 	proxyDenials func() []policy.Denial
 }
 
 // Signal sends a signal to the command, unless it has ended. A foreground
 // command that just got it as a member of this job does not get it twice.
-func (p *Process) Signal(signal syscall.Signal) {
-	p.prepared.instance.link.Send(&wire.Signal{ID: p.prepared.request.ID, Signal: signal})
-}
+func (p *Process) Signal(signal syscall.Signal) { p.process.Signal(signal) }
 
 // Cancel ends the command and all that it started: TERM, then KILL after the
 // grace. It does not wait.
-func (p *Process) Cancel() {
-	p.cancelled.Store(true)
-	p.prepared.instance.link.Send(&wire.Cancel{ID: p.prepared.request.ID})
-}
+func (p *Process) Cancel() { p.process.Cancel() }
 
 // Wait waits for the command to end and for its output to be copied.
 func (p *Process) Wait() (Result, error) {
 	p.waited.Do(func() {
-		failure := p.awaitEnd()
+		ended, failure := p.process.Wait(p.OnStop)
+		p.result = Result(ended)
 		byProxy := p.proxyDenials()
 		p.result.Denials = explain.Merge(byProxy)
 		p.prepared.finish(&p.result)
@@ -68,36 +61,14 @@ func (p *Process) Wait() (Result, error) {
 				Hint("check the reader and writers that it was given")
 		}
 		if failure != nil {
-			p.result.ExitCode, p.err = failure.Code.ExitCode(), failure
+			p.result.ExitCode, p.err = policy.AsError(failure).Code.ExitCode(), failure
 		}
 		if p.result.ExitCode != 0 {
-			p.result.Denials = explain.Merge(p.result.Denials, p.prepared.explain(p.refusals, byProxy))
+			p.result.Denials = explain.Merge(p.result.Denials, p.prepared.explain(p.process.Refusals(), byProxy))
 		}
 		for _, amend := range p.prepared.after {
 			amend(&p.result)
 		}
 	})
 	return p.result, p.err
-}
-
-func (p *Process) awaitEnd() *policy.Error {
-	for {
-		switch event := (<-p.events).(type) {
-		case *wire.Stopped:
-			if !event.Confirmed {
-				p.prepared.instance.link.Send(event)
-			} else if p.OnStop != nil {
-				p.OnStop()
-			}
-		case *wire.Failed:
-			return &event.Err
-		case *wire.Exited:
-			p.result = Result{ExitCode: event.Code, Signal: event.Signal, TimedOut: event.TimedOut, Cancelled: p.cancelled.Load(), Warnings: event.Breaches}
-			p.refusals = event.Refusals
-			if event.TimedOut {
-				p.result.ExitCode = policy.ExitTimeout
-			}
-			return nil
-		}
-	}
 }

@@ -52,7 +52,7 @@ func Open(p policy.Policy) (*Sandbox, error) { return open(p, client.Options{}) 
 // OpenOnTerminal is [Open] for an interactive program: a Foreground command can
 // use this process's terminal, as a member of the same job.
 func OpenOnTerminal(p policy.Policy) (*Sandbox, error) {
-	return open(p, client.Options{SharedGroup: hasTerminal(), Terminal: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}})
+	return open(p, client.Options{SharedGroup: client.HasTerminal(), Terminal: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}})
 }
 
 func open(p policy.Policy, options client.Options) (*Sandbox, error) {
@@ -144,7 +144,7 @@ func (s *Sandbox) acquire() (*lease, []string, error) {
 // staleness says why the current instance will not do, or is "".
 func (s *Sandbox) staleness() string {
 	in := s.current
-	if !in.link.Alive() {
+	if !in.supervisor.Alive() {
 		return "its supervisor had ended"
 	}
 	if !s.policy.Confined() {

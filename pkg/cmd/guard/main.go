@@ -5,11 +5,11 @@ import (
 	"os"
 	"strconv"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/guard"
 	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const usage = `Usage: zuno-guard [flags] -- COMMAND [ARG...]
@@ -26,14 +26,14 @@ func Main() {
 	}
 	syntax := flags.Syntax{Command: "zuno-guard", Usage: usage, Flags: []flags.Flag{
 		{Name: "--parent", Value: "PID", Help: "the process to watch (default: the guard's parent)"},
-		{Name: "--grace", Value: "DURATION", Help: "time between TERM and KILL (default: " + sandbox.DefaultGrace.String() + ")"},
+		{Name: "--grace", Value: "DURATION", Help: "time between TERM and KILL (default: " + client.DefaultGrace.String() + ")"},
 		{Name: "--timeout", Value: "DURATION", Help: "end the tree after this long, and exit 124"},
 	}}
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
 		if err := headroom.Check(); err != nil {
 			return 0, err
 		}
-		options := guard.Options{Args: line.Operands, Grace: sandbox.DefaultGrace}
+		options := guard.Options{Args: line.Operands, Grace: client.DefaultGrace}
 		for _, given := range line.Given {
 			var err error
 			switch given.Name {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/selftest"
-	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/pid1"
+	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
@@ -46,7 +46,7 @@ func Main() {
 		if err := syntax.NeedCommand(line); err != nil {
 			return 0, err
 		}
-		return foreground.Run(sandbox.Command{Args: line.Operands}, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
+		return attach.Run(sandbox.Command{Args: line.Operands}, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
 			return sandbox.Prepare(settings.Policy, c)
 		}), nil
 	}))

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/gate"
@@ -69,7 +69,7 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 	if request.Redact {
 		request.Stdout = os.Stdout
 	}
-	return foreground.Run(request.Command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
+	return attach.Run(request.Command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
 		request.Command = c
 		prepared, err := commands.Prepare(context.Background(), request)
 		return prepared.PreparedCommand, err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
@@ -29,7 +30,7 @@ func warm(args []string) error {
 			return 0, err
 		}
 		result, err := s.Run(context.Background(), sandbox.Command{Args: line.Operands, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
-		return result.ExitCode, foreground.Report(result, err)
+		return result.ExitCode, foreground.Report(client.Result(result), err)
 	}))
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"zuno/pkg/internal/model/agent"
 	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/notice"
@@ -91,7 +92,7 @@ func (s *session) run(line string) {
 		return
 	}
 	command.Dir, command.Env = s.dir, append(command.Env, "PWD="+s.dir, "OLDPWD="+s.previousDir)
-	result, err := s.series.Run(command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
+	result, err := attach.RunIn(s.series, command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
 		prepared, err := s.runner.Prepare(context.Background(), runner.Request{Command: c, Script: line, Agent: s.agent, Conversation: s.conversation})
 		if err == nil {
 			s.outcome = prepared.Outcome

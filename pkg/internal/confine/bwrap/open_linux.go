@@ -78,7 +78,7 @@ func (p *Pending) Abandon() {
 
 // Finish builds the sandbox and returns once its PID 1 is ready. Commands may
 // reopen stdio. Nothing is probed unless this fails.
-func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) (client.Link, error) {
+func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File) (client.Supervisor, error) {
 	abi := landlock.Current()
 	plan, err := compile(l, abi > 0)
 	if len(l.Sockets) > 0 && abi < landlock.UnixSockets {
@@ -113,7 +113,6 @@ func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) 
 		fds = append(fds, rules.FD)
 		defer wire.CloseAll(rules.FD)
 	}
-	meanwhile()
 	ready, err := p.launch.Handshake(&wire.Setup{
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(abi), Mounts: plan.mounts,
 		Listen: p.options.Listen, Publishes: p.options.Publishes,

@@ -66,14 +66,15 @@ func Inside() bool {
 	return err != nil && policy.AsError(err).Code == policy.DeploymentCapabilityUnavailable
 }
 
-type pending struct {
+// Pending is a sandbox that has not yet been told what its commands may see.
+type Pending struct {
 	launcher string
 	policy   policy.Policy
 	options  client.Options
 }
 
 // Begin makes the checks that need no layout, and starts nothing.
-func Begin(p policy.Policy, options client.Options) (client.Pending, error) {
+func Begin(p policy.Policy, options client.Options) (*Pending, error) {
 	if err := Supports(p); err != nil {
 		return nil, err
 	}
@@ -81,20 +82,21 @@ func Begin(p policy.Policy, options client.Options) (client.Pending, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pending{launcher.Path, p, options}, nil
+	return &Pending{launcher.Path, p, options}, nil
 }
 
-func (*pending) Abandon() {}
+// Abandon does nothing, since nothing has started.
+func (*Pending) Abandon() {}
 
 // Finish starts zuno-guard, which stays outside, where no command can stop or
 // read it. It returns once the profile has passed the self-test.
-func (p *pending) Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) (client.Link, error) {
+func (p *Pending) Finish(l *layout.Layout, _ [3]*os.File) (client.Supervisor, error) {
 	scratch, err := os.MkdirTemp(scratchParent, "zuno-")
 	if err != nil {
 		return nil, diagnose(err)
 	}
 	own := Own{Scratch: scratch, Helper: l.Locate(p.options.Helpers, "zuno-shell").Path}
-	supervisor, err := p.start(l, own, stdio, meanwhile)
+	supervisor, err := p.start(l, own)
 	if err != nil {
 		_ = os.RemoveAll(scratch) // from here on, the supervisor does this
 		return nil, err
@@ -106,7 +108,7 @@ func (p *pending) Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) 
 	return supervisor, nil
 }
 
-func (p *pending) start(l *layout.Layout, own Own, stdio [3]*os.File, meanwhile func()) (client.Link, error) {
+func (p *Pending) start(l *layout.Layout, own Own) (client.Supervisor, error) {
 	if _, err := os.Stat(own.Helper); err != nil {
 		return nil, client.HelperError(own.Helper, err)
 	}
@@ -118,11 +120,11 @@ func (p *pending) start(l *layout.Layout, own Own, stdio [3]*os.File, meanwhile 
 		return nil, err
 	}
 	p.options.Launcher, p.options.Scratch = slices.Concat([]string{p.launcher}, profile.Args(), []string{own.Helper}), own.Scratch
-	guard, err := client.Native(p.options)
+	guard, err := client.StartGuard(p.options)
 	if err != nil {
 		return nil, diagnose(err)
 	}
-	return guard.Finish(l, stdio, meanwhile)
+	return guard.Finish()
 }
 
 // diagnose prefers a fault of the host to its symptom.
@@ -135,7 +137,7 @@ func diagnose(symptom error) error {
 
 // selfTest takes the very path that commands do. Its write is to the scratch
 // directory, where Zuno has just written.
-func selfTest(supervisor client.Link, network policy.Network, own Own) error {
+func selfTest(supervisor client.Supervisor, network policy.Network, own Own) error {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return err

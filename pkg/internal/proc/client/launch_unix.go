@@ -89,12 +89,12 @@ func Start(program Program) (*Launch, error) {
 
 // Handshake sets the supervisor up. It fails with a *policy.Error if the
 // supervisor refused, and with an [*EarlyExit] if it never spoke.
-func (l *Launch) Handshake(setup *wire.Setup, fds ...int) (Link, error) {
+func (l *Launch) Handshake(setup *wire.Setup, fds ...int) (Supervisor, error) {
 	l.limits.describe(setup)
 	_ = l.conn.Send(setup, fds...) // if it has gone, Receive says so
 	reply, sockets, _ := l.conn.Receive()
 	if _, ready := reply.(*wire.Ready); ready {
-		return newClient(l, sockets), nil
+		return newConnection(l, sockets), nil
 	}
 	exit := l.Abandon()
 	if failed, ok := reply.(*wire.Failed); ok {

@@ -1,62 +1,61 @@
 // Package foreground makes a program stand in for the command that it runs:
 // the same stdio, signals, job control and exit code.
+//
+// A program that runs one command calls [CatchSignals] and then [Job.Run]. One
+// that runs many, as a shell does, uses a [Series].
 package foreground
 
 import (
 	"os"
-	"sync"
+	"syscall"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
-// Prepare makes a command ready to start.
-type Prepare func(sandbox.Command) (*sandbox.PreparedCommand, error)
-
-// Run runs c as this program's last act, and returns the code to exit with.
-// Set c.Stdout only if prepare will have this process write there itself.
-func Run(c sandbox.Command, prepare Prepare) int {
-	return RunWith(c, prepare, func(*sandbox.Process) {})
+// Command is ready to start, with this process's stdio, as a member of its job.
+// One of its methods is called, once.
+type Command interface {
+	Start() (Process, error)
+	Discard()
 }
 
-// RunWith is [Run], and calls started once the command has.
-func RunWith(c sandbox.Command, prepare Prepare, started func(*sandbox.Process)) int {
-	handedOver := 1
-	if c.Stdout == nil {
-		handedOver, c.Stdout = 2, os.Stdout
+// Process is a running command. [client.Process] is one, and documents the methods.
+type Process interface {
+	Signal(syscall.Signal)
+	Cancel()
+	Wait(onStop func()) (client.Result, error)
+}
+
+// Run runs the command as this program's last act, and returns the code to exit with.
+func (j *Job) Run(command Command) int {
+	if signal, interrupted := j.earlySignal(); interrupted {
+		command.Discard()
+		return j.exit(killedBy(signal))
 	}
-	c.Stdin, c.Stderr, c.Foreground = os.Stdin, os.Stderr, true
-	// Catching signals takes new threads. Until then a signal ends Zuno, and
-	// nothing has run.
-	var job *job
-	c.Meanwhile = sync.OnceFunc(func() { job = newJob() })
-	prepared, err := prepare(c)
+	process, err := command.Start()
 	if err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
-	if signal, interrupted := job.pending(); interrupted {
-		prepared.Discard()
-		return job.exit(sandbox.Result{ExitCode: policy.ExitSignal + int(signal), Signal: signal})
-	}
-	process, err := prepared.Start()
-	if err != nil {
-		return notice.Fail(os.Stderr, err)
-	}
-	started(process)
-	job.follow(process)
-	releasePipes(handedOver)
-	result, err := process.Wait()
-	job.reclaimTerminal()
+	go j.relaySignals(process.Signal)
+	j.releasePipes()
+	result, err := process.Wait(stopJob)
+	j.reclaimTerminal()
 	if err := Report(result, err); err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
-	return job.exit(result)
+	return j.exit(result)
+}
+
+// killedBy is the result of a command that a signal kept from starting.
+func killedBy(signal syscall.Signal) client.Result {
+	return client.Result{ExitCode: policy.ExitSignal + int(signal), Signal: signal}
 }
 
 // Report prints a result's warnings and explanations, and returns the failure to print after
 // them, if any.
-func Report(result sandbox.Result, err error) error {
+func Report(result client.Result, err error) error {
 	for _, warning := range result.Warnings {
 		notice.Warn(os.Stderr, warning)
 	}

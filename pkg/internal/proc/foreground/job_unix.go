@@ -12,12 +12,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
-	"zuno/pkg/sandbox"
 )
 
-// job is this process's part in the shell job that it shares with the command.
-type job struct {
+// Job is this process's part in the shell job that it shares with the command.
+type Job struct {
+	// KeepStdout says that this process writes the command's output itself.
+	KeepStdout bool
+
 	continued   chan struct{} // told of each SIGCONT that has been passed on
 	signals     chan os.Signal
 	ignored     []os.Signal
@@ -26,9 +29,11 @@ type job struct {
 	inFront     bool // this job had the terminal when it started
 }
 
-// newJob starts to catch signals.
-func newJob() *job {
-	j := &job{continued: make(chan struct{}, 1), signals: make(chan os.Signal, 16), terminal: -1}
+// CatchSignals starts to catch the signals that are meant for the command. That
+// takes new threads, so it is best done while the sandbox starts. Until then a
+// signal ends this process, and nothing has run.
+func CatchSignals() *Job {
+	j := &Job{continued: make(chan struct{}, 1), signals: make(chan os.Signal, 16), terminal: -1}
 	for _, relayed := range wire.RelayedSignals() {
 		if signal.Ignored(relayed) {
 			j.ignored = append(j.ignored, relayed)
@@ -36,15 +41,15 @@ func newJob() *job {
 			signal.Notify(j.signals, relayed)
 		}
 	}
-	if fd, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0); err == nil {
+	if fd, ok := client.OpenTerminal(); ok {
 		group, err := wire.ForegroundGroup(fd)
 		j.terminal, j.inFront = fd, err == nil && group == unix.Getpgrp()
 	}
 	return j
 }
 
-// pending returns a signal that came before the command could take it.
-func (j *job) pending() (syscall.Signal, bool) {
+// earlySignal returns a signal that came before the command could take it.
+func (j *Job) earlySignal() (syscall.Signal, bool) {
 	// The command has inherited these as ignored, as under nohup, but may yet
 	// set a handler.
 	for _, ignored := range j.ignored {
@@ -59,17 +64,12 @@ func (j *job) pending() (syscall.Signal, bool) {
 	return 0, false
 }
 
-func (j *job) follow(process *sandbox.Process) {
-	process.OnStop = stopJob
-	go j.each(process.Signal)
-}
-
 // stopJob follows a command that has stopped. An editor suspends itself by
 // signalling its group, which a sandbox limits to its own processes.
 func stopJob() { _ = unix.Kill(0, unix.SIGTSTP) }
 
-// each passes on every signal that is meant for the command.
-func (j *job) each(relay func(syscall.Signal)) {
+// relaySignals passes on every signal that is meant for the command.
+func (j *Job) relaySignals(relay func(syscall.Signal)) {
 	if os.Getpid() == 1 {
 		signal.Notify(j.signals, syscall.SIGCHLD)
 	}
@@ -91,7 +91,7 @@ func (j *job) each(relay func(syscall.Signal)) {
 // catchUp returns once the signals sent so far have been passed on, so that a
 // Ctrl-C for one command is not taken for the next one's. A harmless signal with
 // a higher number follows them through the kernel and the runtime.
-func (j *job) catchUp() {
+func (j *Job) catchUp() {
 	select {
 	case <-j.continued:
 	default:
@@ -108,7 +108,7 @@ func (j *job) catchUp() {
 // It is for a program that runs no foreground command.
 func ReapAsInit() {
 	if os.Getpid() == 1 {
-		go (&job{signals: make(chan os.Signal, 1)}).each(func(syscall.Signal) {})
+		go (&Job{signals: make(chan os.Signal, 1)}).relaySignals(func(syscall.Signal) {})
 	}
 }
 
@@ -121,14 +121,18 @@ func reapOrphans() {
 	}
 }
 
-// releasePipes lets go of the first descriptors, so that the rest of a pipeline
+// releasePipes lets go of stdin and stdout, so that the rest of a pipeline
 // sees it at once when the command closes them.
-func releasePipes(count int) {
+func (j *Job) releasePipes() {
 	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return
 	}
 	defer wire.CloseAll(null)
+	count := 2
+	if j.KeepStdout {
+		count = 1
+	}
 	for fd := range count {
 		var file unix.Stat_t
 		if unix.Fstat(fd, &file) == nil && (file.Mode&unix.S_IFMT == unix.S_IFIFO || file.Mode&unix.S_IFMT == unix.S_IFSOCK) {
@@ -140,7 +144,7 @@ func releasePipes(count int) {
 // reclaimTerminal takes the terminal back from a job of the command's that has
 // gone. A shell inside cannot give it back: it cannot name a group outside.
 // A background job leaves it alone: the job that has gone was someone else's.
-func (j *job) reclaimTerminal() {
+func (j *Job) reclaimTerminal() {
 	if !j.inFront {
 		return
 	}
@@ -153,7 +157,7 @@ func (j *job) reclaimTerminal() {
 
 // exit returns the command's code, unless Ctrl-C killed it. A shell ends a loop
 // or script only if its child died of that signal, so then this process does.
-func (j *job) exit(result sandbox.Result) int {
+func (j *Job) exit(result client.Result) int {
 	if session, _ := unix.Getsid(0); result.Signal == syscall.SIGINT && j.terminal >= 0 && session != os.Getpid() && j.interrupted.Load() {
 		signal.Reset(syscall.SIGINT)
 		if unix.Kill(os.Getpid(), unix.SIGINT) == nil {

@@ -5,45 +5,49 @@ import (
 	"os/signal"
 	"syscall"
 
-	"zuno/pkg/sandbox"
+	"zuno/pkg/internal/proc/client"
 )
 
-// job outlives Ctrl-C, which the console also gives to the command. Closing the
+// Job outlives Ctrl-C, which the console also gives to the command. Closing the
 // console or logging off arrives as TERM.
-type job struct{ signals chan os.Signal }
+type Job struct {
+	// KeepStdout says that this process writes the command's output itself.
+	KeepStdout bool
 
-func newJob() *job {
-	j := &job{make(chan os.Signal, 16)}
+	signals chan os.Signal
+}
+
+// CatchSignals starts to catch the signals that are meant for the command.
+func CatchSignals() *Job {
+	j := &Job{signals: make(chan os.Signal, 16)}
 	signal.Notify(j.signals, syscall.SIGINT, syscall.SIGTERM)
 	return j
 }
 
-// pending returns a signal that came before the command could take it.
-func (j *job) pending() (syscall.Signal, bool) {
+// earlySignal returns a signal that came before the command could take it.
+func (j *Job) earlySignal() (syscall.Signal, bool) {
 	if len(j.signals) == 0 {
 		return 0, false
 	}
 	return (<-j.signals).(syscall.Signal), true
 }
 
-func (j *job) follow(process *sandbox.Process) { go j.each(process.Signal) }
-
-func (j *job) each(relay func(syscall.Signal)) {
+func (j *Job) relaySignals(relay func(syscall.Signal)) {
 	for caught := range j.signals {
 		relay(caught.(syscall.Signal))
 	}
 }
 
-func (*job) exit(result sandbox.Result) int { return result.ExitCode }
+func (*Job) exit(result client.Result) int { return result.ExitCode }
 
 // Windows has no job control, and Zuno keeps its pipes until it exits.
 
-func (*job) reclaimTerminal() {}
-func releasePipes(int)        {}
+func (*Job) reclaimTerminal() {}
+func (*Job) releasePipes()    {}
 func stopJob()                {}
 
 // ReapAsInit does nothing: Windows has no orphans to reap.
 func ReapAsInit() {}
 
 // catchUp does nothing: Windows has no signal to follow a Ctrl-C with.
-func (*job) catchUp() {}
+func (*Job) catchUp() {}

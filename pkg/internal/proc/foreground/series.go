@@ -7,18 +7,18 @@ import (
 	"sync"
 	"syscall"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // Series runs foreground commands one after another, as an interactive shell
 // does. Ctrl-C ends only the current one; TERM and HUP end this process too.
 type Series struct {
-	job *job
+	job *Job
 
 	mu      sync.Mutex
 	busy    bool
-	current *sandbox.Process
+	current Process
 	cancel  func()         // ends the work given to Do
 	early   syscall.Signal // came while the command was being prepared
 	fatal   syscall.Signal
@@ -28,9 +28,9 @@ type Series struct {
 // NewSeries takes over this process's signals. It calls cleanUp before it exits
 // because of one.
 func NewSeries(cleanUp func()) *Series {
-	s := &Series{job: newJob(), cleanUp: cleanUp}
-	s.job.pending()
-	go s.job.each(s.caught)
+	s := &Series{job: CatchSignals(), cleanUp: cleanUp}
+	s.job.earlySignal()
+	go s.job.relaySignals(s.caught)
 	return s
 }
 
@@ -61,23 +61,22 @@ func (s *Series) exitIfTold() {
 	}
 }
 
-// Run runs one command on this process's stdio, and prints its warnings.
-func (s *Series) Run(c sandbox.Command, prepare Prepare) (sandbox.Result, error) {
-	c.Stdin, c.Stdout, c.Stderr, c.Foreground = os.Stdin, os.Stdout, os.Stderr, true
+// Run prepares and runs one command, and prints its warnings.
+func (s *Series) Run(prepare func() (Command, error)) (client.Result, error) {
 	s.locked(func() { s.busy, s.early = true, 0 })
 	defer s.locked(func() {
 		s.busy, s.current = false, nil
 		s.exitIfTold()
 	})
-	prepared, err := prepare(c)
+	prepared, err := prepare()
 	if err != nil {
-		return sandbox.Result{}, err
+		return client.Result{}, err
 	}
-	var result sandbox.Result
+	var result client.Result
 	s.locked(func() {
 		if s.early != 0 {
 			prepared.Discard()
-			result = sandbox.Result{ExitCode: policy.ExitSignal + int(s.early), Signal: s.early}
+			result = killedBy(s.early)
 		} else {
 			s.current, err = prepared.Start()
 		}
@@ -85,8 +84,7 @@ func (s *Series) Run(c sandbox.Command, prepare Prepare) (sandbox.Result, error)
 	if s.current == nil {
 		return result, err
 	}
-	s.current.OnStop = stopJob
-	result, err = s.current.Wait()
+	result, err = s.current.Wait(stopJob)
 	s.job.catchUp()
 	s.job.reclaimTerminal()
 	return result, Report(result, err)
@@ -120,7 +118,7 @@ func StopSignals() <-chan os.Signal {
 	return signals
 }
 
-// WhileIdle is for a [Prepare] that waits for a person. Meanwhile TERM and HUP
+// WhileIdle is for preparation that waits for a person. Meanwhile TERM and HUP
 // end this process at once, as they do between commands.
 func (s *Series) WhileIdle(wait func()) {
 	s.locked(func() {

@@ -12,12 +12,12 @@ import (
 	"os"
 	"time"
 
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // Options describe a guarded command.
@@ -38,24 +38,34 @@ func Run(options Options) int {
 	if err != nil {
 		return fail(err)
 	}
-	// A grace of zero would mean the default.
-	command := sandbox.Command{Args: options.Args, Timeout: options.Timeout, Grace: max(options.Grace, time.Nanosecond)}
-	prepared := true
-	code := foreground.RunWith(command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
-		ready, err := sandbox.Prepare(policy.Policy{Mode: policy.DangerFullAccess, Workspace: dir}, c)
-		prepared = err == nil
-		return ready, err
-	}, func(process *sandbox.Process) {
-		go follow(watch, os.Stderr, process.Cancel)
-	})
-	if !prepared {
+	terminal := client.HasTerminal()
+	job, supervisor, err := startSupervisor(terminal)
+	if err != nil {
+		notice.Fail(os.Stderr, err)
 		return fail(errors.New("the command's supervisor did not start"))
 	}
-	return code
+	return job.Run(command{supervisor: supervisor, parent: watch, request: &wire.Start{
+		Args: options.Args, Dir: dir, Env: environment(dir), Timeout: options.Timeout, Grace: options.Grace, Foreground: terminal,
+	}})
 }
 
-// follow cancels the command only on a verdict that the parent has ended.
-func follow(watch parentWatch, stderr io.Writer, cancel func()) {
+// startSupervisor starts the second process, and catches signals while it waits for it.
+func startSupervisor(onTerminal bool) (*foreground.Job, client.Supervisor, error) {
+	helpers, err := paths.ProgramDir()
+	if err != nil {
+		return nil, nil, err
+	}
+	pending, err := client.StartGuard(client.Options{Helpers: helpers, SharedGroup: onTerminal})
+	if err != nil {
+		return nil, nil, err
+	}
+	job := foreground.CatchSignals()
+	supervisor, err := pending.Finish()
+	return job, supervisor, err
+}
+
+// cancelWhenEnded cancels the command only on a verdict that the parent has ended.
+func cancelWhenEnded(watch parentWatch, stderr io.Writer, cancel func()) {
 	if err := watch.wait(); err != nil {
 		notice.Warn(stderr, "the watch on the guard's parent broke, so the command runs on unwatched: "+err.Error())
 		return

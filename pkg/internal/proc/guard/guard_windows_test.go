@@ -36,14 +36,14 @@ func TestBrokenWatchCancelsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	var said strings.Builder
-	follow(parentWatch(broken), &said, func() { t.Error("the command was cancelled") })
+	cancelWhenEnded(parentWatch(broken), &said, func() { t.Error("the command was cancelled") })
 	if text := said.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, "runs on unwatched") {
 		t.Errorf("printed %q", text)
 	}
 
 	signalled, err := windows.CreateEvent(nil, 1, 1, nil)
 	cancelled := false
-	if follow(parentWatch(signalled), io.Discard, func() { cancelled = true }); !cancelled {
+	if cancelWhenEnded(parentWatch(signalled), io.Discard, func() { cancelled = true }); !cancelled {
 		t.Errorf("a verdict cancelled nothing: %v", err)
 	}
 }

@@ -8,6 +8,13 @@ import (
 	"zuno/pkg/policy"
 )
 
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 // CurrentDir is the working directory, with no links in it.
 func CurrentDir() (string, error) {
 	dir, err := syscall.Getwd()

@@ -5,13 +5,13 @@ package client
 import (
 	"os"
 
-	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 
-// Link is a supervisor that is ready for commands.
-type Link interface {
+// Supervisor is a process that is ready to run commands: a sandbox's PID 1, or
+// zuno-guard.
+type Supervisor interface {
 	// Start runs a command. The channel gets its Stopped messages, then an
 	// Exited or a Failed one.
 	Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error)
@@ -25,14 +25,6 @@ type Link interface {
 	Sockets() []int
 	// Close ends every process, and returns when they are gone.
 	Close()
-}
-
-// Pending is a supervisor that has not yet been told what its commands may see.
-type Pending interface {
-	// Finish returns once it is ready. Commands may open stdio again, through
-	// /dev/stdout and its kin. It calls meanwhile when it has only to wait.
-	Finish(l *layout.Layout, stdio [3]*os.File, meanwhile func()) (Link, error)
-	Abandon()
 }
 
 // Options say what a supervisor will be used for.

@@ -3,17 +3,15 @@
 package client
 
 import (
-	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/wire"
 )
 
-// Native starts zuno-guard as the supervisor, which is in no sandbox itself.
-func Native(options Options) (Pending, error) {
+// StartGuard starts zuno-guard as the supervisor, which is in no sandbox itself.
+func StartGuard(options Options) (*PendingGuard, error) {
 	// Descriptors that this process inherited pass through, as make's job
 	// server and process substitution expect.
 	files := []int{Null, Null, Log}
@@ -28,17 +26,18 @@ func Native(options Options) (Pending, error) {
 	if err != nil {
 		return nil, HelperError(guard, err)
 	}
-	return &pendingGuard{guard, launch, options}, nil
+	return &PendingGuard{guard, launch, options}, nil
 }
 
-type pendingGuard struct {
+// PendingGuard is a zuno-guard that is starting. Call Finish or Abandon.
+type PendingGuard struct {
 	path    string
 	launch  *Launch
 	options Options
 }
 
-func (g *pendingGuard) Finish(_ *layout.Layout, _ [3]*os.File, meanwhile func()) (Link, error) {
-	meanwhile()
+// Finish returns once it is ready.
+func (g *PendingGuard) Finish() (Supervisor, error) {
 	if _, err := g.launch.Limit(g.options.Limits, false); err != nil {
 		g.Abandon()
 		return nil, err
@@ -50,7 +49,8 @@ func (g *pendingGuard) Finish(_ *layout.Layout, _ [3]*os.File, meanwhile func())
 	return ready, nil
 }
 
-func (g *pendingGuard) Abandon() { _ = g.launch.Abandon() }
+// Abandon ends it.
+func (g *PendingGuard) Abandon() { _ = g.launch.Abandon() }
 
 func inherited(fd int) bool {
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)

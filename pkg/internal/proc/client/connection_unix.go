@@ -13,7 +13,8 @@ import (
 	"zuno/pkg/policy"
 )
 
-type client struct {
+// connection is a [Supervisor] at the other end of a socket.
+type connection struct {
 	launch  *Launch
 	sockets []int
 	gone    chan struct{} // closed when the supervisor and its processes are
@@ -23,13 +24,13 @@ type client struct {
 	waiting map[wire.ID]chan wire.Message // nil once the supervisor has hung up
 }
 
-func newClient(launch *Launch, sockets []int) *client {
-	c := &client{launch: launch, sockets: sockets, gone: make(chan struct{}), waiting: map[wire.ID]chan wire.Message{}}
+func newConnection(launch *Launch, sockets []int) *connection {
+	c := &connection{launch: launch, sockets: sockets, gone: make(chan struct{}), waiting: map[wire.ID]chan wire.Message{}}
 	go c.dispatch()
 	return c
 }
 
-func (c *client) Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error) {
+func (c *connection) Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error) {
 	events := make(chan wire.Message, 4)
 	c.mu.Lock()
 	alive := c.waiting != nil
@@ -63,24 +64,24 @@ func (c *client) Start(request *wire.Start, files []*os.File) (<-chan wire.Messa
 	return nil, policy.Errorf(policy.HelperFailed, "the supervisor did not take the command, so nothing ran: %v", err).Hint("try again")
 }
 
-func (c *client) Send(m wire.Message) { _ = c.launch.conn.Send(m) } // dispatch reports a dead supervisor
+func (c *connection) Send(m wire.Message) { _ = c.launch.conn.Send(m) } // dispatch reports a dead supervisor
 
-func (c *client) Alive() bool {
+func (c *connection) Alive() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.waiting != nil
 }
 
-func (c *client) Gone() <-chan struct{} { return c.gone }
+func (c *connection) Gone() <-chan struct{} { return c.gone }
 
-func (c *client) Sockets() []int { return c.sockets }
+func (c *connection) Sockets() []int { return c.sockets }
 
-func (c *client) Close() {
+func (c *connection) Close() {
 	c.launch.conn.HangUp()
 	<-c.gone
 }
 
-func (c *client) dispatch() {
+func (c *connection) dispatch() {
 	for {
 		message, fds, err := c.launch.conn.Receive()
 		if err != nil {
@@ -103,7 +104,7 @@ func (c *client) dispatch() {
 	close(c.gone)
 }
 
-func (c *client) deliver(message wire.Message) {
+func (c *connection) deliver(message wire.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var id wire.ID

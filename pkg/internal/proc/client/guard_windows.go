@@ -14,27 +14,35 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/winexec"
 	"zuno/pkg/policy"
 )
 
-// Native runs each command behind a zuno-guard of its own, with no sandbox. The
+// StartGuard runs each command behind a zuno-guard of its own, with no sandbox. The
 // first guard starts now, so that a broken installation is found before a run.
-func Native(options Options) (Pending, error) {
+func StartGuard(options Options) (*PendingGuard, error) {
 	g := &guards{
 		path: filepath.Join(options.Helpers, "zuno-guard.exe"), options: options,
 		busy: map[wire.ID]*guard{}, gone: make(chan struct{}),
 	}
 	var err error
-	if g.spare, err = startGuard(g.path); err != nil {
+	if g.spare, err = launchGuard(g.path); err != nil {
 		return nil, err
 	}
-	return g, nil
+	return &PendingGuard{g}, nil
 }
 
-// guards is both the [Pending] and the [Link].
+// PendingGuard is a zuno-guard that has started. Call Finish or Abandon.
+type PendingGuard struct{ guards *guards }
+
+// Finish returns it, ready.
+func (p *PendingGuard) Finish() (Supervisor, error) { return p.guards, nil }
+
+// Abandon ends it.
+func (p *PendingGuard) Abandon() { p.guards.Close() }
+
+// guards is a [Supervisor] made of one process for each command.
 type guards struct {
 	path    string
 	options Options
@@ -47,12 +55,6 @@ type guards struct {
 	busy   map[wire.ID]*guard // nil once closed
 }
 
-func (g *guards) Finish(_ *layout.Layout, _ [3]*os.File, meanwhile func()) (Link, error) {
-	meanwhile()
-	return g, nil
-}
-
-func (g *guards) Abandon()              { g.Close() }
 func (g *guards) Gone() <-chan struct{} { return g.gone }
 func (*guards) Sockets() []int          { return nil }
 
@@ -73,7 +75,7 @@ func (g *guards) Start(request *wire.Start, files []*os.File) (<-chan wire.Messa
 	}
 	next, err := g.spare, error(nil)
 	if g.spare = nil; next == nil {
-		if next, err = startGuard(g.path); err != nil {
+		if next, err = launchGuard(g.path); err != nil {
 			return nil, err
 		}
 	}
@@ -143,9 +145,9 @@ type guard struct {
 	log      bytes.Buffer
 }
 
-// startGuard returns once the guard is ready. It has none of this process's
+// launchGuard returns once the guard is ready. It has none of this process's
 // environment, and heads a process group, which Ctrl-Break can be sent to.
-func startGuard(path string) (*guard, error) {
+func launchGuard(path string) (*guard, error) {
 	g := &guard{command: exec.Command(path, wire.SupervisorArgs(0)...)}
 	flags := uint32(windows.CREATE_NEW_PROCESS_GROUP)
 	if !winexec.HasConsole() {
