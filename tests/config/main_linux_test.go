@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	h "zuno/pkg/tests/internal/harness"
 )
 
@@ -15,7 +15,7 @@ const saveArgument = "save-native-backend"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == saveArgument {
-		if _, err := config.SaveNativeBackend(); err != nil {
+		if _, err := configfile.SaveNativeBackend(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

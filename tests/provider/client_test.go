@@ -14,6 +14,7 @@ import (
 
 	"zuno/pkg/internal/model/provider"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	gw "zuno/pkg/tests/internal/gateway"
 )
 
@@ -30,7 +31,7 @@ func load(t testing.TB, texts ...string) *config.Config {
 	t.Helper()
 	layers := []config.Layer{config.Defaults()}
 	for _, text := range texts {
-		layer, err := config.FromText(config.SourceGlobal, "test", text)
+		layer, err := configfile.FromText(config.SourceGlobal, "test", text)
 		if err != nil {
 			t.Fatal(err)
 		}

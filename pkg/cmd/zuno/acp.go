@@ -5,6 +5,7 @@ import (
 
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/acp"
 	"zuno/pkg/internal/text/flags"
@@ -44,7 +45,7 @@ func serveACP(syntax flags.Syntax, line flags.Line) (int, error) {
 	return 0, acp.Serve(ctx, acp.Options{
 		Log: func(text string) { notice.Warn(os.Stderr, text) },
 		NewRunner: func(dir string, warn func(string)) (*runner.Runner, error) {
-			settings, err := config.LoadAt(line, dir)
+			settings, err := configfile.LoadAt(line, dir)
 			if err != nil {
 				return nil, err
 			}

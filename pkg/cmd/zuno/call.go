@@ -5,6 +5,7 @@ import (
 
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
@@ -29,7 +30,7 @@ func newRunner(surface audit.Surface, warmth runner.Warmth, line flags.Line) (*r
 	if err := sandbox.Nested(); err != nil {
 		return nil, err
 	}
-	settings, err := config.Load(line)
+	settings, err := configfile.Load(line)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"zuno/pkg/internal/run/config"
-	"zuno/pkg/internal/run/config/schema"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -49,9 +49,9 @@ func debugConfig(syntax flags.Syntax, line flags.Line) (int, error) {
 		return 0, err
 	}
 	if line.Has(schemaFlag) {
-		return 0, printIndented(schema.Generate())
+		return 0, printIndented(configfile.Schema())
 	}
-	settings, err := config.Load(line)
+	settings, err := configfile.Load(line)
 	if err != nil {
 		return 0, err
 	}
@@ -101,7 +101,7 @@ func reportAssignment(a config.Assignment) *settingReport {
 		report.Value = a.Setting.Type.Choices()[a.Value.Choice]
 	case config.KindText:
 		report.Value = a.Value.Text
-	case config.KindWhole:
+	case config.KindInteger:
 		if a.Value.Number > 0 {
 			report.Value = a.Value.Number
 		} else if a.Setting.None == "false" {

@@ -2,6 +2,7 @@ package zuno
 
 import (
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/flags"
 )
@@ -39,7 +40,7 @@ func debugPaths(syntax flags.Syntax, line flags.Line) (_ int, err error) {
 	if report.Programs, err = paths.ProgramDir(); err != nil {
 		return 0, err
 	}
-	if report.Workspace, report.ConfigFiles, err = config.Locate(line); err != nil {
+	if report.Workspace, report.ConfigFiles, err = configfile.Locate(line); err != nil {
 		return 0, err
 	}
 	return 0, printIndented(report)

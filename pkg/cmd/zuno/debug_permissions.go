@@ -4,6 +4,7 @@ import (
 	"runtime"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
@@ -45,7 +46,7 @@ type permissionsReport struct {
 }
 
 func debugPermissions(syntax flags.Syntax, line flags.Line) (int, error) {
-	settings, err := config.Load(line)
+	settings, err := configfile.Load(line)
 	if err != nil {
 		return 0, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"zuno/pkg/internal/diagnose/probe"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/text/flags"
 )
 
@@ -33,7 +34,7 @@ func debugSandbox(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err := syntax.NeedNoOperands(line); err != nil {
 		return 0, err
 	}
-	settings, err := config.Load(line)
+	settings, err := configfile.Load(line)
 	if err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"zuno/pkg/internal/diagnose/doctor"
 	"zuno/pkg/internal/diagnose/probe"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -36,7 +37,7 @@ func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
 	if line.Has(seccompProfileFlag) {
 		return 0, doctor.PrintSeccompProfile(os.Stdout)
 	}
-	settings, broken := config.Load(line)
+	settings, broken := configfile.Load(line)
 	if broken != nil { // the host is still worth checking
 		if settings, err = config.LoadFlags(flags.Line{}); err != nil {
 			return 0, err

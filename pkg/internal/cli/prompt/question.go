@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/notice"
@@ -26,7 +26,7 @@ func firstOutcome(commands *runner.Runner) (decide.Outcome, error) {
 	case runner.No:
 		return outcome, refusal
 	case runner.Always:
-		path, err := config.SaveNativeBackend()
+		path, err := configfile.SaveNativeBackend()
 		if err != nil {
 			return outcome, err
 		}

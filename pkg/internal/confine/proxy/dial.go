@@ -9,6 +9,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"zuno/pkg/internal/text/domain"
 )
 
 const dialTimeout = 15 * time.Second
@@ -55,18 +57,18 @@ func (Host) OwnAddresses() (own []netip.Addr, err error) {
 	return own, err
 }
 
-func (p *Proxy) lookup(ctx context.Context, t target) ([]netip.Addr, error) {
-	if t.name == "" {
-		return []netip.Addr{t.addr}, nil
+func (p *Proxy) lookup(ctx context.Context, t domain.Target) ([]netip.Addr, error) {
+	if t.Name == "" {
+		return []netip.Addr{t.Addr}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	return p.Network.Lookup(ctx, t.name)
+	return p.Network.Lookup(ctx, t.Name)
 }
 
 // reach connects to t if the rules allow it. If t is behind the upstream proxy via,
 // it connects to that instead, and returns it.
-func (p *Proxy) reach(ctx context.Context, t target, via *upstream) (Conn, *upstream, error) {
+func (p *Proxy) reach(ctx context.Context, t domain.Target, via *upstream) (Conn, *upstream, error) {
 	addrs, via, err := p.route(ctx, t, via)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		p.Refused(refused.Denial)
@@ -75,7 +77,7 @@ func (p *Proxy) reach(ctx context.Context, t target, via *upstream) (Conn, *upst
 		return nil, nil, err
 	}
 	if via != nil {
-		t = via.target
+		t = via.Target
 		if addrs, err = p.lookup(ctx, t); err != nil {
 			return nil, nil, fmt.Errorf("cannot find the upstream proxy: %w", err)
 		}
@@ -85,7 +87,7 @@ func (p *Proxy) reach(ctx context.Context, t target, via *upstream) (Conn, *upst
 	err = errors.New("it has no address")
 	for _, addr := range addrs {
 		var conn Conn
-		if conn, err = p.Network.Dial(ctx, netip.AddrPortFrom(addr.Unmap(), t.port)); err == nil {
+		if conn, err = p.Network.Dial(ctx, netip.AddrPortFrom(addr.Unmap(), t.Port)); err == nil {
 			return conn, via, nil
 		}
 	}
@@ -93,7 +95,7 @@ func (p *Proxy) reach(ctx context.Context, t target, via *upstream) (Conn, *upst
 }
 
 // route judges t, looks it up once, and returns the addresses that passed.
-func (p *Proxy) route(ctx context.Context, t target, via *upstream) ([]netip.Addr, *upstream, error) {
+func (p *Proxy) route(ctx context.Context, t domain.Target, via *upstream) ([]netip.Addr, *upstream, error) {
 	if err := p.Rules.checkHost(t); err != nil {
 		return nil, nil, err
 	}
@@ -115,7 +117,7 @@ func (p *Proxy) route(ctx context.Context, t target, via *upstream) ([]netip.Add
 	}
 	usable, err := p.Rules.checkAddresses(t, addrs, own)
 	if via != nil && err == nil && len(usable) < len(addrs) { // it might pick one that failed
-		err = fmt.Errorf("%s has a local address, which the upstream proxy might use: add it to NO_PROXY", t.host())
+		err = fmt.Errorf("%s has a local address, which the upstream proxy might use: add it to NO_PROXY", t.Host())
 	}
 	return usable, via, err
 }

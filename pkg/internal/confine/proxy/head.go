@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"zuno/pkg/internal/text/domain"
 )
 
 const (
@@ -54,7 +56,7 @@ func readLine(in *bufio.Reader, budget *int) (string, error) {
 	return line, nil
 }
 
-func isToken(text string) bool { return text != "" && madeOf(text, tokenMarks) }
+func isToken(text string) bool { return text != "" && domain.MadeOf(text, tokenMarks) }
 
 func readFields(in *bufio.Reader, budget *int) (all fields, _ error) {
 	for len(all) <= maxFields {
@@ -141,7 +143,7 @@ func (h head) isHTTP1() bool { return h.version == "HTTP/1.1" || h.version == "H
 type request struct {
 	head
 	method, path string
-	target       target
+	target       domain.Target
 }
 
 func readRequest(in *bufio.Reader) (r request, err error) {
@@ -157,7 +159,7 @@ func readRequest(in *bufio.Reader) (r request, err error) {
 		return r, errMalformed
 	}
 	if r.method == "CONNECT" {
-		if r.target, err = parseTarget(words[1], 0); err == nil && r.target.port == 0 {
+		if r.target, err = domain.ParseTarget(words[1], 0); err == nil && r.target.Port == 0 {
 			err = errors.New("CONNECT needs a port")
 		}
 		return r, err
@@ -178,11 +180,11 @@ func (r *request) locate(address string) (err error) {
 		authority, r.path = authority[:end], authority[end:]
 	}
 	r.path = "/" + strings.TrimPrefix(r.path, "/")
-	if r.target, err = parseTarget(authority, 80); err != nil {
+	if r.target, err = domain.ParseTarget(authority, 80); err != nil {
 		return fmt.Errorf("the URL's host is not valid: %w", err)
 	}
 	for _, host := range r.values("Host") {
-		if named, err := parseTarget(host, 80); err != nil || named != r.target {
+		if named, err := domain.ParseTarget(host, 80); err != nil || named != r.target {
 			return errors.New("the Host field does not agree with the URL")
 		}
 	}

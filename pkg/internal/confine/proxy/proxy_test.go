@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
 
@@ -227,8 +228,8 @@ func FuzzTargetHasOneSpelling(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if first, err := parseTarget(text, 80); err == nil {
-			if again, err := parseTarget(first.String(), 0); err != nil || again != first || !madeOf(first.String(), ".-_:[]") {
+		if first, err := domain.ParseTarget(text, 80); err == nil {
+			if again, err := domain.ParseTarget(first.String(), 0); err != nil || again != first || !domain.MadeOf(first.String(), ".-_:[]") {
 				t.Errorf("%q is %s, which is %s (%v)", text, first, again, err)
 			}
 		}

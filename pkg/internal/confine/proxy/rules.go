@@ -5,61 +5,24 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
+	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
 
-// EntryHint says how an allowed or denied domain is written.
-const EntryHint = "write example.com, '*.example.com' or an IP address, with an optional :PORT, and no scheme or path"
-
-// entry is one allowed or denied domain.
-type entry struct {
-	target
-	wildcard bool
-}
-
-// CheckEntry says why text is not an allowed or denied domain, or is nil.
-func CheckEntry(text string) error {
-	_, err := parseEntry(text)
-	return err
-}
-
-func parseEntry(text string) (e entry, err error) {
-	if strings.Contains(text, "/") {
-		return e, errors.New("it has a scheme, a path or a mask")
-	}
-	if text, e.wildcard = strings.CutPrefix(text, "*."); strings.Count(text, ":") > 1 && !strings.Contains(text, "[") {
-		e.target, err = parseHost(text, 0)
-	} else {
-		e.target, err = parseTarget(text, 0)
-	}
-	if err == nil && e.wildcard && e.name == "" {
-		err = errors.New("an IP address takes no wildcard")
-	}
-	return e, err
-}
-
-func (e entry) hasHost(t target) bool {
-	if e.wildcard {
-		return strings.HasSuffix(t.name, "."+e.name)
-	}
-	return e.name == t.name && e.addr == t.addr
-}
-
 // Rules decide what the proxy may reach.
 type Rules struct {
-	allowed, denied []entry
+	allowed, denied []domain.Entry
 	open            bool // as if a wildcard matched every host and port
 }
 
 // NewRules reads the domains of p.
 func NewRules(p policy.Policy) (Rules, error) {
-	var entries []entry
+	var entries []domain.Entry
 	for _, text := range slices.Concat(p.AllowedDomains, p.DeniedDomains) {
-		e, err := parseEntry(text)
+		e, err := domain.ParseEntry(text)
 		if err != nil {
-			return Rules{}, policy.Errorf(policy.InvalidPolicy, "%q is not a domain: %v", text, err).Hint(EntryHint)
+			return Rules{}, policy.Errorf(policy.InvalidPolicy, "%q is not a domain: %v", text, err).Hint(domain.EntryHint)
 		}
 		entries = append(entries, e)
 	}
@@ -71,8 +34,8 @@ func NewRules(p policy.Policy) (Rules, error) {
 // ask a proxy for that address, so each needs a relay.
 func (r Rules) LoopbackPorts() (ports []uint16) {
 	for _, e := range r.allowed {
-		if e.addr == Loopback() && e.port != 0 && !r.denies(e.target) {
-			ports = append(ports, e.port)
+		if e.Addr == Loopback() && e.Port != 0 && !r.denies(e.Target) {
+			ports = append(ports, e.Port)
 		}
 	}
 	return ports
@@ -81,8 +44,8 @@ func (r Rules) LoopbackPorts() (ports []uint16) {
 // Loopback is 127.0.0.1.
 func Loopback() netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, 1}) }
 
-func (r Rules) denies(t target) bool {
-	return slices.ContainsFunc(r.denied, func(e entry) bool { return e.hasHost(t) && (e.port == 0 || e.port == t.port) })
+func (r Rules) denies(t domain.Target) bool {
+	return slices.ContainsFunc(r.denied, func(e domain.Entry) bool { return e.HasHost(t) && (e.Port == 0 || e.Port == t.Port) })
 }
 
 // grant is how a target came to be allowed. A greater one is trusted further.
@@ -94,13 +57,13 @@ const (
 	exactly
 )
 
-func (r Rules) grant(t target) (best grant) {
+func (r Rules) grant(t domain.Target) (best grant) {
 	if r.open {
 		return byWildcard
 	}
 	for _, e := range r.allowed {
-		if e.hasHost(t) && (e.port == t.port || e.port == 0 && (t.port == 80 || t.port == 443)) {
-			if !e.wildcard {
+		if e.HasHost(t) && (e.Port == t.Port || e.Port == 0 && (t.Port == 80 || t.Port == 443)) {
+			if !e.Wildcard {
 				return exactly
 			}
 			best = byWildcard
@@ -114,13 +77,13 @@ type refusal struct{ policy.Denial }
 
 func (r *refusal) Error() string { return r.String() }
 
-func refuse(t target, remedy string, args ...any) error {
+func refuse(t domain.Target, remedy string, args ...any) error {
 	return &refusal{policy.Denial{Operation: "connect to", Target: t.String(), Remedy: fmt.Sprintf(remedy, args...)}}
 }
 
 // allowFlag is ready to be pasted into a shell, where brackets are a pattern.
-func allowFlag(t target) string {
-	if t.addr.Is6() {
+func allowFlag(t domain.Target) string {
+	if t.Addr.Is6() {
 		return "--allow-domain '" + t.String() + "'"
 	}
 	return "--allow-domain " + t.String()
@@ -129,7 +92,7 @@ func allowFlag(t target) string {
 // Remedy says what would let the proxy try HOST or HOST:PORT, or is "" if it would.
 // It also reports whether a denied entry is the cause.
 func (r Rules) Remedy(address string) (remedy string, denied bool) {
-	t, err := parseTarget(address, 443)
+	t, err := domain.ParseTarget(address, 443)
 	if err != nil {
 		return "", false
 	}
@@ -140,10 +103,10 @@ func (r Rules) Remedy(address string) (remedy string, denied bool) {
 }
 
 // checkHost judges a target before anything is looked up.
-func (r Rules) checkHost(t target) error {
+func (r Rules) checkHost(t domain.Target) error {
 	switch {
 	case r.denies(t):
-		return refuse(t, "%s is denied by --deny-domain or sandbox.deniedDomains, which no flag overrides", t.host())
+		return refuse(t, "%s is denied by --deny-domain or sandbox.deniedDomains, which no flag overrides", t.Host())
 	case r.grant(t) == unlisted:
 		return refuse(t, "allow it with %s", allowFlag(t))
 	}
@@ -151,22 +114,22 @@ func (r Rules) checkHost(t target) error {
 }
 
 // checkAddresses returns those of t's addresses that may be dialled. The host's own are in own.
-func (r Rules) checkAddresses(t target, addrs, own []netip.Addr) (usable []netip.Addr, err error) {
+func (r Rules) checkAddresses(t domain.Target, addrs, own []netip.Addr) (usable []netip.Addr, err error) {
 	for _, addr := range addrs {
-		literal := target{addr: addr.Unmap().WithZone(""), port: t.port}
-		switch reached := translated(literal.addr); {
-		case r.denies(literal) || r.denies(target{addr: reached, port: t.port}):
+		literal := domain.Target{Addr: addr.Unmap().WithZone(""), Port: t.Port}
+		switch reached := translated(literal.Addr); {
+		case r.denies(literal) || r.denies(domain.Target{Addr: reached, Port: t.Port}):
 			return nil, refuse(t, "its address %s is denied by --deny-domain or sandbox.deniedDomains, which no flag overrides", reached)
 		case reached.IsUnspecified() || reached.IsMulticast():
 			err = refuse(t, "%s is not the address of one host, so no flag allows it", reached)
 		case r.grant(literal) == exactly:
-			usable = append(usable, literal.addr)
+			usable = append(usable, literal.Addr)
 		case !reached.IsGlobalUnicast() || slices.Contains(own, reached):
 			err = refuse(t, "it leads to this host or its link; allow that with %s", allowFlag(literal))
 		case isPrivate(reached) && r.grant(t) != exactly:
 			err = refuse(t, "it has a private address, which only an exact entry reaches; allow it with %s", allowFlag(t))
 		default:
-			usable = append(usable, literal.addr)
+			usable = append(usable, literal.Addr)
 		}
 	}
 	if len(usable) > 0 {

@@ -1,3 +1,8 @@
+// Package proxy is the only way out of a sandbox's private network: a proxy that
+// speaks HTTP, CONNECT and SOCKS5 on one port, and relays for single ports.
+//
+// It runs outside the sandbox, and trusts nothing that a client sends. It parses
+// HTTP itself, since net/http would slow the start of every program that links it.
 package proxy
 
 import (
@@ -9,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
 
@@ -86,7 +92,7 @@ func (p *Proxy) Handle(ctx context.Context, conn Conn) {
 
 // tunnel joins client to t, once it has told the client so with greeting. An error
 // means that the client has been told nothing.
-func (p *Proxy) tunnel(ctx context.Context, client peer, t target, greeting string) error {
+func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeting string) error {
 	conn, via, err := p.reach(ctx, t, p.Upstreams.tunnel)
 	if err != nil {
 		return err

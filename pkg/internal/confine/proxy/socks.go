@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/netip"
 	"slices"
+
+	"zuno/pkg/internal/text/domain"
 )
 
 // The numbers of RFC 1928.
@@ -49,10 +51,10 @@ func (p *Proxy) serveSOCKS(ctx context.Context, client peer) {
 	}
 }
 
-func readSOCKSRequest(in *bufio.Reader) (target, error) {
+func readSOCKSRequest(in *bufio.Reader) (domain.Target, error) {
 	start, err := readBytes(in, 4)
 	if err != nil || start[0] != socksVersion || start[1] != socksConnect {
-		return target{}, errMalformed
+		return domain.Target{}, errMalformed
 	}
 	var host []byte
 	switch start[3] {
@@ -66,16 +68,16 @@ func readSOCKSRequest(in *bufio.Reader) (target, error) {
 		err = errMalformed
 	}
 	if err != nil {
-		return target{}, err
+		return domain.Target{}, err
 	}
 	port, err := readBytes(in, 2)
 	if err != nil || binary.BigEndian.Uint16(port) == 0 {
-		return target{}, errMalformed
+		return domain.Target{}, errMalformed
 	}
 	if addr, _ := netip.AddrFromSlice(host); start[3] != socksName {
 		host = addr.AppendTo(nil)
 	}
-	return parseHost(string(host), binary.BigEndian.Uint16(port))
+	return domain.ParseHost(string(host), binary.BigEndian.Uint16(port))
 }
 
 func readBytes(in *bufio.Reader, n int) ([]byte, error) {

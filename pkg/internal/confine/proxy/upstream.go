@@ -11,12 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
 
 // upstream is a proxy that this host must go through.
 type upstream struct {
-	target
+	domain.Target
 	authorization string // a whole header line, or ""
 }
 
@@ -53,7 +54,7 @@ func parseUpstream(variable, value string) (via *upstream, err error) {
 	via = new(upstream)
 	address, err := url.Parse(value)
 	if err == nil {
-		via.target, err = parseTarget(address.Host, 80)
+		via.Target, err = domain.ParseTarget(address.Host, 80)
 	}
 	if err != nil || address.Scheme != "http" {
 		return nil, policy.Errorf(policy.UnsupportedPolicy, "%s is not an http:// proxy, the only kind that allowed domains can go through", variable).
@@ -66,19 +67,19 @@ func parseUpstream(variable, value string) (via *upstream, err error) {
 	return via, nil
 }
 
-func (u Upstreams) bypasses(t target) bool {
+func (u Upstreams) bypasses(t domain.Target) bool {
 	return slices.ContainsFunc(u.except, func(text string) bool {
 		if prefix, err := netip.ParsePrefix(text); err == nil {
-			return prefix.Contains(t.addr)
+			return prefix.Contains(t.Addr)
 		}
-		e, err := parseEntry(strings.TrimPrefix(text, "."))
-		below := entry{e.target, true}
-		return text == "*" || err == nil && (e.hasHost(t) || below.hasHost(t)) && (e.port == 0 || e.port == t.port)
+		e, err := domain.ParseEntry(strings.TrimPrefix(text, "."))
+		below := domain.Entry{Target: e.Target, Wildcard: true}
+		return text == "*" || err == nil && (e.HasHost(t) || below.HasHost(t)) && (e.Port == 0 || e.Port == t.Port)
 	})
 }
 
 // connect asks the upstream proxy at the other end of server for a tunnel to t.
-func (via *upstream) connect(server peer, t target) error {
+func (via *upstream) connect(server peer, t domain.Target) error {
 	_ = server.SetDeadline(time.Now().Add(headTimeout))
 	if _, err := io.WriteString(server, "CONNECT "+t.String()+" HTTP/1.1\r\nHost: "+t.String()+crlf+via.authorization+crlf); err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 )
 
 // chat is the Chat Completions protocol.
@@ -34,7 +34,7 @@ type chatFunction struct {
 
 func (chat) path() string { return "chat/completions" }
 
-func (chat) request(m config.Model, c *Conversation) (members any, list string, first []fragment) {
+func (chat) request(m providers.Model, c *Conversation) (members any, list string, first []fragment) {
 	type tool struct {
 		Type     string   `json:"type"`
 		Function function `json:"function"`

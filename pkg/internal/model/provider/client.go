@@ -19,6 +19,7 @@ import (
 	"unicode"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 	"zuno/pkg/policy"
 )
 
@@ -52,7 +53,7 @@ type Client struct {
 	Now   func() time.Time
 	Sleep func(context.Context, time.Duration) error
 
-	settings config.Model
+	settings providers.Model
 	surface  surface
 	endpoint *url.URL
 	key      string
@@ -61,7 +62,7 @@ type Client struct {
 // New returns a client for model, which is PROVIDER/MODEL, on behalf of agent.
 // Either may be "" for the one that c chose. It makes no connection.
 func New(c *config.Config, model, agent string) (*Client, error) {
-	settings, err := c.Model(model, agent)
+	settings, err := providers.Find(c, model, agent)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func New(c *config.Config, model, agent string) (*Client, error) {
 		Model: settings.Provider + "/" + settings.Name, Now: time.Now, Sleep: sleep, settings: settings, surface: responses{},
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 90 * time.Second, WriteBufferSize: 64 << 10},
 	}
-	if settings.Surface == config.SurfaceChat {
+	if settings.Surface == providers.SurfaceChat {
 		client.surface = chat{}
 	}
 	root, err := url.Parse(settings.BaseURL)
@@ -84,13 +85,13 @@ func New(c *config.Config, model, agent string) (*Client, error) {
 	case strings.ContainsFunc(client.key, unicode.IsControl):
 		return nil, policy.Errorf(policy.InvalidConfig, "the key of provider %s has a control character in it", settings.Provider).
 			Hint("%s", client.keyHint())
-	case client.key == "" && settings.BaseURL == config.BuiltInURL:
+	case client.key == "" && settings.BaseURL == providers.BuiltInURL:
 		return nil, policy.Errorf(policy.InvalidConfig, "provider %s has no key", settings.Provider).Hint("%s", client.keyHint())
 	}
 	return client, nil
 }
 
-func findKey(settings config.Model) string {
+func findKey(settings providers.Model) string {
 	if settings.APIKey != nil {
 		return strings.TrimSpace(*settings.APIKey)
 	}

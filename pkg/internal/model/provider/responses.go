@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 )
 
 // responses is the Responses protocol.
@@ -12,7 +12,7 @@ type responses struct{}
 
 func (responses) path() string { return "responses" }
 
-func (responses) request(m config.Model, c *Conversation) (any, string, []fragment) {
+func (responses) request(m providers.Model, c *Conversation) (any, string, []fragment) {
 	type tool struct {
 		Type string `json:"type"`
 		function

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 )
 
 // surface is a protocol.
@@ -12,7 +12,7 @@ type surface interface {
 	path() string
 	// request returns a request's members, but for the list of messages, whose
 	// name it gives, and which starts with first.
-	request(config.Model, *Conversation) (members any, list string, first []fragment)
+	request(providers.Model, *Conversation) (members any, list string, first []fragment)
 	message(*message) []fragment
 	decoder(onText func(string)) decoder
 }

@@ -11,28 +11,28 @@ import (
 
 // These flags hold for one call, so they are not settings.
 const (
-	workspaceFlag = "--workspace"
+	WorkspaceFlag = "--workspace"
 	agentFlag     = "--agent"
 )
 
 // PolicyFlags lists the flags that describe a sandbox, as zuno-shell takes them.
 func PolicyFlags() []flags.Flag {
 	return append(settingFlags(false), flags.Flag{
-		Name: workspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)",
+		Name: WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)",
 	})
 }
 
-// Flags lists every flag that [Load] reads.
+// Flags lists every flag that zuno's commands share.
 func Flags() []flags.Flag {
 	return slices.Concat(PolicyFlags(), settingFlags(true), []flags.Flag{
 		{Name: agentFlag, Value: "NAME", Help: "plan is read-only; a config file may add agents", Choices: []string{AgentBuild, AgentPlan}},
 	})
 }
 
-func settingFlags(resolution bool) []flags.Flag {
+func settingFlags(zunoOnly bool) []flags.Flag {
 	list := make([]flags.Flag, 0, len(table))
-	for setting := range commandLineSettings {
-		if setting.resolution == resolution {
+	for setting := range CommandLineSettings {
+		if setting.zunoOnly == zunoOnly {
 			list = append(list, setting.flag(setting.Flag))
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Setting) flag(name string) flags.Flag {
 // Variables lists each variable for help, with the flag that it stands for.
 func Variables() []flags.Row {
 	var rows []flags.Row
-	for setting := range commandLineSettings {
+	for setting := range CommandLineSettings {
 		text := setting.Flag
 		if setting.Type.Kind().IsList() {
 			text += ", comma-separated"
@@ -65,9 +65,9 @@ func Variables() []flags.Row {
 		flags.Row{Term: ContentVariable, Text: "(no flag) the text of a config file"})
 }
 
-// unknownVariables warns of each variable that is named like a setting and is none, since a typo
+// UnknownVariables warns of each variable that is named like a setting and is none, since a typo
 // may have dropped a restriction. It is no error: other programs share the environment.
-func unknownVariables(environ []string) (warnings []string) {
+func UnknownVariables(environ []string) (warnings []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		likeSetting := strings.HasPrefix(name, "ZUNO_SANDBOX_") || strings.HasPrefix(name, "ZUNO_PERMISSION_")
@@ -75,7 +75,7 @@ func unknownVariables(environ []string) (warnings []string) {
 			continue
 		}
 		var known []string
-		for setting := range commandLineSettings {
+		for setting := range CommandLineSettings {
 			known = append(known, setting.Variable)
 		}
 		if slices.Contains(known, name) {
@@ -92,35 +92,37 @@ func unknownVariables(environ []string) (warnings []string) {
 
 // LoadFlags merges only the defaults and line, as the helper programs do.
 func LoadFlags(line flags.Line) (Config, error) {
-	workspace, err := workspaceFrom(line)
+	workspace, err := WorkspaceFrom(line)
 	if err != nil {
 		return Config{}, err
 	}
-	return mergeWithFlags(line, workspace)
+	return MergeWithFlags(line, workspace)
 }
 
-func workspaceFrom(line flags.Line) (string, error) {
-	if dir, ok := line.Last(workspaceFlag); ok {
-		return expandPath(dir, Origin{Source: SourceFlag, Name: workspaceFlag})
+// WorkspaceFrom returns the path in line's --workspace, or "".
+func WorkspaceFrom(line flags.Line) (string, error) {
+	if dir, ok := line.Last(WorkspaceFlag); ok {
+		return ExpandPath(dir, Origin{Source: SourceFlag, Name: WorkspaceFlag})
 	}
 	return "", nil
 }
 
-func mergeWithFlags(line flags.Line, workspace string, layers ...Layer) (Config, error) {
+// MergeWithFlags merges the defaults, the layers and line, and applies the flags that are not settings.
+func MergeWithFlags(line flags.Line, workspace string, layers ...Layer) (Config, error) {
 	given, err := FromFlags(line)
 	if err != nil {
 		return Config{}, err
 	}
 	c := Merge(append(layers, Defaults(), given)...)
 	c.Policy.Workspace = workspace
-	for setting := range commandLineSettings {
-		if value, ok := line.Last(setting.Flag); ok && setting.exported {
+	for setting := range CommandLineSettings {
+		if value, ok := line.Last(setting.Flag); ok && setting.inherited {
 			c.Exports = append(c.Exports, setting.Variable+"="+value)
 		}
 	}
 	if agent, ok := line.Last(agentFlag); ok {
 		c.Agent = agent
-		_, err = c.agent(agent)
+		_, err = c.AgentMode(agent)
 	}
 	return c, err
 }

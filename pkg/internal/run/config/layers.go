@@ -61,13 +61,13 @@ type Assignment struct {
 }
 
 // Key is the setting's key, with the entry's name filled in.
-func (a Assignment) Key() string { return withEntry(a.Setting.Key, a.Entry) }
+func (a Assignment) Key() string { return WithEntry(a.Setting.Key, a.Entry) }
 
 // Layer holds the assignments of one source, in order.
 type Layer []Assignment
 
 func (l Layer) assign(setting *Setting, text string, from Origin) (Layer, error) {
-	value, err := setting.Type.parse(text, from)
+	value, err := setting.Type.Parse(text, from)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (l Layer) assign(setting *Setting, text string, from Origin) (Layer, error)
 func Defaults() Layer {
 	from := Origin{Source: SourceDefault, Name: "the default"}
 	layer := make(Layer, 0, len(table)+1)
-	for setting := range commandLineSettings {
+	for setting := range CommandLineSettings {
 		layer = append(layer, Assignment{Setting: setting, Origin: from})
 	}
 	agent := settingFor(KeyAgentMode)
@@ -91,7 +91,7 @@ func Defaults() Layer {
 // FromVariables reads the settings' variables through getenv. An empty one is
 // unset. Lists are comma-separated, and space around a value is dropped.
 func FromVariables(getenv func(string) string) (layer Layer, err error) {
-	for setting := range commandLineSettings {
+	for setting := range CommandLineSettings {
 		texts := []string{getenv(setting.Variable)}
 		if texts[0] != "" && setting.Type.Kind().IsList() {
 			texts = strings.Split(texts[0], ",")
@@ -111,7 +111,7 @@ func FromVariables(getenv func(string) string) (layer Layer, err error) {
 // FromFlags reads the flags that are settings, and passes over the others.
 func FromFlags(line flags.Line) (layer Layer, err error) {
 	for _, given := range line.Given {
-		for setting := range commandLineSettings {
+		for setting := range CommandLineSettings {
 			if given.Name != setting.Flag && given.Name != setting.Alias {
 				continue
 			}
@@ -122,3 +122,22 @@ func FromFlags(line flags.Line) (layer Layer, err error) {
 	}
 	return layer, nil
 }
+
+// File is a place where Zuno looks for a config file.
+type File struct {
+	Source Source     `json:"layer"`
+	Path   string     `json:"path"`
+	Status FileStatus `json:"status"`
+}
+
+// FileStatus says what became of a [File].
+type FileStatus string
+
+// The statuses.
+const (
+	StatusAbsent  FileStatus = "absent"
+	StatusRead    FileStatus = "read"
+	StatusForeign FileStatus = "skipped: another user owns it"
+	StatusTrusted FileStatus = "skipped: a trusted layer reads it"
+	StatusInvalid FileStatus = "invalid"
+)

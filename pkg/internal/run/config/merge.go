@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
 	"zuno/pkg/policy"
 )
 
@@ -16,7 +15,7 @@ type Config struct {
 	Policy        policy.Policy
 	OnUnavailable decide.OnUnavailable
 	Permission    decide.PermissionMode
-	Rules         permission.Rules
+	Rules         decide.Rules
 	Delegates     []Delegate
 	// Agent is the chosen agent.
 	Agent string
@@ -29,14 +28,15 @@ type Config struct {
 	// Secrets are the keys in config files, which output and logs must not show.
 	Secrets []string
 
-	// Files lists where [Load] looked.
+	// Files lists where config files were looked for.
 	Files []File
 
-	// InForce and Overridden hold every assignment, lowest first. Where a scalar
+	// All holds every assignment, lowest first.
+	All []Assignment
+	// InForce and Overridden divide All between them. Where a scalar
 	// has several in force, its value is the one that allows least.
 	InForce, Overridden []Assignment
 
-	all         []Assignment
 	choseNative bool
 }
 
@@ -48,7 +48,7 @@ type slot struct {
 
 func (a Assignment) slot() slot   { return slot{a.Setting, a.Entry} }
 func (a Assignment) isList() bool { return a.Setting.Type.Kind().IsList() }
-func (a Assignment) rank() int64  { return a.Setting.allows(a.Value) }
+func (a Assignment) rank() int64  { return a.Setting.rank(a.Value) }
 
 // Merge combines layers. Their sources order them, and layers of one source
 // count in the order given.
@@ -57,11 +57,11 @@ func (a Assignment) rank() int64  { return a.Setting.allows(a.Value) }
 // cannot widen. A managed one replaces those that allow more: anyone may still
 // ask for less.
 func Merge(layers ...Layer) Config {
-	c := Config{Agent: AgentBuild, all: slices.Concat(layers...)}
-	slices.SortStableFunc(c.all, func(a, b Assignment) int { return cmp.Compare(a.Origin.Source, b.Origin.Source) })
-	c.InForce = make([]Assignment, 0, len(c.all))
+	c := Config{Agent: AgentBuild, All: slices.Concat(layers...)}
+	slices.SortStableFunc(c.All, func(a, b Assignment) int { return cmp.Compare(a.Origin.Source, b.Origin.Source) })
+	c.InForce = make([]Assignment, 0, len(c.All))
 	managed, replaced := map[slot]*Assignment{}, map[slot]Source{}
-	for i, a := range slices.Backward(c.all) {
+	for i, a := range slices.Backward(c.All) {
 		source, final := a.Origin.Source, managed[a.slot()]
 		by, isReplaced := replaced[a.slot()]
 		switch {
@@ -70,12 +70,12 @@ func Merge(layers ...Layer) Config {
 			c.Overridden = append(c.Overridden, a)
 			continue
 		case final != nil && a.yieldsTo(final):
-			if c.overrule(a, final); !a.isList() && source != SourceProject && source != SourceManaged {
+			if c.overrideByManaged(a, final); !a.isList() && source != SourceProject && source != SourceManaged {
 				replaced[a.slot()] = source
 			}
 			continue
 		case source == SourceManaged:
-			managed[a.slot()] = &c.all[i]
+			managed[a.slot()] = &c.All[i]
 		case source != SourceProject && (source != SourceFlag || !a.isList()):
 			replaced[a.slot()] = source
 		}
@@ -83,7 +83,7 @@ func Merge(layers ...Layer) Config {
 	}
 	slices.Reverse(c.InForce)
 	slices.Reverse(c.Overridden)
-	c.closeNetwork()
+	c.dropClosedGrants()
 	for _, a := range c.Effective() {
 		a.Setting.Type.store(&c, a.Value)
 		if a.Setting.Key == KeyWritableRoots && a.Origin.Source == SourceManaged {
@@ -98,10 +98,10 @@ func (a Assignment) yieldsTo(final *Assignment) bool {
 	if a.isList() {
 		return a.Origin.Source != SourceManaged
 	}
-	return a.Origin.Source == SourceDefault || a.Origin.Source == SourceManaged || a.Setting.allows == nil || a.rank() > final.rank()
+	return a.Origin.Source == SourceDefault || a.Origin.Source == SourceManaged || a.Setting.rank == nil || a.rank() > final.rank()
 }
 
-func (c *Config) overrule(a Assignment, final *Assignment) {
+func (c *Config) overrideByManaged(a Assignment, final *Assignment) {
 	c.Overridden = append(c.Overridden, a)
 	if source := a.Origin.Source; source == SourceFlag || source == SourceVariable {
 		text := fmt.Sprintf("%s has no effect: managed policy sets %s", a.Origin, final.Origin)
@@ -135,4 +135,9 @@ func (c *Config) Origin(key string) Origin {
 		}
 	}
 	return Origin{}
+}
+
+// TooWideForProject reports whether a's value allows more than a project file may ask for.
+func (a Assignment) TooWideForProject() bool {
+	return a.Setting.Project == ProjectMayNarrow && a.rank() > a.Setting.maxProjectRank
 }

@@ -27,8 +27,8 @@ func (c *Config) AgentNames() (names []string) {
 	return slices.Compact(names)
 }
 
-// agent returns the most that the named agent's contract allows.
-func (c *Config) agent(name string) (policy.Mode, error) {
+// AgentMode returns the most that the named agent's contract allows.
+func (c *Config) AgentMode(name string) (policy.Mode, error) {
 	for _, a := range c.Effective() {
 		if a.Setting.Key == KeyAgentMode && a.Entry == name {
 			return policy.Mode(a.Value.Choice), nil
@@ -63,7 +63,7 @@ func (c *Config) UseNative() {
 // one if agent is "".
 func (c *Config) Request(agent string) (decide.Request, error) {
 	agent = cmp.Or(agent, c.Agent)
-	agentMode, err := c.agent(agent)
+	agentMode, err := c.AgentMode(agent)
 	if err == nil {
 		err = cmp.Or(c.checkNetwork(), c.checkWithoutProject(agent))
 	}
@@ -80,11 +80,11 @@ func (c *Config) checkWithoutProject(agent string) error {
 	if !slices.ContainsFunc(c.InForce, fromProject) {
 		return nil
 	}
-	trusted := Merge(slices.DeleteFunc(slices.Clone(c.all), fromProject))
-	agentMode, err := trusted.agent(agent)
+	trusted := Merge(slices.DeleteFunc(slices.Clone(c.All), fromProject))
+	agentMode, err := trusted.AgentMode(agent)
 	if err != nil { // the project's own agent stands in for the default one
 		agent = AgentBuild
-		agentMode, _ = trusted.agent(agent)
+		agentMode, _ = trusted.AgentMode(agent)
 	}
 	_, err = decide.Resolve(trusted.request(agent, agentMode), decide.Host{})
 	return err

@@ -3,19 +3,14 @@
 // One table describes every [Setting]. Files, variables, flags, help and the
 // JSON Schema all come from it. Each source of settings is read into a [Layer],
 // a list of typed assignments that know their origin, and [Merge], which is
-// pure, combines the layers. [Load] does all of this for the running process.
+// pure, combines the layers.
+//
+// This package reads flags and variables. Package configfile adds the files, and
+// package providers reads the settings of models. To add a setting, add a row to
+// table.go.
 package config
 
-import (
-	"cmp"
-	"iter"
-	"math"
-	"time"
-
-	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
-	"zuno/pkg/policy"
-)
+import "iter"
 
 // Setting is a row of the settings table.
 type Setting struct {
@@ -31,26 +26,26 @@ type Setting struct {
 	// AddsUp marks a list of restrictions, to which each layer adds. Any other
 	// list is a grant: a layer replaces the ones below, but flags add to them.
 	AddsUp bool
-	// None is the JSON, false or null, that stands for no [KindWhole] number.
+	// None is the JSON, false or null, that stands for no [KindInteger] number.
 	None string
 	// Type reads the setting's values and stores them.
 	Type Type
 
-	// allows ranks a scalar's values: a greater rank allows more. Without it,
+	// rank orders a scalar's values: a greater rank allows more. Without it,
 	// a managed value is final.
-	allows func(Value) int64
-	// projectRank is the greatest rank that a project may ask for.
-	projectRank int64
+	rank func(Value) int64
+	// maxProjectRank is the greatest rank that a project may ask for.
+	maxProjectRank int64
 	// restricts reports whether a value is a [decide.Restriction].
 	restricts func(Value) bool
 	// confines reports whether a value, though no restriction, asks for a sandbox.
 	confines func(Value) bool
 	// opensNetwork marks a list of ways out, which a denial of the network clears.
 	opensNetwork bool
-	// resolution marks a setting that is used up before a sandbox is built.
-	resolution bool
-	// exported marks a flag that a nested zuno inherits.
-	exported bool
+	// zunoOnly marks a setting that zuno acts on before it builds a sandbox, so zuno-shell lacks its flag.
+	zunoOnly bool
+	// inherited marks a flag that a nested zuno inherits.
+	inherited bool
 }
 
 // ProjectRule says what a project's config file, which is untrusted, may do
@@ -64,211 +59,6 @@ const (
 	ProjectMayAdd                // add to a list of restrictions
 )
 
-// AnyName is the part of a key that matches every name.
-const AnyName = "*"
-
-// The keys that code outside the table refers to.
-const (
-	KeyMode          = "sandbox.mode"
-	KeyNetwork       = "sandbox.network"
-	KeyBackend       = "sandbox.backend"
-	KeyOnUnavailable = "sandbox.onUnavailable"
-	KeyWritableRoots = "sandbox.writableRoots"
-	KeyPermission    = "permission.mode"
-	KeyAgentMode     = "agent." + AnyName + ".mode"
-)
-
-// The linker lays this table out, so it costs nothing at start-up.
-var table = [...]Setting{
-	{
-		Key: KeyMode, Flag: "--sandbox", Alias: "--mode", Variable: "ZUNO_SANDBOX_MODE",
-		Placeholder: "MODE", Help: "where the command may write",
-		Project: ProjectMayNarrow, allows: secondIsNarrowest, confines: isConfinedMode,
-		Type: choice[policy.Mode](func(c *Config) *policy.Mode { return &c.Policy.Mode }),
-	},
-	{
-		Key: KeyNetwork, Flag: "--network", Variable: "ZUNO_SANDBOX_NETWORK",
-		Placeholder: "NETWORK", Help: "what the command may connect to",
-		Project: ProjectMayNarrow, allows: inOrder, projectRank: int64(policy.NetworkLoopback),
-		Type:      choice[policy.Network](func(c *Config) *policy.Network { return &c.Policy.Network }),
-		restricts: func(v Value) bool { return policy.Network(v.Choice) != policy.NetworkAllow },
-	},
-	{
-		Key: KeyBackend, Flag: "--sandbox-backend", Variable: "ZUNO_SANDBOX_BACKEND",
-		Placeholder: "BACKEND", Help: "what starts the command; native is no sandbox",
-		allows: inOrder, confines: isFirst, resolution: true, exported: true,
-		Type: choice[policy.Backend](func(c *Config) *policy.Backend { return &c.Policy.Backend }),
-	},
-	{
-		Key: KeyOnUnavailable, Flag: "--sandbox-on-unavailable", Variable: "ZUNO_SANDBOX_ON_UNAVAILABLE",
-		Placeholder: "ACTION", Help: "what to do on a host that cannot confine",
-		Project: ProjectMayNarrow, allows: inOrder, confines: isFirst, resolution: true, exported: true,
-		Type: choice[decide.OnUnavailable](func(c *Config) *decide.OnUnavailable { return &c.OnUnavailable }),
-	},
-	{
-		Key: "sandbox.credentials", Flag: "--credentials", Variable: "ZUNO_SANDBOX_CREDENTIALS",
-		Placeholder: "LEVEL", Help: "which credentials to hide; standard shows ~/.ssh, ~/.aws and ~/.kube",
-		Project: ProjectMayNarrow, allows: inOrder, confines: isFirst,
-		Type: choice[policy.Credentials](func(c *Config) *policy.Credentials { return &c.Policy.Credentials }),
-	},
-	{
-		Key: KeyWritableRoots, Flag: "--write", Variable: "ZUNO_SANDBOX_WRITABLE_ROOTS",
-		Placeholder: "PATH", Help: "make PATH writable too (repeatable)",
-		Type: pathList(func(c *Config) *[]string { return &c.Policy.WritableRoots }),
-	},
-	{
-		Key: "sandbox.protectedPaths", Flag: "--protect", Variable: "ZUNO_SANDBOX_PROTECTED_PATHS",
-		Placeholder: "PATH", Help: "keep PATH readable but never writable (repeatable)",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type:      pathList(func(c *Config) *[]string { return &c.Policy.ProtectedPaths }),
-		restricts: hasItems,
-	},
-	{
-		Key: "sandbox.hiddenPaths", Flag: "--hide", Variable: "ZUNO_SANDBOX_HIDDEN_PATHS",
-		Placeholder: "PATH", Help: "make the contents of PATH unreadable (repeatable)",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type:      pathList(func(c *Config) *[]string { return &c.Policy.HiddenPaths }),
-		restricts: hasItems,
-	},
-	{
-		Key: keyAllowedDomains, Flag: "--allow-domain", Variable: "ZUNO_SANDBOX_ALLOWED_DOMAINS",
-		Placeholder: "HOST", Help: "reach only HOST[:PORT] or *.HOST, by proxy (repeatable)",
-		Type:      domains(func(c *Config) *[]string { return &c.Policy.AllowedDomains }),
-		restricts: hasItems, opensNetwork: true,
-	},
-	{
-		Key: keyDeniedDomains, Flag: "--deny-domain", Variable: "ZUNO_SANDBOX_DENIED_DOMAINS",
-		Placeholder: "HOST", Help: "never reach HOST[:PORT] or *.HOST (repeatable)",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type:      domains(func(c *Config) *[]string { return &c.Policy.DeniedDomains }),
-		restricts: hasItems,
-	},
-	{
-		Key: "sandbox.publishPorts", Flag: "--publish", Variable: "ZUNO_SANDBOX_PUBLISH_PORTS",
-		Placeholder: "PORT", Help: "let the host reach the sandbox's PORT; 8080:80 maps host to sandbox (repeatable)",
-		Type:         ports(func(c *Config) *[]policy.PortMap { return &c.Policy.PublishPorts }),
-		opensNetwork: true,
-	},
-	{
-		Key: keyHostPorts, Flag: "--host-port", Variable: "ZUNO_SANDBOX_HOST_PORTS",
-		Placeholder: "PORT", Help: "let the sandbox reach the host's PORT; 8080:80 maps host to sandbox (repeatable)",
-		Type:         ports(func(c *Config) *[]policy.PortMap { return &c.Policy.HostPorts }),
-		opensNetwork: true,
-	},
-	{
-		Key: "sandbox.allowedSockets", Flag: "--allow-socket", Variable: "ZUNO_SANDBOX_ALLOWED_SOCKETS",
-		Placeholder: "PATH", Help: "allow connections to the host's Unix socket at PATH (repeatable)",
-		Type:         pathList(func(c *Config) *[]string { return &c.Policy.AllowedSockets }),
-		opensNetwork: true,
-	},
-	{
-		Key: "sandbox.devices", Flag: "--device", Variable: "ZUNO_SANDBOX_DEVICES",
-		Placeholder: "PATH", Help: "share the device at PATH, such as /dev/kvm (repeatable)",
-		Type: pathList(func(c *Config) *[]string { return &c.Policy.Devices }),
-	},
-	{
-		Key: "sandbox.passEnv", Flag: "--pass-env", Variable: "ZUNO_SANDBOX_PASS_ENV",
-		Placeholder: "GLOB", Help: "pass matching variables in, though they look secret (repeatable)",
-		Type: nameGlobs(func(c *Config) *[]string { return &c.Policy.PassEnv }),
-	},
-	{
-		Key: "sandbox.caches", Flag: "--caches", Variable: "ZUNO_SANDBOX_CACHES",
-		Placeholder: "KIND", Help: "whether build tools get a cache of the workspace's own",
-		Project: ProjectMayNarrow, allows: secondIsNarrowest,
-		Type: choice[policy.Caches](func(c *Config) *policy.Caches { return &c.Policy.Caches }),
-	},
-	{
-		Key: "sandbox.limits.timeout", Flag: "--timeout", Variable: "ZUNO_SANDBOX_LIMITS_TIMEOUT",
-		Placeholder: "TIME", Help: "end the command after TIME, such as 90s; 0 is no limit",
-		Project: ProjectMayNarrow, allows: zeroIsEndless, projectRank: endless - 1,
-		Type: duration(func(c *Config) *time.Duration { return &c.Policy.Limits.Timeout }),
-	},
-	{
-		Key: "sandbox.limits.memory", Flag: "--memory", Variable: "ZUNO_SANDBOX_LIMITS_MEMORY",
-		Placeholder: "SIZE", Help: "end the command if it needs over SIZE, such as 512M",
-		Project: ProjectMayNarrow, allows: zeroIsEndless, projectRank: endless - 1,
-		Type: size(func(c *Config) *int64 { return &c.Policy.Limits.Memory }),
-	},
-	{
-		Key: "sandbox.limits.pids", Flag: "--pids", Variable: "ZUNO_SANDBOX_LIMITS_PIDS",
-		Placeholder: "COUNT", Help: "allow at most COUNT processes and threads at once",
-		// More than the default cap would raise it.
-		Project: ProjectMayNarrow, allows: zeroIsEndless, projectRank: policy.DefaultPIDs,
-		Type: count(func(c *Config) *int64 { return &c.Policy.Limits.PIDs }),
-	},
-	{
-		Key: KeyDelegates, Help: "programs that macOS and Windows leave to a sandbox of their own",
-		Type: delegates(func(c *Config) *[]Delegate { return &c.Delegates }),
-	},
-	{
-		Key: KeyPermission, Flag: "--permission-mode", Variable: "ZUNO_PERMISSION_MODE",
-		Placeholder: "MODE", Help: "when a person is asked before a command runs",
-		Project: ProjectMayNarrow, allows: secondIsNarrowest, resolution: true,
-		Type: choice[decide.PermissionMode](func(c *Config) *decide.PermissionMode { return &c.Permission }),
-	},
-	{
-		Key: "permission.rules.shell", Help: "what to do with each simple command",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type: rules(func(c *Config) *[]permission.Layer { return &c.Rules.Shell }),
-	},
-	{
-		Key: "permission.rules.read", Help: "what to do when a file tool reads a path",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type: rules(func(c *Config) *[]permission.Layer { return &c.Rules.Read }),
-	},
-	{
-		Key: "permission.rules.edit", Help: "what to do when a file tool changes a path",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type: rules(func(c *Config) *[]permission.Layer { return &c.Rules.Edit }),
-	},
-	{
-		Key: "permission.rules.git_metadata", Help: "what to do when a git command writes the repository's metadata",
-		Project: ProjectMayAdd, AddsUp: true,
-		Type: rules(func(c *Config) *[]permission.Layer { return &c.Rules.GitMetadata }),
-	},
-	{
-		Key: KeyAgentMode, Help: "the most that this agent may write",
-		Project: ProjectMayNarrow, allows: secondIsNarrowest, confines: isConfinedMode,
-		Type: agentMode{},
-	},
-	{Key: keyAgentMaxTokens, Help: "this agent's cap on output tokens, over the provider's", Placeholder: "32000", None: "null", Type: whole{}},
-	{
-		Key: keyModel, Flag: "--model", Variable: "ZUNO_MODEL",
-		Placeholder: "PROVIDER/MODEL", Help: "the model that answers prompts",
-		resolution: true, Type: modelName{},
-	},
-	{Key: providerPrefix + "transport", Help: "the family of protocols", Type: oneOf("openai")},
-	{Key: keySurface, Help: "the protocol; chat is the default with a baseURL", Type: oneOf("responses chat")},
-	{Key: keyProviderEnv, Help: "variables that may hold the key; no command sees them", Placeholder: "GATEWAY_KEY", Type: variableNames{}},
-	{Key: keyMaxAttempts, Help: "the most requests for one step", Placeholder: "3", Type: whole{}},
-	{Key: keyRecoveryWindow, Help: "milliseconds for all retries, from the first failure", Placeholder: "180000", Type: whole{}},
-	{Key: keyBaseURL, Help: "the API's root", Placeholder: "http://127.0.0.1:8787/v1", Type: baseURL{}},
-	{Key: keyAPIKey, Help: "the key, in place of env; if empty, none is sent", Placeholder: "KEY", Type: apiKey{}},
-	{Key: keyRequestTimeout, Help: "milliseconds for a whole request", Placeholder: "600000", None: "false", Type: whole{}},
-	{Key: keyHeaderTimeout, Help: "milliseconds until a response begins", Placeholder: "330000", None: "false", Type: whole{}},
-	{Key: keyChunkTimeout, Help: "milliseconds that a stream may be silent", Placeholder: "120000", Type: whole{}},
-	{Key: keyMaxTokens, Help: "the cap on output tokens, over the model's", Placeholder: "32000", None: "null", Type: whole{}},
-	{Key: keyReplay, Help: "whether a model gets its reasoning back between steps", Type: oneOf("off encrypted")},
-	{Key: keyReplayMaxAge, Help: "milliseconds for which reasoning is replayed", Placeholder: "86400000", Type: whole{}},
-	{Key: keyOutputLimit, Help: "the model's cap on output tokens", Placeholder: "32000", Type: whole{}},
-	{Key: ModelsPrefix + AnyName + ".limit.context", Help: "the model's context size, which Zuno does not use", Placeholder: "200000", Type: whole{}},
-}
-
-func hasItems(v Value) bool       { return len(v.Items) > 0 }
-func isFirst(v Value) bool        { return v.Choice == 0 }
-func isConfinedMode(v Value) bool { return policy.Mode(v.Choice) != policy.DangerFullAccess }
-
-func inOrder(v Value) int64 { return int64(v.Choice) }
-
-// secondIsNarrowest ranks three choices whose default is the middle way.
-func secondIsNarrowest(v Value) int64 { return [...]int64{1, 0, 2}[v.Choice] }
-
-const endless = math.MaxInt64
-
-func zeroIsEndless(v Value) int64 {
-	return cmp.Or(int64(v.Duration), v.Number, endless)
-}
-
 // Settings yields the rows of the table, which callers must not modify.
 func Settings() iter.Seq[*Setting] {
 	return func(yield func(*Setting) bool) {
@@ -280,8 +70,8 @@ func Settings() iter.Seq[*Setting] {
 	}
 }
 
-// commandLineSettings yields the rows that have a flag and a variable.
-func commandLineSettings(yield func(*Setting) bool) {
+// CommandLineSettings yields the rows that have a flag and a variable.
+func CommandLineSettings(yield func(*Setting) bool) {
 	for setting := range Settings() {
 		if setting.Flag != "" && !yield(setting) {
 			return

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"zuno/pkg/internal/run/permission"
+	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
@@ -29,7 +29,7 @@ const (
 	KindRules                 // patterns, each with an action
 	KindDelegates             // a list of programs, each with its hash
 	KindText                  // a string
-	KindWhole                 // a positive JSON integer, or the setting's None
+	KindInteger               // a positive JSON integer, or the setting's None
 )
 
 // IsList reports whether a setting of this kind holds any number of items.
@@ -37,7 +37,8 @@ func (k Kind) IsList() bool {
 	return k == KindPaths || k == KindNames || k == KindDomains || k == KindPorts || k == KindRules || k == KindDelegates
 }
 
-func (k Kind) takesNumbers() bool {
+// TakesNumbers reports whether a file may give a JSON number in place of a string.
+func (k Kind) TakesNumbers() bool {
 	return k == KindPorts || k == KindDuration || k == KindSize || k == KindCount
 }
 
@@ -47,11 +48,11 @@ type Value struct {
 	Items     []string
 	Duration  time.Duration
 	Number    int64            // a size or a count
-	Rules     permission.Layer // Items spells them too, for reports
+	Rules     decide.RuleLayer // Items spells them too, for reports
 	Delegates []Delegate       // as does this
 	Text      string           // safe to show
 
-	secret string // what Text hides
+	Secret string // what Text hides; never to be shown
 }
 
 // Type ties a kind of value to a field of [Config].
@@ -60,8 +61,8 @@ type Type interface {
 	// Choices lists the values of a [KindChoice], the default first.
 	Choices() []string
 
-	// parse reads a scalar, or one item of a list.
-	parse(text string, from Origin) (Value, error)
+	// Parse reads a scalar, or one item of a list.
+	Parse(text string, from Origin) (Value, error)
 	// store sets a scalar, or adds to a list.
 	store(*Config, Value)
 }
@@ -72,7 +73,7 @@ func (choice[C]) Kind() Kind                     { return KindChoice }
 func (choice[C]) Choices() []string              { return C(0).Names() }
 func (field choice[C]) store(c *Config, v Value) { *field(c) = C(v.Choice) }
 
-func (field choice[C]) parse(text string, from Origin) (Value, error) {
+func (field choice[C]) Parse(text string, from Origin) (Value, error) {
 	i, err := flags.Choose(from.Name, text, field.Choices())
 	return Value{Choice: uint8(i)}, err
 }
@@ -88,7 +89,7 @@ func (duration) Kind() Kind                     { return KindDuration }
 func (duration) Choices() []string              { return nil }
 func (field duration) store(c *Config, v Value) { *field(c) = v.Duration }
 
-func (duration) parse(text string, from Origin) (Value, error) {
+func (duration) Parse(text string, from Origin) (Value, error) {
 	length, err := flags.Duration(from.Name, text)
 	return Value{Duration: length}, err
 }
@@ -99,7 +100,7 @@ func (nameGlobs) Kind() Kind                     { return KindNames }
 func (nameGlobs) Choices() []string              { return nil }
 func (field nameGlobs) store(c *Config, v Value) { *field(c) = append(*field(c), v.Items...) }
 
-func (nameGlobs) parse(text string, from Origin) (Value, error) {
+func (nameGlobs) Parse(text string, from Origin) (Value, error) {
 	if name, _, assigns := strings.Cut(text, "="); assigns { // what follows may be a secret
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s takes a name, but %s has a value", from.Name, flags.Quote(name)).
 			Hint("set the variable in Zuno's own environment, and give only its name here")
@@ -117,16 +118,16 @@ func (pathList) Kind() Kind                     { return KindPaths }
 func (pathList) Choices() []string              { return nil }
 func (field pathList) store(c *Config, v Value) { *field(c) = append(*field(c), v.Items...) }
 
-func (pathList) parse(text string, from Origin) (Value, error) {
-	expanded, err := expandPath(text, from)
+func (pathList) Parse(text string, from Origin) (Value, error) {
+	expanded, err := ExpandPath(text, from)
 	return Value{Items: []string{expanded}}, err
 }
 
-// expandPath expands "~", and counts a flag's path from the current directory.
+// ExpandPath expands "~", and counts a flag's path from the current directory.
 // Other relative paths stay so, since a policy counts them from the workspace.
 //
 // Nothing is cleaned: "link/.." is not ".", and the sandbox must see the link.
-func expandPath(text string, from Origin) (string, error) {
+func ExpandPath(text string, from Origin) (string, error) {
 	switch {
 	case text == "":
 		return "", policy.Errorf(policy.InvalidConfig, "%s has an empty path", from.Name).
@@ -139,16 +140,16 @@ func expandPath(text string, from Origin) (string, error) {
 			return "", policy.Errorf(policy.InvalidPath, "%s has %s, but there is no home directory", from.Name, flags.Quote(text)).
 				Hint("set HOME, or give an absolute path")
 		}
-		return below(home, text[min(len(text), len("~/")):]), nil
+		return joinUncleaned(home, text[min(len(text), len("~/")):]), nil
 	case from.Source == SourceFlag && !filepath.IsAbs(text):
 		dir, err := paths.CurrentDir()
-		return below(dir, text), err
+		return joinUncleaned(dir, text), err
 	default:
 		return text, nil
 	}
 }
 
-func below(dir, relative string) string {
+func joinUncleaned(dir, relative string) string {
 	if relative == "" {
 		return dir
 	}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
 	"zuno/pkg/policy"
 )
 
@@ -148,7 +147,7 @@ func FuzzJudge(f *testing.F) {
 				t.Errorf("the question %q is not one plain line", q.Text)
 			}
 		}
-		s.Rules.Shell = []permission.Layer{{Rules: []permission.Rule{{Pattern: "curl *", Action: permission.Deny}}}}
+		s.Rules.Shell = []decide.RuleLayer{{Rules: []decide.Rule{{Pattern: "curl *", Action: decide.ActionDeny}}}}
 		for _, first := range []string{"curl x\n", "rm -rf /\n"} {
 			if _, err := Judge(script(first+text), s); err == nil {
 				t.Errorf("%q hid the line %q before it", text, first)

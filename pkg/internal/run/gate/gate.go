@@ -11,7 +11,6 @@ package gate
 
 import (
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
 	"zuno/pkg/policy"
 )
 
@@ -32,7 +31,7 @@ type Command struct {
 }
 
 // Rules are the permission rules of every config layer.
-type Rules = permission.Rules
+type Rules = decide.Rules
 
 // Situation is everything else that a verdict depends on.
 type Situation struct {

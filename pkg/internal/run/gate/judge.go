@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
@@ -70,7 +69,7 @@ func JudgeFile(access FileAccess, path string, s Situation) (Verdict, error) {
 		}
 	}
 	j := judgement{Situation: s}
-	rule := applyRules(layers, func(rule *permission.Rule) fit {
+	rule := applyRules(layers, func(rule *decide.Rule) fit {
 		if slices.ContainsFunc(names, func(name string) bool { return match(strings.TrimPrefix(rule.Pattern, "./"), name) }) {
 			return fits
 		}
@@ -127,21 +126,21 @@ func (j *judgement) ask(reason Reason, key, format string, args ...any) {
 // for each rule, and "always" answers for all that the rule matches.
 func (j *judgement) obey(rule ruling, reason Reason, act, subject string) error {
 	switch {
-	case rule.is(permission.Deny):
+	case rule.is(decide.ActionDeny):
 		err := policy.Errorf(policy.PermissionDenied, "%s forbids %s%s", rule, act, show(subject))
 		if rule.uncertain {
 			err = err.Hint("a variable, substitution or glob might make it match; write the arguments out")
 		}
 		return err.Hint("a deny rule is final; `zuno debug permissions` lists the rules")
-	case rule.is(permission.Ask) && j.Auto:
+	case rule.is(decide.ActionAsk) && j.Auto:
 		j.allowedBy("--auto")
-	case rule.is(permission.Ask):
+	case rule.is(decide.ActionAsk):
 		key := act + rule.String() + rule.Pattern
 		if strings.Trim(literalHead(rule.Pattern), " ") == "" { // a catch-all is answered for one subject only
 			key = act + subject
 		}
 		j.ask(reason, key, "%s asks before %s%s", rule, act, show(subject))
-	case rule.is(permission.Allow) && j.verdict.AllowedBy == "":
+	case rule.is(decide.ActionAllow) && j.verdict.AllowedBy == "":
 		j.allowedBy(rule.String())
 	}
 	return nil
@@ -155,7 +154,7 @@ func (j *judgement) obeyForCall(rule ruling, reason Reason, c call) error {
 	if rule.Rule == nil {
 		return nil
 	}
-	if rule.is(permission.Ask) && len(j.verdict.Questions) >= mostQuestions {
+	if rule.is(decide.ActionAsk) && len(j.verdict.Questions) >= mostQuestions {
 		if len(j.verdict.Questions) == mostQuestions {
 			j.ask(reason, j.command.text(), "further rules ask before running %s", show(j.command.text()))
 		}
@@ -174,12 +173,12 @@ func (j *judgement) applyShellRules() error {
 		return nil
 	}
 	switch rule := decideUnseen(j.Rules.Shell); {
-	case rule.is(permission.Deny):
+	case rule.is(decide.ActionDeny):
 		return policy.Errorf(policy.PermissionDenied, "%s, so %s cannot be ruled out", j.doubt, rule).
 			Hint("write each command out, with its name as plain text")
-	case rule.is(permission.Ask) && j.Auto:
+	case rule.is(decide.ActionAsk) && j.Auto:
 		j.allowedBy("--auto")
-	case rule.is(permission.Ask):
+	case rule.is(decide.ActionAsk):
 		j.ask(ReasonRule, j.command.text(), "%s, so %s may apply to %s", j.doubt, rule, show(j.command.text()))
 	}
 	return nil
@@ -253,18 +252,18 @@ func (j *judgement) applyGit() error {
 	if flagged && len(writers) == 0 {
 		writers = j.calls
 	}
-	if rule := decideUnseen(j.Rules.GitMetadata); j.doubt != "" && (flagged || !confined) && rule.is(permission.Deny) {
+	if rule := decideUnseen(j.Rules.GitMetadata); j.doubt != "" && (flagged || !confined) && rule.is(decide.ActionDeny) {
 		return policy.Errorf(policy.PermissionDenied, "%s, so %s on Git's metadata cannot be ruled out", j.doubt, rule).
 			Hint("write each command out, with its name as plain text")
 	}
 	// A project's ask must not bring a grant that --auto would not get without it.
-	trusted := slices.DeleteFunc(slices.Clone(j.Rules.GitMetadata), func(l permission.Layer) bool { return l.Untrusted })
+	trusted := slices.DeleteFunc(slices.Clone(j.Rules.GitMetadata), func(l decide.RuleLayer) bool { return l.Untrusted })
 	byRule := true
 	for _, c := range writers {
 		rule := j.decideCall(j.Rules.GitMetadata, c)
 		covered := rule.Rule != nil && (!j.Auto || j.decideCall(trusted, c).Rule != nil)
 		byRule = byRule && covered
-		if rule.is(permission.Deny) || !confined || qualifies && covered {
+		if rule.is(decide.ActionDeny) || !confined || qualifies && covered {
 			if err := j.obeyForCall(rule, ReasonGit, c); err != nil {
 				return err
 			}
@@ -286,6 +285,6 @@ func (j *judgement) applyGit() error {
 	return nil
 }
 
-func isManagedRestriction(l permission.Layer) bool {
-	return l.Managed && slices.ContainsFunc(l.Rules, func(rule permission.Rule) bool { return rule.Action != permission.Allow })
+func isManagedRestriction(l decide.RuleLayer) bool {
+	return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
 }

@@ -11,24 +11,23 @@ import (
 	"testing"
 
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/internal/run/permission"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 )
 
 // layers reads "PATTERN=ACTION,..." for each layer. A leading "project:" marks an untrusted one.
-func layers(specs ...string) (list []permission.Layer) {
+func layers(specs ...string) (list []decide.RuleLayer) {
 	for _, spec := range specs {
-		layer := permission.Layer{Name: "test"}
+		layer := decide.RuleLayer{Name: "test"}
 		spec, layer.Untrusted = strings.CutPrefix(spec, "project:")
 		for rule := range strings.SplitSeq(spec, ",") {
 			pattern, name, _ := strings.Cut(rule, "=")
-			action, err := policy.Parse[permission.Action](name)
+			action, err := policy.Parse[decide.Action](name)
 			if err != nil {
 				panic(err)
 			}
-			layer.Rules = append(layer.Rules, permission.Rule{Pattern: pattern, Action: action})
+			layer.Rules = append(layer.Rules, decide.Rule{Pattern: pattern, Action: action})
 		}
 		list = append(list, layer)
 	}

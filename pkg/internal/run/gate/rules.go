@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/internal/run/permission"
+	"zuno/pkg/internal/run/decide"
 )
 
 // A ruling is the rule that decides something. The zero value is no rule.
 type ruling struct {
-	*permission.Rule
-	layer *permission.Layer
+	*decide.Rule
+	layer *decide.RuleLayer
 	// uncertain means that the match depends on what is computed.
 	uncertain bool
 }
 
-func (r ruling) is(action permission.Action) bool { return r.Rule != nil && r.Action == action }
+func (r ruling) is(action decide.Action) bool { return r.Rule != nil && r.Action == action }
 
 func (r ruling) String() string {
 	where := r.layer.Name
@@ -39,7 +39,7 @@ const (
 // applyRules finds the deciding rule: a deny from any layer, or else that of the
 // highest layer with a match. Within a layer the last match wins, unless a
 // later rule that allows less may match.
-func applyRules(layers []permission.Layer, test func(*permission.Rule) fit) (decided ruling) {
+func applyRules(layers []decide.RuleLayer, test func(*decide.Rule) fit) (decided ruling) {
 	for i := range layers {
 		found := ruling{layer: &layers[i]}
 		for j := range slices.Backward(layers[i].Rules) {
@@ -52,7 +52,7 @@ func applyRules(layers []permission.Layer, test func(*permission.Rule) fit) (dec
 				break
 			}
 		}
-		if found.is(permission.Deny) {
+		if found.is(decide.ActionDeny) {
 			return found
 		}
 		if found.Rule != nil {
@@ -63,16 +63,16 @@ func applyRules(layers []permission.Layer, test func(*permission.Rule) fit) (dec
 }
 
 // decideUnseen decides for commands that could not be seen, which any rule may match.
-func decideUnseen(layers []permission.Layer) ruling {
-	return applyRules(layers, func(rule *permission.Rule) fit {
-		if rule.Action == permission.Allow {
+func decideUnseen(layers []decide.RuleLayer) ruling {
+	return applyRules(layers, func(rule *decide.Rule) fit {
+		if rule.Action == decide.ActionAllow {
 			return misses
 		}
 		return mayFit
 	})
 }
 
-func (j *judgement) decideCall(layers []permission.Layer, c call) ruling {
+func (j *judgement) decideCall(layers []decide.RuleLayer, c call) ruling {
 	if len(layers) == 0 {
 		return ruling{}
 	}
@@ -93,10 +93,10 @@ func (j *judgement) decideCall(layers []permission.Layer, c call) ruling {
 		}
 	}
 	written, byName := restricting[0], restricting[1]
-	return applyRules(layers, func(rule *permission.Rule) fit {
+	return applyRules(layers, func(rule *decide.Rule) fit {
 		pattern := fold(rule.Pattern)
 		matches := func(text string) bool { return matchCommand(pattern, text) }
-		if rule.Action == permission.Allow {
+		if rule.Action == decide.ActionAllow {
 			if rule.Pattern == "*" || (matches(written) || inProgramDir(c) && matches(byName)) && !j.mayBeLookAlike(c) {
 				return fits
 			}

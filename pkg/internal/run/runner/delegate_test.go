@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/sandbox"
 )
@@ -74,7 +75,7 @@ func TestDelegation(t *testing.T) {
 		"glob":             {request: script("tool *")},
 		"wrapper":          {request: script("env tool")},
 	} {
-		layer, err := config.FromText(config.SourceGlobal, "g", `{"sandbox": {`+c.setting+`"delegates": [`+strings.Join(listed[:3], ",")+`]}}`)
+		layer, err := configfile.FromText(config.SourceGlobal, "g", `{"sandbox": {`+c.setting+`"delegates": [`+strings.Join(listed[:3], ",")+`]}}`)
 		if err != nil {
 			t.Fatal(err)
 		}

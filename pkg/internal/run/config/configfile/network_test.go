@@ -1,8 +1,10 @@
-package config
+package configfile
 
 import (
 	"strings"
 	"testing"
+
+	"zuno/pkg/internal/run/config"
 )
 
 func TestNetworkLayers(t *testing.T) {
@@ -27,15 +29,15 @@ func TestNetworkLayers(t *testing.T) {
 		{global: grants + "," + deny, want: "refused"},
 		{global: grants + "," + deny, project: deny, want: "refused"},
 	} {
-		layers := []Layer{Defaults()}
-		for source, text := range map[Source]string{SourceGlobal: c.global, SourceProject: c.project, SourceFlag: c.flag, SourceManaged: c.managed} {
+		layers := []config.Layer{config.Defaults()}
+		for source, text := range map[config.Source]string{config.SourceGlobal: c.global, config.SourceProject: c.project, config.SourceFlag: c.flag, config.SourceManaged: c.managed} {
 			layer, err := FromText(source, source.String(), `{"sandbox": {`+text+`}}`)
 			if err != nil {
 				t.Fatal(err)
 			}
 			layers = append(layers, layer)
 		}
-		merged := Merge(layers...)
+		merged := config.Merge(layers...)
 		got := strings.Join(append([]string{merged.Policy.NetworkLabel()}, merged.Policy.AllowedDomains...), " ")
 		if _, err := merged.Request(""); err != nil {
 			got = "refused"

@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/policy"
@@ -18,11 +19,11 @@ import (
 func randomText(r *rand.Rand, chance float64) string {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	root := map[string]any{}
-	for setting := range Settings() {
+	for setting := range config.Settings() {
 		if aboutModels(setting) || r.Float64() > chance {
 			continue
 		}
-		object, parts := root, strings.Split(strings.Replace(setting.Key, AnyName, pick("build", "plan", "other"), 1), ".")
+		object, parts := root, strings.Split(strings.Replace(setting.Key, config.AnyName, pick("build", "plan", "other"), 1), ".")
 		for _, part := range parts[:len(parts)-1] {
 			if object[part] == nil {
 				object[part] = map[string]any{}
@@ -30,21 +31,21 @@ func randomText(r *rand.Rand, chance float64) string {
 			object = object[part].(map[string]any)
 		}
 		switch last := parts[len(parts)-1]; setting.Type.Kind() {
-		case KindChoice:
+		case config.KindChoice:
 			object[last] = pick(setting.Type.Choices()...)
-		case KindRules:
+		case config.KindRules:
 			object[last] = map[string]string{pick("*", "make *"): pick("allow", "ask", "ask", "deny"), pick("make", "git *", "/a"): pick("ask", "deny")}
-		case KindSize:
+		case config.KindSize:
 			object[last] = pick("0", "1M", "512M", "2G")
-		case KindCount:
+		case config.KindCount:
 			object[last] = pick("0", "1", "256", "8192", "8192", "9000")
-		case KindDuration:
+		case config.KindDuration:
 			object[last] = pick("0", "0.1ns", "1s", "1m", "1h")
-		case KindDomains:
+		case config.KindDomains:
 			object[last] = []string{pick("a.test", "*.a.test"), pick("b.test:22", "192.0.2.1")}[:r.IntN(3)]
-		case KindPorts:
+		case config.KindPorts:
 			object[last] = []string{pick("3000", "8080:3000")}[:r.IntN(2)]
-		case KindPaths, KindNames:
+		case config.KindPaths, config.KindNames:
 			object[last] = []string{pick("a", "b"), pick("c", "d")}[:r.IntN(3)]
 		}
 	}
@@ -52,9 +53,9 @@ func randomText(r *rand.Rand, chance float64) string {
 	return string(text)
 }
 
-func randomTrustedLayers(r *rand.Rand) []Layer {
-	layers := []Layer{Defaults()}
-	for _, source := range []Source{SourceGlobal, SourceNamedFile, SourceContent, SourceVariable, SourceFlag, SourceManaged} {
+func randomTrustedLayers(r *rand.Rand) []config.Layer {
+	layers := []config.Layer{config.Defaults()}
+	for _, source := range []config.Source{config.SourceGlobal, config.SourceNamedFile, config.SourceContent, config.SourceVariable, config.SourceFlag, config.SourceManaged} {
 		chance := []float64{0, 0.1, 0.4}[r.IntN(3)]
 		if layer, err := FromText(source, source.String(), randomText(r, chance)); err == nil {
 			layers = append(layers, layer)
@@ -70,7 +71,7 @@ type authority struct {
 	policy policy.Policy
 }
 
-func authorityOf(c Config, agent string, host decide.Host) authority {
+func authorityOf(c config.Config, agent string, host decide.Host) authority {
 	request, err := c.Request(agent)
 	if err != nil {
 		return authority{}
@@ -82,7 +83,7 @@ func authorityOf(c Config, agent string, host decide.Host) authority {
 // looserRules reports whether some command or file meets less resistance under with.
 func looserRules(with, without gate.Rules) bool {
 	resistance := func(rules gate.Rules) (levels []int) {
-		note := func(v gate.Verdict, err error) {
+		keepFirstError := func(v gate.Verdict, err error) {
 			level := min(len(v.Questions), 1)
 			if err != nil {
 				level = 2
@@ -91,10 +92,10 @@ func looserRules(with, without gate.Rules) bool {
 		}
 		s := gate.Situation{Rules: rules, Outcome: decide.Outcome{Kind: decide.TrustedNative}}
 		for _, script := range []string{"make", "make all", "git commit", "$(computed)"} {
-			note(gate.Judge(gate.Command{Script: script, Dir: "/", Env: []string{"HOME=/h"}}, s))
+			keepFirstError(gate.Judge(gate.Command{Script: script, Dir: "/", Env: []string{"HOME=/h"}}, s))
 		}
-		note(gate.JudgeFile(gate.FileRead, "/a", s))
-		note(gate.JudgeFile(gate.FileEdit, "/a", s))
+		keepFirstError(gate.JudgeFile(gate.FileRead, "/a", s))
+		keepFirstError(gate.JudgeFile(gate.FileEdit, "/a", s))
 		return levels
 	}
 	return !slices.EqualFunc(resistance(with), resistance(without), func(a, b int) bool { return a >= b })
@@ -144,25 +145,25 @@ func gain(with, without authority) string {
 }
 
 // checkNoGain reports whether any of the texts was a valid project file that set something.
-func checkNoGain(t *testing.T, trusted []Layer, projectTexts ...string) bool {
+func checkNoGain(t *testing.T, trusted []config.Layer, projectTexts ...string) bool {
 	t.Helper()
-	var project Layer
+	var project config.Layer
 	for _, text := range projectTexts {
-		if layer, err := FromText(SourceProject, "project", text); err == nil { // otherwise nothing runs
+		if layer, err := FromText(config.SourceProject, "project", text); err == nil { // otherwise nothing runs
 			project = append(project, layer...)
 		}
 	}
 	if len(project) == 0 {
 		return false
 	}
-	without, with := Merge(trusted...), Merge(append(slices.Clip(trusted), project)...)
+	without, with := config.Merge(trusted...), config.Merge(append(slices.Clip(trusted), project)...)
 	if looserRules(with.Rules, without.Rules) {
 		t.Fatalf("%q loosened the rules, over:\n%s", projectTexts, describe(without))
 	}
 	for _, agent := range with.AgentNames() {
 		baseline := agent
 		if !slices.Contains(without.AgentNames(), agent) {
-			baseline = AgentBuild
+			baseline = config.AgentBuild
 		}
 		for _, goos := range []string{"linux", "darwin", "windows"} {
 			for _, failure := range []*policy.Error{nil, {Code: policy.BubblewrapNotFound}, {Code: policy.UntrustedLauncher}} {
@@ -176,9 +177,9 @@ func checkNoGain(t *testing.T, trusted []Layer, projectTexts ...string) bool {
 	return true
 }
 
-func describe(c Config) (text string) {
-	for _, a := range c.all {
-		if a.Origin.Source != SourceDefault {
+func describe(c config.Config) (text string) {
+	for _, a := range c.All {
+		if a.Origin.Source != config.SourceDefault {
 			text += fmt.Sprintln(a.Origin, a.Value)
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package config
+package configfile
 
 import (
 	"path/filepath"
@@ -8,20 +8,20 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
 
 // loadFrom loads from variables, written NAME=VALUE;... without their prefix, and from args.
-func loadFrom(t *testing.T, variables, args string) (Config, error) {
+func loadFrom(t *testing.T, variables, args string) (config.Config, error) {
 	t.Helper()
 	t.Setenv("HOME", "/home/me")
-	for _, name := range []string{"XDG_CONFIG_HOME", FileVariable, ContentVariable} {
+	for _, name := range []string{"XDG_CONFIG_HOME", config.FileVariable, config.ContentVariable} {
 		t.Setenv(name, "")
 	}
-	for setting := range commandLineSettings {
+	for setting := range config.CommandLineSettings {
 		t.Setenv(setting.Variable, "")
 	}
 	for variable := range strings.SplitSeq(variables, ";") {
@@ -29,7 +29,7 @@ func loadFrom(t *testing.T, variables, args string) (Config, error) {
 			t.Setenv("ZUNO_SANDBOX_"+name, value)
 		}
 	}
-	line, err := flags.Syntax{Flags: append(Flags(), ReportFlag(KeyMode))}.Parse(strings.Fields(args))
+	line, err := flags.Syntax{Flags: append(config.Flags(), config.ReportFlag(config.KeyMode))}.Parse(strings.Fields(args))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func TestLoad(t *testing.T) {
 		}},
 		"unconfined with grants": {"", "--sandbox danger-full-access --network allow", P{Mode: policy.DangerFullAccess, Network: policy.NetworkAllow}},
 	} {
-		c.want.DropEnv = []string{builtInKeyVariable}
+		c.want.DropEnv = []string{"OPENAI_API_KEY"}
 		if got, err := loadFrom(t, c.variables, c.args); err != nil || got.Warnings != nil || !reflect.DeepEqual(got.Policy, c.want) {
 			t.Errorf("%s: got %+v, %q, %v; want %+v", name, got.Policy, got.Warnings, err, c.want)
 		}
@@ -94,10 +94,10 @@ func TestOrigins(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for key, want := range map[string]Origin{
-		KeyMode:               {SourceVariable, "ZUNO_SANDBOX_MODE", ""},
-		KeyNetwork:            {SourceFlag, "--network", ""},
-		"sandbox.credentials": {SourceDefault, "the default", ""},
+	for key, want := range map[string]config.Origin{
+		config.KeyMode:        {Source: config.SourceVariable, Name: "ZUNO_SANDBOX_MODE"},
+		config.KeyNetwork:     {Source: config.SourceFlag, Name: "--network"},
+		"sandbox.credentials": {Source: config.SourceDefault, Name: "the default"},
 	} {
 		if got := c.Origin(key); got != want {
 			t.Errorf("%s comes from %+v, want %+v", key, got, want)
@@ -107,30 +107,7 @@ func TestOrigins(t *testing.T) {
 
 func TestLoadFlagsReadsNoVariable(t *testing.T) {
 	t.Setenv("ZUNO_SANDBOX_NETWORK", "allow")
-	if c, err := LoadFlags(flags.Line{}); err != nil || !reflect.DeepEqual(c.Policy, policy.Policy{}) {
+	if c, err := config.LoadFlags(flags.Line{}); err != nil || !reflect.DeepEqual(c.Policy, policy.Policy{}) {
 		t.Errorf("got %+v, %v", c.Policy, err)
-	}
-}
-
-func TestTableIsConsistent(t *testing.T) {
-	seen := map[string]bool{}
-	for s := range commandLineSettings {
-		variable := "ZUNO_"
-		for _, r := range strings.ReplaceAll(s.Key, ".", "_") {
-			if unicode.IsUpper(r) {
-				variable += "_"
-			}
-			variable += string(unicode.ToUpper(r))
-		}
-		if s.Variable != variable {
-			t.Errorf("%s has the variable %s, want %s", s.Key, s.Variable, variable)
-		}
-		if seen[s.Key] || seen[s.Flag] || s.Help == "" || s.Placeholder == "" {
-			t.Errorf("%s is repeated or lacks help", s.Key)
-		}
-		seen[s.Key], seen[s.Flag] = true, true
-		if s.AddsUp && !s.Type.Kind().IsList() || s.Project == ProjectMayAdd && !s.AddsUp {
-			t.Errorf("%s: only a list adds up, and a project may add only to such a list", s.Key)
-		}
 	}
 }

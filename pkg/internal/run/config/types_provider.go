@@ -5,25 +5,21 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/text/flags"
-	"zuno/pkg/internal/text/jsonc"
 	"zuno/pkg/policy"
 )
 
-// LargestWhole bounds a [KindWhole]. In milliseconds it is over 30 years.
-const LargestWhole = 1_000_000_000_000
-
-// LongestModelName bounds a model's name, which may hold any character.
-const LongestModelName = 256
+// largestInteger bounds a [KindInteger]. In milliseconds it is over 30 years.
+const largestInteger = 1_000_000_000_000
 
 // Hidden stands in a report for what may be a secret.
 const Hidden = "[hidden]"
 
-// unstored is part of the types that have no field: [Config.Model] reads the
+// noField is part of the types that have no field: package providers reads the
 // assignments.
-type unstored struct{}
+type noField struct{}
 
-func (unstored) Choices() []string    { return nil }
-func (unstored) store(*Config, Value) {}
+func (noField) Choices() []string    { return nil }
+func (noField) store(*Config, Value) {}
 
 // oneOf lists its choices, with spaces between them.
 type oneOf string
@@ -32,44 +28,29 @@ func (oneOf) Kind() Kind           { return KindChoice }
 func (o oneOf) Choices() []string  { return strings.Fields(string(o)) }
 func (oneOf) store(*Config, Value) {}
 
-func (o oneOf) parse(text string, from Origin) (Value, error) {
+func (o oneOf) Parse(text string, from Origin) (Value, error) {
 	i, err := flags.Choose(from.Name, text, o.Choices())
 	return Value{Choice: uint8(i), Text: text}, err
 }
 
-type whole struct{ unstored }
+type integer struct{ noField }
 
-func (whole) Kind() Kind { return KindWhole }
+func (integer) Kind() Kind { return KindInteger }
 
-func (whole) parse(text string, from Origin) (Value, error) {
+func (integer) Parse(text string, from Origin) (Value, error) {
 	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 1 || n > LargestWhole {
+	if err != nil || n < 1 || n > largestInteger {
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s cannot be %s", from.Name, flags.Quote(text)).
-			Hint("give a whole number from 1 to %d", int64(LargestWhole))
+			Hint("give a whole number from 1 to %d", int64(largestInteger))
 	}
 	return Value{Number: n}, nil
 }
 
-func (d *decoder) whole(a Assignment, v *jsonc.Value) (Value, error) {
-	none := a.Setting.None
-	if v.Kind != jsonc.Number {
-		if none != "" && v.Kind != jsonc.String && v.Text == none {
-			return Value{}, nil
-		}
-		return Value{}, d.wrongType(v, a.Key(), jsonc.Number, strings.TrimSuffix(a.Setting.Placeholder+" or "+none, " or "))
-	}
-	value, err := a.Setting.Type.parse(v.Text, a.Origin)
-	if err != nil {
-		return Value{}, d.fail(v.At, err)
-	}
-	return value, nil
-}
-
-type modelName struct{ unstored }
+type modelName struct{ noField }
 
 func (modelName) Kind() Kind { return KindText }
 
-func (modelName) parse(text string, from Origin) (Value, error) {
+func (modelName) Parse(text string, from Origin) (Value, error) {
 	if id, name, _ := strings.Cut(text, "/"); id == "" || name == "" || len(name) > LongestModelName {
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s cannot be %s", from.Name, flags.Quote(text)).
 			Hint("write it as PROVIDER/MODEL, such as openai/gpt-5")
@@ -77,25 +58,25 @@ func (modelName) parse(text string, from Origin) (Value, error) {
 	return Value{Text: text}, nil
 }
 
-type apiKey struct{ unstored }
+type apiKey struct{ noField }
 
 func (apiKey) Kind() Kind { return KindText }
 
-func (apiKey) parse(text string, _ Origin) (Value, error) {
-	return Value{Text: Hidden, secret: text}, nil
+func (apiKey) Parse(text string, _ Origin) (Value, error) {
+	return Value{Text: Hidden, Secret: text}, nil
 }
 
-type baseURL struct{ unstored }
+type baseURL struct{ noField }
 
 func (baseURL) Kind() Kind { return KindText }
 
-func (baseURL) parse(text string, from Origin) (Value, error) {
+func (baseURL) Parse(text string, from Origin) (Value, error) {
 	scheme, rest, _ := strings.Cut(text, "://")
 	if scheme != "http" && scheme != "https" || rest == "" {
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s is not an http or https URL", from.Name).
 			Hint("give the API's root, such as http://127.0.0.1:8787/v1")
 	}
-	return Value{Text: ShowURL(text), secret: text}, nil
+	return Value{Text: ShowURL(text), Secret: text}, nil
 }
 
 // ShowURL hides a URL's user, password and query, even if it is malformed.
@@ -114,11 +95,11 @@ func ShowURL(text string) string {
 	return scheme + "://" + rest
 }
 
-type variableNames struct{ unstored }
+type variableNames struct{ noField }
 
 func (variableNames) Kind() Kind { return KindNames }
 
-func (variableNames) parse(text string, from Origin) (Value, error) {
+func (variableNames) Parse(text string, from Origin) (Value, error) {
 	// The text is not quoted, since it may be the key itself.
 	if text == "" || strings.Contains(text, "-") || strings.Trim(text, NameCharacters) != "" {
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s takes the names of variables", from.Name).
@@ -127,8 +108,8 @@ func (variableNames) parse(text string, from Origin) (Value, error) {
 	return Value{Items: []string{text}}, nil
 }
 
-// withEntry fills the wildcards of key in. An entry for two is PROVIDER/MODEL.
-func withEntry(key, entry string) string {
-	first, second, _ := strings.Cut(entry, "/")
-	return strings.Replace(strings.Replace(key, AnyName, first, 1), AnyName, second, 1)
+// CheckModelName refuses a name that is not PROVIDER/MODEL.
+func CheckModelName(name string) error {
+	_, err := modelName{}.Parse(name, Origin{Name: "the model"})
+	return err
 }

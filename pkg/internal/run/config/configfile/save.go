@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/jsonc"
 	"zuno/pkg/policy"
@@ -24,7 +25,7 @@ func SaveNativeBackend() (path string, err error) {
 	if later := filepath.Join(dir, fileNames[1]); exists(later) {
 		path = later
 	}
-	err = save(path, KeyBackend, policy.BackendNative.String())
+	err = save(path, config.KeyBackend, policy.BackendNative.String())
 	if _, typed := errors.AsType[*policy.Error](err); err != nil && !typed {
 		err = policy.Errorf(policy.IOError, "cannot save %s, which is unchanged: %v", path, err).
 			Hint("check the free space and permissions there, or set ZUNO_SANDBOX_BACKEND=native")

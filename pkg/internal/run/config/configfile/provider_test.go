@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"reflect"
@@ -7,17 +7,19 @@ import (
 	"testing"
 	"time"
 
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 	"zuno/pkg/policy"
 )
 
 // aboutModels spots the rows that have no bearing on a sandbox.
-func aboutModels(s *Setting) bool {
-	return s.Key == keyModel || s.Key == keyAgentMaxTokens || strings.HasPrefix(s.Key, providerPrefix)
+func aboutModels(s *config.Setting) bool {
+	return s.Key == config.KeyModel || s.Key == config.KeyAgentMaxTokens || strings.HasPrefix(s.Key, config.ProviderPrefix)
 }
 
-func withProviders(t *testing.T, texts map[Source]string) Config {
+func withProviders(t *testing.T, texts map[config.Source]string) config.Config {
 	t.Helper()
-	layers := []Layer{Defaults()}
+	layers := []config.Layer{config.Defaults()}
 	for source, text := range texts {
 		layer, err := FromText(source, "f", text)
 		if err != nil {
@@ -25,28 +27,28 @@ func withProviders(t *testing.T, texts map[Source]string) Config {
 		}
 		layers = append(layers, layer)
 	}
-	return Merge(layers...)
+	return config.Merge(layers...)
 }
 
 func TestModelSettings(t *testing.T) {
-	c := withProviders(t, map[Source]string{SourceGlobal: `{"model": "local/org/m-1.5:b", "provider": {"local": {
+	c := withProviders(t, map[config.Source]string{config.SourceGlobal: `{"model": "local/org/m-1.5:b", "provider": {"local": {
 		"surface": "responses", "transport": "openai", "env": ["A", "B"],
 		"retry": {"recovery_window_ms": 660000, "max_attempts": 4},
 		"models": {"other": {"limit": {"output": 1}}, "org/m-1.5:b": {"limit": {"context": 9, "output": 8}}},
 		"options": {"baseURL": "http://127.0.0.1:1/v1", "timeout": false, "headerTimeout": 5000, "chunkTimeout": 330000,
 			"maxTokens": null, "reasoningReplay": "encrypted", "reasoningReplayMaxAge": 86400000}}}}`})
-	for name, want := range map[string]Model{
+	for name, want := range map[string]providers.Model{
 		"": {
-			Provider: "local", Name: "org/m-1.5:b", Surface: SurfaceResponses, BaseURL: "http://127.0.0.1:1/v1", KeyVariables: []string{"A", "B"},
+			Provider: "local", Name: "org/m-1.5:b", Surface: providers.SurfaceResponses, BaseURL: "http://127.0.0.1:1/v1", KeyVariables: []string{"A", "B"},
 			MaxAttempts: 4, RecoveryWindow: 11 * time.Minute, HeaderTimeout: 5 * time.Second, ChunkTimeout: 330 * time.Second,
 			MaxTokens: 8, ReplayReasoning: true, ReasoningMaxAge: 24 * time.Hour,
 		},
 		"openai/m": {
-			Provider: "openai", Name: "m", Surface: SurfaceResponses, BaseURL: "https://api.openai.com/v1", KeyVariables: []string{"OPENAI_API_KEY"},
+			Provider: "openai", Name: "m", Surface: providers.SurfaceResponses, BaseURL: "https://api.openai.com/v1", KeyVariables: []string{"OPENAI_API_KEY"},
 			MaxAttempts: 3, RecoveryWindow: 3 * time.Minute, HeaderTimeout: 330 * time.Second, ChunkTimeout: 2 * time.Minute,
 		},
 	} {
-		if got, err := c.Model(name, ""); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := providers.Find(&c, name, ""); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", name, got, err)
 		}
 	}
@@ -57,9 +59,9 @@ func TestMaxTokensPrecedence(t *testing.T) {
 		model, provider, agent string
 		want                   int64
 	}{{"unknown", "null", "null", 0}, {"m", "null", "null", 100}, {"m", "200", "null", 200}, {"m", "200", "300", 300}, {"m", "null", "50", 50}} {
-		c := withProviders(t, map[Source]string{SourceGlobal: `{"agent": {"plan": {"maxTokens": ` + row.agent + `}, "build": {"maxTokens": 1}},
+		c := withProviders(t, map[config.Source]string{config.SourceGlobal: `{"agent": {"plan": {"maxTokens": ` + row.agent + `}, "build": {"maxTokens": 1}},
 			"provider": {"openai": {"options": {"maxTokens": ` + row.provider + `}, "models": {"m": {"limit": {"output": 100}}}}}}`})
-		if m, err := c.Model("openai/"+row.model, AgentPlan); err != nil || m.MaxTokens != row.want {
+		if m, err := providers.Find(&c, "openai/"+row.model, config.AgentPlan); err != nil || m.MaxTokens != row.want {
 			t.Errorf("%+v: got %d, %v", row, m.MaxTokens, err)
 		}
 	}
@@ -84,10 +86,10 @@ func TestProviderErrors(t *testing.T) {
 		`"surface": "chat"`:                                                  "has no address",
 		``:                                                                   "there is no provider",
 	} {
-		layer, err := FromText(SourceGlobal, "f", `{"provider": {"p": {`+text+`}}}`)
+		layer, err := FromText(config.SourceGlobal, "f", `{"provider": {"p": {`+text+`}}}`)
 		if err == nil {
-			c := Merge(Defaults(), layer)
-			_, err = c.Model("p/m", "")
+			c := config.Merge(config.Defaults(), layer)
+			_, err = providers.Find(&c, "p/m", "")
 		}
 		typed := policy.AsError(err)
 		if typed == nil || typed.Code != policy.InvalidConfig {
@@ -100,27 +102,27 @@ func TestProviderErrors(t *testing.T) {
 }
 
 func TestNoProjectSetsAModel(t *testing.T) {
-	for s := range Settings() {
+	for s := range config.Settings() {
 		if !aboutModels(s) {
 			continue
 		}
-		key := withEntry(s.Key, "a/b")
+		key := config.WithEntry(s.Key, "a/b")
 		text := `{"` + strings.ReplaceAll(key, ".", `": {"`) + `": 1}` + strings.Repeat("}", strings.Count(key, "."))
-		if _, err := FromText(SourceProject, "f", text); err == nil || !strings.Contains(err.Error(), "cannot set "+key) {
+		if _, err := FromText(config.SourceProject, "f", text); err == nil || !strings.Contains(err.Error(), "cannot set "+key) {
 			t.Errorf("%s: got %v", key, err)
 		}
 	}
 }
 
 func TestManagedModelIsFinalAndEveryKeyIsWithheld(t *testing.T) {
-	c := withProviders(t, map[Source]string{
-		SourceGlobal:  `{"model": "openai/mine", "provider": {"openai": {"env": ["A"], "options": {"apiKey": "low"}}}}`,
-		SourceManaged: `{"model": "openai/theirs", "provider": {"openai": {"env": ["B"], "options": {"apiKey": "high"}}}}`,
+	c := withProviders(t, map[config.Source]string{
+		config.SourceGlobal:  `{"model": "openai/mine", "provider": {"openai": {"env": ["A"], "options": {"apiKey": "low"}}}}`,
+		config.SourceManaged: `{"model": "openai/theirs", "provider": {"openai": {"env": ["B"], "options": {"apiKey": "high"}}}}`,
 	})
-	if m, err := c.Model("", ""); err != nil || m.Name != "theirs" || *m.APIKey != "high" {
+	if m, err := providers.Find(&c, "", ""); err != nil || m.Name != "theirs" || *m.APIKey != "high" {
 		t.Errorf("got %+v, %v", m, err)
 	}
-	c.withholdKeys()
+	providers.WithholdKeys(&c)
 	if !slices.Equal(c.Policy.DropEnv, []string{"OPENAI_API_KEY", "A", "B"}) || !slices.Equal(c.Secrets, []string{"low", "high"}) {
 		t.Errorf("got %q and %q", c.Policy.DropEnv, c.Secrets)
 	}
@@ -131,7 +133,7 @@ func TestShowURL(t *testing.T) {
 		"http://h/v1": "http://h/v1", "http://u:p/@w@h/v1": "http://[hidden]@h/v1",
 		"http://u:p@h/v1?key=k": "http://[hidden]@h/v1?[hidden]", "http://u:p?w@h": "http://[hidden]",
 	} {
-		if got := ShowURL(text); got != want {
+		if got := config.ShowURL(text); got != want {
 			t.Errorf("%s: got %s", text, got)
 		}
 	}

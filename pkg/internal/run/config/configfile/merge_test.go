@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"reflect"
@@ -7,18 +7,19 @@ import (
 	"testing"
 	"time"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/policy"
 )
 
 // texts holds a layer's text for each source.
-type texts map[Source]string
+type texts map[config.Source]string
 
 func sandbox(members string) string { return `{"sandbox": {` + members + `}}` }
 
-func (given texts) merge(t *testing.T) Config {
+func (given texts) merge(t *testing.T) config.Config {
 	t.Helper()
-	layers := []Layer{Defaults()}
+	layers := []config.Layer{config.Defaults()}
 	for source, text := range given {
 		layer, err := FromText(source, source.String(), text)
 		if err != nil {
@@ -26,12 +27,12 @@ func (given texts) merge(t *testing.T) Config {
 		}
 		layers = append(layers, layer)
 	}
-	return Merge(layers...)
+	return config.Merge(layers...)
 }
 
 func TestMerge(t *testing.T) {
 	type P = policy.Policy
-	const global, project, variable, flag, managed = SourceGlobal, SourceProject, SourceVariable, SourceFlag, SourceManaged
+	const global, project, variable, flag, managed = config.SourceGlobal, config.SourceProject, config.SourceVariable, config.SourceFlag, config.SourceManaged
 	minute := P{Limits: policy.Limits{Timeout: time.Minute}}
 	for name, c := range map[string]struct {
 		members texts
@@ -76,11 +77,11 @@ func TestManagedRequest(t *testing.T) {
 		sandbox(`"protectedPaths": ["a"]`): true, `{"agent": {"build": {"mode": "read-only"}}}`: true,
 		sandbox(`"network": "allow", "hiddenPaths": [], "limits": {"timeout": 5}`): false, `{"agent": {"other": {"mode": "read-only"}}}`: false,
 	} {
-		if got := (texts{SourceManaged: text}).request(t, "").Managed; (got.Requires != "") != requires || got.Native || got.Fallback {
+		if got := (texts{config.SourceManaged: text}).request(t, "").Managed; (got.Requires != "") != requires || got.Native || got.Fallback {
 			t.Errorf("%s gave %+v", text, got)
 		}
 	}
-	got := texts{SourceManaged: `{"sandbox": {"backend": "native", "onUnavailable": "run-unconfined"}, "permission": {"mode": "standard"}}`}.request(t, "")
+	got := texts{config.SourceManaged: `{"sandbox": {"backend": "native", "onUnavailable": "run-unconfined"}, "permission": {"mode": "standard"}}`}.request(t, "")
 	if want := (decide.Managed{Native: true, Fallback: true, Permission: true}); got.Managed != want {
 		t.Errorf("got %+v, want %+v", got.Managed, want)
 	}
@@ -88,9 +89,9 @@ func TestManagedRequest(t *testing.T) {
 
 func TestRestrictionsKnowTheirLayer(t *testing.T) {
 	got := texts{
-		SourceGlobal:   sandbox(`"network": "deny"`),
-		SourceVariable: sandbox(`"mode": "danger-full-access"`),
-		SourceFlag:     sandbox(`"hiddenPaths": ["a", "b"]`),
+		config.SourceGlobal:   sandbox(`"network": "deny"`),
+		config.SourceVariable: sandbox(`"mode": "danger-full-access"`),
+		config.SourceFlag:     sandbox(`"hiddenPaths": ["a", "b"]`),
 	}.request(t, "").Restrictions
 	want := []decide.Restriction{{Name: "sandbox.network (global:1:14)", BelowMode: true}, {Name: "sandbox.hiddenPaths (flag:1:14)"}}
 	if !slices.Equal(got, want) {
@@ -100,8 +101,8 @@ func TestRestrictionsKnowTheirLayer(t *testing.T) {
 
 func TestAgents(t *testing.T) {
 	given := texts{
-		SourceGlobal:  `{"agent": {"fix": {"mode": "workspace-write"}, "docs": {"mode": "workspace-write"}}}`,
-		SourceProject: `{"agent": {"docs": {"mode": "read-only"}, "review": {"mode": "read-only"}}}`,
+		config.SourceGlobal:  `{"agent": {"fix": {"mode": "workspace-write"}, "docs": {"mode": "workspace-write"}}}`,
+		config.SourceProject: `{"agent": {"docs": {"mode": "read-only"}, "review": {"mode": "read-only"}}}`,
 	}
 	for agent, want := range map[string]policy.Mode{
 		"": policy.DangerFullAccess, "plan": policy.ReadOnly, "fix": policy.WorkspaceWrite, "docs": policy.ReadOnly, "review": policy.ReadOnly,
@@ -120,7 +121,7 @@ func TestAgents(t *testing.T) {
 }
 
 func TestUseNativeExportsNothing(t *testing.T) {
-	c := Merge(Defaults())
+	c := config.Merge(config.Defaults())
 	c.UseNative()
 	if r, err := c.Request(""); err != nil || r.Backend != policy.BackendNative || !r.BackendSet || c.Exports != nil {
 		t.Errorf("got %+v, %v, %q", r, err, c.Exports)
@@ -129,26 +130,26 @@ func TestUseNativeExportsNothing(t *testing.T) {
 
 func TestBadTexts(t *testing.T) {
 	for _, c := range []struct {
-		source             Source
+		source             config.Source
 		text, detail, hint string
 	}{
-		{SourceGlobal, `{"sandbx": {}}`, `f:1:2: unknown key "sandbx"`, "did you mean sandbox?"},
-		{SourceGlobal, `{"sandbox.mode": "read-only"}`, "f:1:2: unknown key", `{"sandbox": {"mode": ...}}`},
-		{SourceGlobal, sandbox(`"timeout": 5`), "f:1:14: unknown key", "sandbox.limits.timeout"},
-		{SourceGlobal, sandbox(`"mode": "readonly"`), "f:1:22: sandbox.mode cannot be", "did you mean read-only?"},
-		{SourceGlobal, sandbox(`"network": false`), "f:1:25: sandbox.network must be a string", `"deny"`},
-		{SourceGlobal, sandbox(`"hiddenPaths": "a"`), "f:1:29: sandbox.hiddenPaths must be a list", `["PATH"]`},
-		{SourceGlobal, sandbox(`"hiddenPaths": [null]`), "f:1:30: an item of", `"PATH"`},
-		{SourceGlobal, sandbox(`"hiddenPaths": ["\u0000"]`), "f:1:30: ", "NUL"},
-		{SourceGlobal, `[]`, "f:1:1: a config file must be an object", "sandbox"},
-		{SourceGlobal, `{"agent": {"a b": {}}}`, `f:1:12: "a b" cannot be a name`, "letters"},
-		{SourceManaged, `{"agent": {"plan": {"mode": "workspace-write"}}}`, "f:1:29: agent.plan.mode cannot be widened", "another name"},
-		{SourceProject, sandbox(`"backend": "auto"`), "f:1:14: a project file may only narrow, so it cannot set sandbox.backend", "--sandbox-backend"},
-		{SourceProject, sandbox(`"writableRoots": []`), "f:1:14: a project file", "--write"},
-		{SourceProject, sandbox(`"mode": "workspace-write"`), "f:1:22: a project file", "--sandbox"},
-		{SourceProject, sandbox(`"limits": {"timeout": "0.1ns"}`), "f:1:36: a project file", "--timeout"},
-		{SourceProject, `{"permission": {"mode": "standard"}}`, "f:1:25: a project file", "--permission-mode"},
-		{SourceProject, `{"agent": {"x": {"mode": "workspace-write"}}}`, "f:1:26: a project file", "global"},
+		{config.SourceGlobal, `{"sandbx": {}}`, `f:1:2: unknown key "sandbx"`, "did you mean sandbox?"},
+		{config.SourceGlobal, `{"sandbox.mode": "read-only"}`, "f:1:2: unknown key", `{"sandbox": {"mode": ...}}`},
+		{config.SourceGlobal, sandbox(`"timeout": 5`), "f:1:14: unknown key", "sandbox.limits.timeout"},
+		{config.SourceGlobal, sandbox(`"mode": "readonly"`), "f:1:22: sandbox.mode cannot be", "did you mean read-only?"},
+		{config.SourceGlobal, sandbox(`"network": false`), "f:1:25: sandbox.network must be a string", `"deny"`},
+		{config.SourceGlobal, sandbox(`"hiddenPaths": "a"`), "f:1:29: sandbox.hiddenPaths must be a list", `["PATH"]`},
+		{config.SourceGlobal, sandbox(`"hiddenPaths": [null]`), "f:1:30: an item of", `"PATH"`},
+		{config.SourceGlobal, sandbox(`"hiddenPaths": ["\u0000"]`), "f:1:30: ", "NUL"},
+		{config.SourceGlobal, `[]`, "f:1:1: a config file must be an object", "sandbox"},
+		{config.SourceGlobal, `{"agent": {"a b": {}}}`, `f:1:12: "a b" cannot be a name`, "letters"},
+		{config.SourceManaged, `{"agent": {"plan": {"mode": "workspace-write"}}}`, "f:1:29: agent.plan.mode cannot be widened", "another name"},
+		{config.SourceProject, sandbox(`"backend": "auto"`), "f:1:14: a project file may only narrow, so it cannot set sandbox.backend", "--sandbox-backend"},
+		{config.SourceProject, sandbox(`"writableRoots": []`), "f:1:14: a project file", "--write"},
+		{config.SourceProject, sandbox(`"mode": "workspace-write"`), "f:1:22: a project file", "--sandbox"},
+		{config.SourceProject, sandbox(`"limits": {"timeout": "0.1ns"}`), "f:1:36: a project file", "--timeout"},
+		{config.SourceProject, `{"permission": {"mode": "standard"}}`, "f:1:25: a project file", "--permission-mode"},
+		{config.SourceProject, `{"agent": {"x": {"mode": "workspace-write"}}}`, "f:1:26: a project file", "global"},
 	} {
 		_, err := FromText(c.source, "f", c.text)
 		if got := policy.AsError(err); got == nil || got.Code != policy.InvalidConfig || !strings.HasPrefix(got.Detail, c.detail) || !strings.Contains(got.Hints[0], c.hint) {

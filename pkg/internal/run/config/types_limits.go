@@ -16,7 +16,7 @@ func (size) Kind() Kind                     { return KindSize }
 func (size) Choices() []string              { return nil }
 func (field size) store(c *Config, v Value) { *field(c) = v.Number }
 
-func (size) parse(text string, from Origin) (Value, error) {
+func (size) Parse(text string, from Origin) (Value, error) {
 	digits, shift := strings.ToUpper(text), 0
 	for i, unit := range policy.SizeUnits {
 		if rest, found := strings.CutSuffix(digits, string(unit)); found {
@@ -39,7 +39,7 @@ func (count) Kind() Kind                     { return KindCount }
 func (count) Choices() []string              { return nil }
 func (field count) store(c *Config, v Value) { *field(c) = v.Number }
 
-func (count) parse(text string, from Origin) (Value, error) {
+func (count) Parse(text string, from Origin) (Value, error) {
 	n, err := strconv.ParseUint(text, 10, 63)
 	if err != nil || n > policy.MaxPIDs {
 		return Value{}, policy.Errorf(policy.InvalidConfig, "%s cannot be %s", from.Name, flags.Quote(text)).

@@ -1,17 +1,15 @@
-// Package permission holds permission rules as plain data. The config layers
-// produce them and the gate applies them, so neither needs to link the other.
-package permission
+package decide
 
 import "zuno/pkg/policy"
 
-// Action is what a rule says about whatever it matches.
+// Action is what a permission rule says about whatever it matches.
 type Action uint8
 
 // The actions. A greater one allows less.
 const (
-	Allow Action = iota
-	Ask
-	Deny
+	ActionAllow Action = iota
+	ActionAsk
+	ActionDeny
 )
 
 // Names implements [policy.Choice].
@@ -28,8 +26,8 @@ type Rule struct {
 	Place   string `json:"origin,omitempty"` // FILE:LINE:COLUMN
 }
 
-// Layer holds the rules of one config file for one subject. The last match wins.
-type Layer struct {
+// RuleLayer holds the rules of one config file for one subject. The last match wins.
+type RuleLayer struct {
 	Name string `json:"layer"`
 	// Untrusted marks a project's rules, which must never lead to a grant.
 	Untrusted bool `json:"-"`
@@ -41,8 +39,8 @@ type Layer struct {
 // Rules lists the layers for each subject, lowest first. A deny from any layer
 // is final. Otherwise the highest layer with a match decides.
 type Rules struct {
-	Shell       []Layer `json:"shell,omitempty"`
-	Read        []Layer `json:"read,omitempty"`
-	Edit        []Layer `json:"edit,omitempty"`
-	GitMetadata []Layer `json:"git_metadata,omitempty"`
+	Shell       []RuleLayer `json:"shell,omitempty"`
+	Read        []RuleLayer `json:"read,omitempty"`
+	Edit        []RuleLayer `json:"edit,omitempty"`
+	GitMetadata []RuleLayer `json:"git_metadata,omitempty"`
 }

@@ -1,10 +1,17 @@
-package config
+// Package configfile finds, reads and edits config files, and describes them in
+// JSON Schema. [Load] merges them with the variables and flags.
+//
+// It is apart from package config so that the helper programs, which take only
+// flags, link none of it.
+package configfile
 
 import (
 	"cmp"
 	"os"
 	"path/filepath"
 
+	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
@@ -12,10 +19,10 @@ import (
 
 // Load merges every layer: the defaults, the config files, this process's
 // variables, and line.
-func Load(line flags.Line) (Config, error) {
-	workspace, err := workspaceFrom(line)
+func Load(line flags.Line) (config.Config, error) {
+	workspace, err := config.WorkspaceFrom(line)
 	if err != nil {
-		return Config{}, err
+		return config.Config{}, err
 	}
 	start, err := startDir(workspace)
 	return load(line, workspace, findFiles(workspace, start, err))
@@ -24,48 +31,48 @@ func Load(line flags.Line) (Config, error) {
 // LoadAt is [Load] for work in dir, which is absolute and has no links in it. It
 // stands for the current directory in finding the workspace and the project's
 // files, but not in the paths of flags.
-func LoadAt(line flags.Line, dir string) (Config, error) {
-	workspace, err := workspaceFrom(line)
+func LoadAt(line flags.Line, dir string) (config.Config, error) {
+	workspace, err := config.WorkspaceFrom(line)
 	if err != nil {
-		return Config{}, err
+		return config.Config{}, err
 	}
 	if workspace == "" {
 		workspace = paths.Workspace(dir)
 	} else if root, _ := filepath.EvalSymlinks(workspace); root == "" || !paths.Within(dir, root) {
-		return Config{}, policy.Errorf(policy.InvalidPath, "%s is not in the workspace, %s", dir, workspace).
-			Hint("drop %s, so that each directory gets its own", workspaceFlag)
+		return config.Config{}, policy.Errorf(policy.InvalidPath, "%s is not in the workspace, %s", dir, workspace).
+			Hint("drop %s, so that each directory gets its own", config.WorkspaceFlag)
 	}
 	return load(line, workspace, findFiles(workspace, dir, nil))
 }
 
-func load(line flags.Line, workspace string, found *finder) (Config, error) {
+func load(line flags.Line, workspace string, found *finder) (config.Config, error) {
 	if found.err != nil {
-		return Config{}, found.err
+		return config.Config{}, found.err
 	}
-	content, err := FromText(SourceContent, ContentVariable, os.Getenv(ContentVariable))
+	content, err := FromText(config.SourceContent, config.ContentVariable, os.Getenv(config.ContentVariable))
 	if err != nil {
-		return Config{}, err
+		return config.Config{}, err
 	}
-	variables, err := FromVariables(os.Getenv)
+	variables, err := config.FromVariables(os.Getenv)
 	if err != nil {
-		return Config{}, err
+		return config.Config{}, err
 	}
-	c, err := mergeWithFlags(line, workspace, append(found.layers, content, variables)...)
+	c, err := config.MergeWithFlags(line, workspace, append(found.layers, content, variables)...)
 	c.Files = found.files
-	c.withholdKeys()
-	c.Warnings = append(c.Warnings, unknownVariables(os.Environ())...)
+	providers.WithholdKeys(&c)
+	c.Warnings = append(c.Warnings, config.UnknownVariables(os.Environ())...)
 	for _, file := range c.Files {
 		switch {
-		case file.Status == StatusForeign && file.Source == SourceManaged:
+		case file.Status == config.StatusForeign && file.Source == config.SourceManaged:
 			c.Warnings = append(c.Warnings, file.Path+" is skipped: the Administrators group must own it and its directory")
-		case file.Status != StatusRead:
-		case file.Source == SourceProject:
+		case file.Status != config.StatusRead:
+		case file.Source == config.SourceProject:
 			c.Policy.ProjectFiles = append(c.Policy.ProjectFiles, file.Path)
-		case file.Source != SourceManaged || leavesManagedDir(file.Path):
+		case file.Source != config.SourceManaged || leavesManagedDir(file.Path):
 			c.Policy.TrustedFiles = append(c.Policy.TrustedFiles, file.Path)
 		}
 	}
-	return c, cmp.Or(err, c.checkReplay())
+	return c, cmp.Or(err, providers.Check(&c))
 }
 
 // leavesManagedDir reports whether path needs hiding of its own. The sandbox
@@ -77,8 +84,8 @@ func leavesManagedDir(path string) bool {
 
 // Locate returns the workspace, and where [Load] looks for files. It works when
 // one of them is invalid, too.
-func Locate(line flags.Line) (workspace string, files []File, err error) {
-	if workspace, err = workspaceFrom(line); err != nil {
+func Locate(line flags.Line) (workspace string, files []config.File, err error) {
+	if workspace, err = config.WorkspaceFrom(line); err != nil {
 		return "", nil, err
 	}
 	start, err := startDir(workspace)

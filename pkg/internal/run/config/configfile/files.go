@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"errors"
@@ -10,28 +10,10 @@ import (
 	"slices"
 	"syscall"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/jsonc"
 	"zuno/pkg/policy"
-)
-
-// File is a place where Zuno looks for a config file.
-type File struct {
-	Source Source `json:"layer"`
-	Path   string `json:"path"`
-	Status Status `json:"status"`
-}
-
-// Status says what became of a [File].
-type Status string
-
-// The statuses.
-const (
-	StatusAbsent  Status = "absent"
-	StatusRead    Status = "read"
-	StatusForeign Status = "skipped: another user owns it"
-	StatusTrusted Status = "skipped: a trusted layer reads it"
-	StatusInvalid Status = "invalid"
 )
 
 // fileNames are read in this order wherever both exist.
@@ -41,8 +23,8 @@ const projectDirName = ".zuno"
 
 // finder reads the config files.
 type finder struct {
-	files   []File
-	layers  []Layer
+	files   []config.File
+	layers  []config.Layer
 	trusted []fs.FileInfo
 	err     error // the first
 }
@@ -50,40 +32,40 @@ type finder struct {
 // findFiles reads every file that applies to commands that begin in start, or
 // only the trusted ones if err says why that is unknown. The workspace may be "".
 func findFiles(workspace, start string, err error) *finder {
-	f := &finder{files: make([]File, 0, 16)}
+	f := &finder{files: make([]config.File, 0, 16)}
 	// Trusted files come first, so that one is not also judged as a project's.
-	f.readBoth(SourceManaged, paths.ManagedDir(), true)
-	if name := os.Getenv(FileVariable); name != "" {
-		path, err := expandPath(name, Origin{Source: SourceFlag, Name: FileVariable})
-		if f.note(err); err == nil {
-			f.read(SourceNamedFile, path, true)
+	f.readBoth(config.SourceManaged, paths.ManagedDir(), true)
+	if name := os.Getenv(config.FileVariable); name != "" {
+		path, err := config.ExpandPath(name, config.Origin{Source: config.SourceFlag, Name: config.FileVariable})
+		if f.keepFirstError(err); err == nil {
+			f.read(config.SourceNamedFile, path, true)
 		}
 	}
-	f.note(err)
+	f.keepFirstError(err)
 	if dir := paths.ConfigDir(); dir != "" {
-		source := SourceGlobal
-		if err == nil && isCheckedOut(dir, workspace, start) {
-			source = SourceProject
+		source := config.SourceGlobal
+		if err == nil && isInRepository(dir, workspace, start) {
+			source = config.SourceProject
 		}
 		failed := f.err != nil
-		if f.readBoth(source, dir, true); source == SourceProject && !failed && f.err != nil {
-			f.err = policy.AsError(f.err).Hint("HOME or XDG_CONFIG_HOME leads into this repository, so the file counts as the project's; %s names a trusted one", FileVariable)
+		if f.readBoth(source, dir, true); source == config.SourceProject && !failed && f.err != nil {
+			f.err = policy.AsError(f.err).Hint("HOME or XDG_CONFIG_HOME leads into this repository, so the file counts as the project's; %s names a trusted one", config.FileVariable)
 		}
 	}
 	if err == nil {
 		for _, dir := range projectDirs(start) {
-			f.readBoth(SourceProject, dir, true)
+			f.readBoth(config.SourceProject, dir, true)
 			sub := filepath.Join(dir, projectDirName)
 			if info, err := os.Lstat(sub); err == nil && !paths.Foreign(sub, info) {
-				f.readBoth(SourceProject, sub, info.IsDir())
+				f.readBoth(config.SourceProject, sub, info.IsDir())
 			}
 		}
 	}
-	slices.SortStableFunc(f.files, func(a, b File) int { return int(a.Source) - int(b.Source) })
+	slices.SortStableFunc(f.files, func(a, b config.File) int { return int(a.Source) - int(b.Source) })
 	return f
 }
 
-func (f *finder) note(err error) {
+func (f *finder) keepFirstError(err error) {
 	if f.err == nil {
 		f.err = err
 	}
@@ -102,10 +84,10 @@ func startDir(workspace string) (string, error) {
 	return here, err
 }
 
-// isCheckedOut reports whether the global config directory is part of the
+// isInRepository reports whether the global config directory is part of the
 // repository being worked on, as after HOME=$PWD. Whoever wrote the repository
 // then wrote the config. The account's own dotfiles do not count.
-func isCheckedOut(configDir, workspace, start string) bool {
+func isInRepository(configDir, workspace, start string) bool {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(configDir))
 	if err != nil {
 		return false
@@ -154,26 +136,26 @@ func mayBePlanted(path string, entry fs.FileInfo) bool {
 	return err != nil || paths.Foreign(filepath.Dir(path), dir) || paths.Foreign(path, entry)
 }
 
-func (f *finder) readBoth(source Source, dir string, direct bool) {
+func (f *finder) readBoth(source config.Source, dir string, direct bool) {
 	for _, name := range fileNames {
 		f.read(source, filepath.Join(dir, name), direct)
 	}
 }
 
 // read adds one file, whose directory is direct if it is not a link.
-func (f *finder) read(source Source, path string, direct bool) {
+func (f *finder) read(source config.Source, path string, direct bool) {
 	status, err := f.tryRead(source, path, direct)
-	if f.note(err); err != nil {
-		status = StatusInvalid
+	if f.keepFirstError(err); err != nil {
+		status = config.StatusInvalid
 	}
-	f.files = append(f.files, File{source, path, status})
+	f.files = append(f.files, config.File{Source: source, Path: path, Status: status})
 }
 
-func (f *finder) tryRead(source Source, path string, direct bool) (Status, error) {
+func (f *finder) tryRead(source config.Source, path string, direct bool) (config.FileStatus, error) {
 	entry, err := os.Lstat(path)
 	if err != nil {
 		if isAbsent(source, err) {
-			return StatusAbsent, nil
+			return config.StatusAbsent, nil
 		}
 		return "", unreadable(path, err)
 	}
@@ -181,15 +163,15 @@ func (f *finder) tryRead(source Source, path string, direct bool) (Status, error
 	if entry.Mode().Type() == fs.ModeSymlink {
 		target, err = os.Stat(path)
 	}
-	project := source == SourceProject
+	project := source == config.SourceProject
 	switch {
 	case project && (paths.Foreign(path, entry) || err == nil && paths.Foreign(path, target)),
-		source == SourceManaged && mayBePlanted(path, entry):
-		return StatusForeign, nil
+		source == config.SourceManaged && mayBePlanted(path, entry):
+		return config.StatusForeign, nil
 	case err != nil: // a link that leads nowhere may have lost restrictions
 		return "", unreadable(path, err)
 	case project && slices.ContainsFunc(f.trusted, func(t fs.FileInfo) bool { return os.SameFile(t, target) }):
-		return StatusTrusted, nil
+		return config.StatusTrusted, nil
 	case !project:
 		f.trusted = append(f.trusted, target)
 	}
@@ -197,21 +179,21 @@ func (f *finder) tryRead(source Source, path string, direct bool) (Status, error
 	if err != nil {
 		return "", err
 	}
-	d := decoder{source: source, name: path, discreet: project && (!direct || !os.SameFile(entry, opened))}
+	d := decoder{source: source, name: path, hideText: project && (!direct || !os.SameFile(entry, opened))}
 	layer, err := d.decode(text)
 	f.layers = append(f.layers, layer)
-	return StatusRead, err
+	return config.StatusRead, err
 }
 
 // isAbsent reports whether a failed look-up means that there is no such layer.
 // A directory that the user cannot enter holds nothing of theirs, but it may
 // hold the administrator's policy.
-func isAbsent(source Source, err error) bool {
-	if source == SourceNamedFile {
+func isAbsent(source config.Source, err error) bool {
+	if source == config.SourceNamedFile {
 		return false
 	}
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		source != SourceManaged && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ELOOP))
+		source != config.SourceManaged && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ELOOP))
 }
 
 // readText reads a regular file, up to one byte more than the parser takes. It

@@ -1,4 +1,5 @@
-package config
+// Package providers works out, from merged settings, how to reach a model.
+package providers
 
 import (
 	"cmp"
@@ -6,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -15,30 +17,6 @@ const (
 	BuiltInProvider    = "openai"
 	BuiltInURL         = "https://api.openai.com/v1"
 	builtInKeyVariable = "OPENAI_API_KEY"
-)
-
-// ModelsPrefix is the section whose members are named after models.
-const ModelsPrefix = providerPrefix + "models."
-
-const (
-	providerPrefix = "provider." + AnyName + "."
-	optionsPrefix  = providerPrefix + "options."
-
-	keyModel          = "model"
-	keyAgentMaxTokens = "agent." + AnyName + ".maxTokens"
-	keySurface        = providerPrefix + "surface"
-	keyProviderEnv    = providerPrefix + "env"
-	keyMaxAttempts    = providerPrefix + "retry.max_attempts"
-	keyRecoveryWindow = providerPrefix + "retry.recovery_window_ms"
-	keyBaseURL        = optionsPrefix + "baseURL"
-	keyAPIKey         = optionsPrefix + "apiKey"
-	keyRequestTimeout = optionsPrefix + "timeout"
-	keyHeaderTimeout  = optionsPrefix + "headerTimeout"
-	keyChunkTimeout   = optionsPrefix + "chunkTimeout"
-	keyMaxTokens      = optionsPrefix + "maxTokens"
-	keyReplay         = optionsPrefix + "reasoningReplay"
-	keyReplayMaxAge   = optionsPrefix + "reasoningReplayMaxAge"
-	keyOutputLimit    = ModelsPrefix + AnyName + ".limit.output"
 )
 
 // Surface is the protocol that a provider speaks.
@@ -68,50 +46,50 @@ type Model struct {
 	ReasoningMaxAge time.Duration
 }
 
-// Model looks up name, which is PROVIDER/MODEL, for an agent. Either may be ""
+// Find looks up name, which is PROVIDER/MODEL, for an agent. Either may be ""
 // for the chosen one.
-func (c *Config) Model(name, agent string) (Model, error) {
+func Find(c *config.Config, name, agent string) (Model, error) {
 	agent = cmp.Or(agent, c.Agent)
-	if _, err := c.agent(agent); err != nil {
+	if _, err := c.AgentMode(agent); err != nil {
 		return Model{}, err
 	}
-	if name = cmp.Or(name, c.find(keyModel, "").Value.Text); name == "" {
+	if name = cmp.Or(name, assignment(c, config.KeyModel, "").Value.Text); name == "" {
 		return Model{}, policy.Errorf(policy.InvalidConfig, "no model is chosen").
 			Hint(`give --model PROVIDER/MODEL, or set "model" in the global config`)
 	}
-	if _, err := (modelName{}).parse(name, Origin{Name: "the model"}); err != nil {
+	if err := config.CheckModelName(name); err != nil {
 		return Model{}, err
 	}
 	id, bareName, _ := strings.Cut(name, "/")
-	if ids := c.providerIDs(); !slices.Contains(ids, id) {
+	if ids := providerIDs(c); !slices.Contains(ids, id) {
 		return Model{}, flags.Suggest(policy.Errorf(policy.InvalidConfig, "there is no provider %s", flags.Quote(id)), id, ids).
 			Hint("provider.ID.options.baseURL in the global config defines one")
 	}
-	m := c.provider(id)
+	m := settingsOf(c, id)
 	if m.BaseURL == "" {
 		return Model{}, policy.Errorf(policy.InvalidConfig, "provider %s has no address", id).
-			Hint("set %s to the API's root, such as http://127.0.0.1:8787/v1", withEntry(keyBaseURL, id))
+			Hint("set %s to the API's root, such as http://127.0.0.1:8787/v1", config.WithEntry(config.KeyBaseURL, id))
 	}
 	m.Name = bareName
-	m.MaxTokens = cmp.Or(c.find(keyAgentMaxTokens, agent).Value.Number, m.MaxTokens, c.find(keyOutputLimit, name).Value.Number)
-	return m, c.checkReplay()
+	m.MaxTokens = cmp.Or(assignment(c, config.KeyAgentMaxTokens, agent).Value.Number, m.MaxTokens, assignment(c, config.KeyOutputLimit, name).Value.Number)
+	return m, Check(c)
 }
 
-// find returns the assignment of a scalar that no project can set. Its Setting is
+// assignment returns the assignment of a scalar that no project can set. Its Setting is
 // nil if there is none.
-func (c *Config) find(key, entry string) Assignment {
+func assignment(c *config.Config, key, entry string) config.Assignment {
 	for _, a := range c.InForce {
 		if a.Setting.Key == key && a.Entry == entry {
 			return a
 		}
 	}
-	return Assignment{}
+	return config.Assignment{}
 }
 
-func (c *Config) providerIDs() []string {
+func providerIDs(c *config.Config) []string {
 	ids := []string{BuiltInProvider}
 	for _, a := range c.InForce {
-		if strings.HasPrefix(a.Setting.Key, providerPrefix) {
+		if strings.HasPrefix(a.Setting.Key, config.ProviderPrefix) {
 			id, _, _ := strings.Cut(a.Entry, "/")
 			ids = append(ids, id)
 		}
@@ -119,7 +97,7 @@ func (c *Config) providerIDs() []string {
 	return slices.Compact(ids)
 }
 
-func (c *Config) provider(id string) Model {
+func settingsOf(c *config.Config, id string) Model {
 	m := Model{
 		Provider: id, MaxAttempts: 3, RecoveryWindow: 180 * time.Second,
 		HeaderTimeout: 330 * time.Second, ChunkTimeout: 120 * time.Second,
@@ -133,7 +111,7 @@ func (c *Config) provider(id string) Model {
 		if m.BaseURL == "" {
 			m.BaseURL, m.Surface = BuiltInURL, cmp.Or(m.Surface, SurfaceResponses)
 		}
-		if c.find(keyProviderEnv, id).Setting == nil {
+		if assignment(c, config.KeyProviderEnv, id).Setting == nil {
 			m.KeyVariables = []string{builtInKeyVariable}
 		}
 	}
@@ -141,64 +119,64 @@ func (c *Config) provider(id string) Model {
 	return m
 }
 
-func (m *Model) set(key string, v Value) {
+func (m *Model) set(key string, v config.Value) {
 	length := time.Duration(v.Number) * time.Millisecond
 	switch key {
-	case keySurface:
+	case config.KeySurface:
 		m.Surface = Surface(v.Text)
-	case keyProviderEnv:
+	case config.KeyProviderEnv:
 		m.KeyVariables = append(m.KeyVariables, v.Items...)
-	case keyMaxAttempts:
+	case config.KeyMaxAttempts:
 		m.MaxAttempts = v.Number
-	case keyRecoveryWindow:
+	case config.KeyRecoveryWindow:
 		m.RecoveryWindow = length
-	case keyBaseURL:
-		m.BaseURL = v.secret
-	case keyAPIKey:
-		m.APIKey = &v.secret
-	case keyRequestTimeout:
+	case config.KeyBaseURL:
+		m.BaseURL = v.Secret
+	case config.KeyAPIKey:
+		m.APIKey = &v.Secret
+	case config.KeyRequestTimeout:
 		m.Timeout = length
-	case keyHeaderTimeout:
+	case config.KeyHeaderTimeout:
 		m.HeaderTimeout = length
-	case keyChunkTimeout:
+	case config.KeyChunkTimeout:
 		m.ChunkTimeout = length
-	case keyMaxTokens:
+	case config.KeyMaxTokens:
 		m.MaxTokens = v.Number
-	case keyReplay:
+	case config.KeyReplay:
 		m.ReplayReasoning = v.Text == "encrypted"
-	case keyReplayMaxAge:
+	case config.KeyReplayMaxAge:
 		m.ReasoningMaxAge = length
 	}
 }
 
-// checkReplay refuses settings for reasoning that could have no effect.
-func (c *Config) checkReplay() error {
+// Check refuses settings for reasoning that could have no effect.
+func Check(c *config.Config) error {
 	for _, a := range c.InForce {
-		if a.Setting.Key != keyReplay && a.Setting.Key != keyReplayMaxAge {
+		if a.Setting.Key != config.KeyReplay && a.Setting.Key != config.KeyReplayMaxAge {
 			continue
 		}
-		switch m := c.provider(a.Entry); {
-		case a.Setting.Key == keyReplay && m.ReplayReasoning && m.Surface == SurfaceChat:
+		switch m := settingsOf(c, a.Entry); {
+		case a.Setting.Key == config.KeyReplay && m.ReplayReasoning && m.Surface == SurfaceChat:
 			return policy.Errorf(policy.InvalidConfig, `%s: %s is "encrypted", but this provider speaks Chat Completions`, a.Origin.Place, a.Key()).
-				Hint(`set %s to "responses"; with a baseURL the default is "chat"`, withEntry(keySurface, a.Entry))
+				Hint(`set %s to "responses"; with a baseURL the default is "chat"`, config.WithEntry(config.KeySurface, a.Entry))
 		// A higher layer may turn replay off, though it cannot remove the age.
-		case a.Setting.Key == keyReplayMaxAge && !m.ReplayReasoning && c.find(keyReplay, a.Entry).Origin.Source <= a.Origin.Source:
+		case a.Setting.Key == config.KeyReplayMaxAge && !m.ReplayReasoning && assignment(c, config.KeyReplay, a.Entry).Origin.Source <= a.Origin.Source:
 			return policy.Errorf(policy.InvalidConfig, "%s: %s is set, but reasoning is not replayed", a.Origin.Place, a.Key()).
-				Hint(`remove it, or set %s to "encrypted"`, withEntry(keyReplay, a.Entry))
+				Hint(`remove it, or set %s to "encrypted"`, config.WithEntry(config.KeyReplay, a.Entry))
 		}
 	}
 	return nil
 }
 
-// withholdKeys keeps every provider's key from commands, also one that was overridden.
-func (c *Config) withholdKeys() {
+// WithholdKeys keeps every provider's key from commands, also one that was overridden.
+func WithholdKeys(c *config.Config) {
 	c.Policy.DropEnv = []string{builtInKeyVariable}
-	for _, a := range c.all {
+	for _, a := range c.All {
 		switch a.Setting.Key {
-		case keyProviderEnv:
+		case config.KeyProviderEnv:
 			c.Policy.DropEnv = append(c.Policy.DropEnv, a.Value.Items...)
-		case keyAPIKey:
-			c.Secrets = append(c.Secrets, strings.TrimSpace(a.Value.secret))
+		case config.KeyAPIKey:
+			c.Secrets = append(c.Secrets, strings.TrimSpace(a.Value.Secret))
 		}
 	}
 }

@@ -4,49 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"zuno/pkg/internal/confine/proxy"
-	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
-
-const (
-	keyAllowedDomains = "sandbox.allowedDomains"
-	keyDeniedDomains  = "sandbox.deniedDomains"
-	keyHostPorts      = "sandbox.hostPorts"
-)
-
-type domains func(*Config) *[]string
-
-func (domains) Kind() Kind                     { return KindDomains }
-func (domains) Choices() []string              { return nil }
-func (field domains) store(c *Config, v Value) { *field(c) = append(*field(c), v.Items...) }
-
-func (domains) parse(text string, from Origin) (Value, error) {
-	if err := proxy.CheckEntry(text); err != nil {
-		return Value{}, policy.Errorf(policy.InvalidConfig, "%s cannot be %s: %v", from.Name, flags.Quote(text), err).Hint(proxy.EntryHint)
-	}
-	return Value{Items: []string{text}}, nil
-}
-
-type ports func(*Config) *[]policy.PortMap
-
-func (ports) Kind() Kind        { return KindPorts }
-func (ports) Choices() []string { return nil }
-
-func (field ports) store(c *Config, v Value) {
-	for _, item := range v.Items {
-		ports, _ := policy.ParsePortMap(item) // parse has checked it
-		*field(c) = append(*field(c), ports)
-	}
-}
-
-func (ports) parse(text string, from Origin) (Value, error) {
-	if _, ok := policy.ParsePortMap(text); !ok {
-		return Value{}, policy.Errorf(policy.InvalidConfig, "%s cannot be %s", from.Name, flags.Quote(text)).
-			Hint("give a port from 1 to 65535, or two as HOST:SANDBOX, such as 8080:3000")
-	}
-	return Value{Items: []string{text}}, nil
-}
 
 func (a Assignment) opensNetwork() bool { return a.Setting.opensNetwork && hasItems(a.Value) }
 
@@ -65,9 +24,9 @@ func (a Assignment) closes(grant Assignment) bool {
 	return a.deniesNetwork() || a.Origin.Source == SourceManaged && limitsNetwork
 }
 
-// closeNetwork takes those grants out of force. Only a denial that is in force
+// dropClosedGrants takes those grants out of force. Only a denial that is in force
 // counts: clearing the domains under a later "allow" would open every host.
-func (c *Config) closeNetwork() {
+func (c *Config) dropClosedGrants() {
 	if !slices.ContainsFunc(c.InForce, Assignment.opensNetwork) {
 		return
 	}
@@ -83,7 +42,7 @@ func (c *Config) closeNetwork() {
 				continue
 			}
 			if a.Origin.Source == SourceManaged {
-				c.overrule(grant, &all[i])
+				c.overrideByManaged(grant, &all[i])
 			} else {
 				c.Overridden = append(c.Overridden, grant)
 			}
@@ -98,11 +57,11 @@ func (c *Config) closeNetwork() {
 
 // checkNetwork refuses a layer that both denies the network and opens it.
 func (c *Config) checkNetwork() error {
-	for _, grant := range c.all {
+	for _, grant := range c.All {
 		if !grant.opensNetwork() {
 			continue
 		}
-		for _, a := range slices.Backward(c.all) {
+		for _, a := range slices.Backward(c.All) {
 			if a.Setting.Key != KeyNetwork || a.Origin.Source != grant.Origin.Source {
 				continue
 			}
