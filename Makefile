@@ -141,7 +141,7 @@ stress: test-tools
 	.ci/stress $(PARTS)
 
 bench: build
-	@.ci/need bwrap bash git
+	@.ci/need bwrap bash git curl
 	@go run ./tests/bench $(BENCH_FLAGS)
 
 bench-quick:

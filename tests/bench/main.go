@@ -28,6 +28,7 @@ func groups() []group {
 		{"api", measureAPI},
 		{"serve", measureServe},
 		{"large", measureLargeWorkspace},
+		{"scale", measureScale},
 		{"work", measureWork},
 		{"mcp", measureMCP},
 		{"turn", measureTurn},
@@ -85,6 +86,11 @@ func run(opts options) error {
 	chosenPeers, err := choose(peers(), opts.peers)
 	if err != nil {
 		return fmt.Errorf("-peers: %w", err)
+	}
+	if online, err := hasNetwork(); err != nil {
+		return err
+	} else if online && len(chosenPeers) > 0 {
+		return rerunOffline(opts.cache, chosenPeers)
 	}
 	b, err := newBench(opts, chosenPeers)
 	if err != nil {

@@ -19,9 +19,6 @@ const (
 
 // measureProxy times curl inside each sandbox, so that start-up is no part of a figure.
 func measureProxy(b *bench) error {
-	if err := setUp(".ci/need", "curl"); err != nil {
-		return err
-	}
 	server := httptest.NewServer(http.HandlerFunc(serveZeros))
 	defer server.Close()
 	address := server.Listener.Addr().(*net.TCPAddr).String()

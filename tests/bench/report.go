@@ -59,7 +59,7 @@ func (b *bench) printMachine() error {
 	lastMinute, _, _ := strings.Cut(string(load), " ")
 	fmt.Printf("- Machine: %s, %d cores, %s; load average %s at the start\n", cpu, runtime.NumCPU(), software[0], lastMinute)
 	fmt.Printf("- Versions: %s, %s\n", strings.Join(software[1:], ", "), runtime.Version())
-	fmt.Printf("- User: uid %d, with six credential paths in the home directory\n", b.uid)
+	fmt.Printf("- User: uid %d, whose home has six credential paths, five toolchains on `PATH` and shell start-up files\n", b.uid)
 	return nil
 }
 

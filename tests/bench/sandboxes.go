@@ -32,8 +32,8 @@ func bareBwrap(workspace string) sandbox {
 	}}
 }
 
-func (b *bench) zunoRun() sandbox {
-	return sandbox{label: "`zuno run`", prefix: []string{filepath.Join(b.bin, "zuno"), "run", "--"}}
+func (b *bench) zunoRun(flags ...string) sandbox {
+	return sandbox{label: "`zuno run`", prefix: slices.Concat([]string{filepath.Join(b.bin, "zuno"), "run"}, flags, []string{"--"})}
 }
 
 func (b *bench) zunoShell(workspace string) sandbox {
@@ -43,6 +43,7 @@ func (b *bench) zunoShell(workspace string) sandbox {
 // A peer is another project's sandbox, at a pinned version from npm.
 type peer struct {
 	name, npmPackage, version string
+	needs                     []string // commands, for .ci/need
 	// configure writes the peer's settings into the scratch home, and says how to run it.
 	configure func(modules, home string) (sandbox, error)
 }
@@ -51,29 +52,27 @@ func (p peer) String() string { return p.name }
 
 func peers() []peer {
 	return []peer{
-		{"codex", "@openai/codex", "0.177.4", configureCodex},
-		{"srt", "@anthropic-ai/sandbox-runtime", "0.0.78", configureSrt},
+		{"codex", "@openai/codex", "0.177.4", []string{"npm"}, configureCodex},
+		{"srt", "@anthropic-ai/sandbox-runtime", "0.0.78", []string{"npm", "node", "rg", "socat"}, configureSrt},
 	}
 }
 
+func (p peer) modules(cache string) string {
+	return filepath.Join(cache, "peers", p.name+"-"+p.version, "node_modules")
+}
+
 // install fetches the peer into a directory of its version, unless it is there already.
-func (p peer) install(cache, home string) (sandbox, error) {
-	dir := filepath.Join(cache, p.name+"-"+p.version)
-	modules := filepath.Join(dir, "node_modules")
-	// npm writes this file last.
-	if _, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err != nil {
-		if err := setUp(".ci/need", "npm"); err != nil {
-			return sandbox{}, err
-		}
-		spec := p.npmPackage + "@" + p.version
-		log.Printf("installing %s into %s", spec, dir)
-		if err := setUp("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", spec); err != nil {
-			return sandbox{}, err
-		}
+func (p peer) install(cache string) error {
+	if err := setUp(".ci/need", p.needs...); err != nil {
+		return err
 	}
-	s, err := p.configure(modules, home)
-	s.version = p.name + " " + p.version
-	return s, err
+	// npm writes this file last.
+	if _, err := os.Stat(filepath.Join(p.modules(cache), ".package-lock.json")); err == nil {
+		return nil
+	}
+	spec, dir := p.npmPackage+"@"+p.version, filepath.Dir(p.modules(cache))
+	log.Printf("installing %s into %s; -peers can leave it out", spec, dir)
+	return setUp("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", spec)
 }
 
 const codexLabel = "`codex sandbox`"
@@ -111,9 +110,6 @@ const srtSettings = `{
 `
 
 func configureSrt(modules, home string) (sandbox, error) {
-	if err := setUp(".ci/need", "node", "rg", "socat"); err != nil {
-		return sandbox{}, err
-	}
 	node, err := exec.LookPath("node")
 	if err != nil {
 		return sandbox{}, err

@@ -24,14 +24,17 @@ type bench struct {
 	stderr    *os.File // what the latest command said; a file, so that no copying is timed
 }
 
-// newBench installs the peers, and makes a fresh home and workspace.
+// newBench makes a fresh home and workspace, and sets the peers up there.
 func newBench(opts options, peers []peer) (*bench, error) {
 	bin, err := filepath.Abs(opts.bin)
 	if err != nil {
 		return nil, err
 	}
 	cache, err := filepath.Abs(opts.cache)
-	if err != nil {
+	if err := errors.Join(err, os.MkdirAll(cache, 0o755)); err != nil {
+		return nil, err
+	}
+	if cache, err = filepath.EvalSymlinks(cache); err != nil {
 		return nil, err
 	}
 	if strings.HasPrefix(cache, "/tmp/") || strings.HasPrefix(cache, "/var/tmp/") {
@@ -42,36 +45,27 @@ func newBench(opts options, peers []peer) (*bench, error) {
 		rounds: opts.rounds, uid: opts.uid, bin: bin, dir: dir,
 		home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "small"),
 	}
-	b.env = []string{"HOME=" + b.home, "PATH=/usr/local/bin:/usr/bin:/bin", "SHELL=/bin/sh", "LANG=C.UTF-8", "GOWORK=off"}
-
 	if err := errors.Join(os.RemoveAll(b.home), os.RemoveAll(b.workspace)); err != nil {
 		return nil, err
 	}
-	for _, name := range credentialFiles() {
-		if err := writeFile(filepath.Join(b.home, name), "# made up\n"); err != nil {
-			return nil, err
-		}
+	path, err := makeHome(b.home)
+	if err != nil {
+		return nil, err
 	}
+	b.env = []string{"HOME=" + b.home, "PATH=" + path, "SHELL=/bin/sh", "LANG=C.UTF-8", "GOWORK=off"}
 	for _, p := range peers {
-		installed, err := p.install(filepath.Join(cache, "peers"), b.home)
+		s, err := p.configure(p.modules(cache), b.home)
 		if err != nil {
-			return nil, fmt.Errorf("installing %s (-peers can leave it out): %w", p, err)
+			return nil, fmt.Errorf("setting up %s (-peers can leave it out): %w", p, err)
 		}
-		b.peers = append(b.peers, installed)
+		s.version = p.name + " " + p.version
+		b.peers = append(b.peers, s)
 	}
 	if err := errors.Join(b.handOver(b.home), b.makeRepository(b.workspace)); err != nil {
 		return nil, err
 	}
 	b.stderr, err = os.OpenFile(filepath.Join(dir, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o644)
 	return b, err
-}
-
-// credentialFiles fills the six credential paths of the scratch home.
-func credentialFiles() []string {
-	return []string{
-		".ssh/id_ed25519", ".ssh/known_hosts", ".aws/credentials", ".gnupg/pubring.kbx",
-		".kube/config", ".netrc", ".npmrc",
-	}
 }
 
 func writeFile(path, content string) error {

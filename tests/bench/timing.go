@@ -14,12 +14,14 @@ const slowShare = 10
 
 // A trial is one command to time, and its results.
 type trial struct {
-	label string
-	argv  []string
-	call  func() error // if set, what is timed in place of argv
-	slow  bool
-	want  string // if set, what the command must print
-	times []time.Duration
+	label  string
+	argv   []string
+	dir    string       // if set, where it runs in place of the group's workspace
+	call   func() error // if set, what is timed in place of argv
+	slow   bool
+	want   string // if set, what the command must print
+	times  []time.Duration
+	failed error // why it has no times, in a group that goes on without it
 }
 
 func (s sandbox) trial(command ...string) *trial {
@@ -60,7 +62,7 @@ func (b *bench) timeOnce(workspace string, t *trial) (time.Duration, error) {
 		err := t.call()
 		return time.Since(start), err
 	}
-	cmd := b.command(workspace, t.argv)
+	cmd := b.command(cmp.Or(t.dir, workspace), t.argv)
 	var stdout strings.Builder
 	if t.want != "" {
 		cmd.Stdout = &stdout
