@@ -20,7 +20,7 @@ func script(text string) Command {
 	return Command{Script: text, Dir: project, Env: []string{"HOME=/home/pat", "USER=pat", "PATH=/usr/bin:/bin", "EMPTY=", "OUT=/tmp/out"}}
 }
 
-func argv(args ...string) Command {
+func direct(args ...string) Command {
 	c := script("")
 	c.Args = args
 	return c
@@ -75,7 +75,7 @@ func TestCatastrophesAreRefusedInEveryMode(t *testing.T) {
 	}
 	expect(t, loosest, "catastrophic_command", scripts...)
 	for _, text := range scripts {
-		if got := outcome(Judge(argv("env", "bash", "-lc", text), Situation{})); got != "catastrophic_command" {
+		if got := outcome(Judge(direct("env", "bash", "-lc", text), Situation{})); got != "catastrophic_command" {
 			t.Errorf("%q in an argv: got %s", text, got)
 		}
 	}
@@ -91,7 +91,7 @@ func TestAnArgvIsNotExpanded(t *testing.T) {
 		"catastrophic_command": {{"rm", "-rf", "/"}, {"sudo", "rm", "-r", "/home/pat"}},
 	} {
 		for _, args := range commands {
-			if got := outcome(Judge(argv(args...), Situation{})); got != want {
+			if got := outcome(Judge(direct(args...), Situation{})); got != want {
 				t.Errorf("%q: got %s, want %s", args, got, want)
 			}
 		}
@@ -100,14 +100,14 @@ func TestAnArgvIsNotExpanded(t *testing.T) {
 
 func TestValidation(t *testing.T) {
 	for name, c := range map[string]Command{
-		"NUL in an argument": argv("a", "b\x00"),
+		"NUL in an argument": direct("a", "b\x00"),
 		"NUL in a script":    script("a\x00"),
-		"empty name":         argv(""),
+		"empty name":         direct(""),
 		"both":               {Args: []string{"a"}, Script: "a", Dir: "/"},
 		"relative directory": {Script: "a", Dir: "."},
 		"long script":        script(strings.Repeat("a", MaxScriptBytes+1)),
-		"long argument":      argv("a", strings.Repeat("a", MaxArgumentBytes)),
-		"many arguments":     argv(slices.Repeat([]string{"a"}, MaxArguments+1)...),
+		"long argument":      direct("a", strings.Repeat("a", MaxArgumentBytes)),
+		"many arguments":     direct(slices.Repeat([]string{"a"}, MaxArguments+1)...),
 	} {
 		if got := outcome(Judge(c, Situation{})); got != "invalid_command" {
 			t.Errorf("%s: got %s", name, got)
@@ -159,7 +159,7 @@ func FuzzJudge(f *testing.F) {
 func BenchmarkJudge(b *testing.B) {
 	s := Situation{Workspace: project, Rules: Rules{Shell: layers("git push *=deny,*--force*=ask")}}
 	for name, c := range map[string]Command{
-		"argv":   argv("go", "test", "./..."),
+		"argv":   direct("go", "test", "./..."),
 		"script": script(`cd web && rm -rf dist "$HOME/.cache/x" && npm run build 2>&1 | tail -n 20`),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -1,26 +1,31 @@
 package gate
 
-import "strings"
+import (
+	"strings"
+
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+)
 
 // override follows a variable that the command's author put in its environment.
 // It counts as an assignment in the script would.
 func (r *reader) override(entry string) {
 	name, value, _ := strings.Cut(entry, "=")
-	if r.windows {
+	if r.Windows {
 		name = strings.ToUpper(name)
 	}
-	if among(name, "PWD OLDPWD TERM") || isCosmetic(name) {
+	if argv.OneOf(name, "PWD OLDPWD TERM") || trace.IsCosmetic(name) {
 		return
 	}
 	// A shell runs or expands these before its script.
-	if among(name, "BASH_ENV ZDOTDIR SHELLOPTS BASHOPTS PS4") || strings.HasPrefix(name, "BASH_FUNC_") {
-		r.suspect("its environment sets " + show(name))
+	if argv.OneOf(name, "BASH_ENV ZDOTDIR SHELLOPTS BASHOPTS PS4") || strings.HasPrefix(name, "BASH_FUNC_") {
+		r.MarkIncomplete("its environment sets " + argv.Quote(name))
 	}
-	if !among(name, gitIdentity) {
-		r.plain = false
+	if !argv.OneOf(name, gitIdentity) {
+		r.Plain = false
 	}
-	defer r.undo(len(r.trail)) // the value is in the environment already
-	r.export(name, value)
+	defer r.Undo(r.Mark()) // the value is in the environment already
+	r.Export(name, value)
 }
 
 // gitIdentity are the variables that only fill in a commit.

@@ -1,6 +1,10 @@
 package gate
 
-import "zuno/pkg/internal/text/shellparse"
+import (
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/text/shellparse"
+)
 
 // recursion follows shell functions. A fork bomb is one that, whatever
 // happens, reaches itself more than once, and in another process.
@@ -32,10 +36,10 @@ func (r *reader) define(function *shellparse.Command) {
 		r.functions = map[string]*shellparse.Command{}
 	}
 	r.functions[function.Name] = function
-	r.later(func() { r.enter(function, input{}) })
+	r.Deferred(func() { r.enter(function, trace.Input{}) })
 }
 
-func (r *reader) invoke(function *shellparse.Command, args []string, in input) {
+func (r *reader) invoke(function *shellparse.Command, args []string, in trace.Input) {
 	for i := range r.frames {
 		if f := &r.frames[i]; f.function == function {
 			if r.guards == f.entered.guards && r.exits == f.exits {
@@ -43,22 +47,22 @@ func (r *reader) invoke(function *shellparse.Command, args []string, in input) {
 				f.forked = f.forked || r.forks > f.entered.forks
 			}
 			if f.repeats > 1 && f.forked {
-				r.refuse("the function %s is a fork bomb", show(function.Name))
+				r.Refuse("the function %s is a fork bomb", argv.Quote(function.Name))
 			}
 			return
 		}
 	}
-	if len(r.frames) >= maxNesting || !r.afford(len(function.Source)) {
-		r.opaque = true // its commands were read where it was defined
+	if len(r.frames) >= trace.MaxNesting || !r.Spend(len(function.Source)) {
+		r.Opaque = true // its commands were read where it was defined
 		return
 	}
-	outer := r.get(argsVariable)
-	r.set(argsVariable, args...)
+	outer := r.Get(trace.ArgsVariable)
+	r.Set(trace.ArgsVariable, args...)
 	r.enter(function, in)
-	r.set(argsVariable, outer...)
+	r.Set(trace.ArgsVariable, outer...)
 }
 
-func (r *reader) enter(function *shellparse.Command, in input) {
+func (r *reader) enter(function *shellparse.Command, in trace.Input) {
 	r.frames = append(r.frames, frame{function: function, entered: r.position, exits: r.exits})
 	for _, body := range function.Bodies {
 		r.list(body, in)

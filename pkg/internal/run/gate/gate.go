@@ -7,10 +7,16 @@
 // which system's paths apply is data in the [Command]. It then refuses what is
 // catastrophic, applies the permission rules and mode, and says whether Git's
 // metadata may be written.
+//
+// The judge files make verdicts, and reader.go is where reading starts. Below
+// this package, argv holds arguments, trace the shell's state and the findings,
+// and winshell all that is particular to Windows.
 package gate
 
 import (
 	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/run/gate/winshell"
 	"zuno/pkg/policy"
 )
 
@@ -29,6 +35,19 @@ type Command struct {
 	// Windows means that paths and the names of programs are read as Windows does.
 	Windows bool
 }
+
+// Syntax is the language of a script.
+type Syntax = trace.Syntax
+
+// The syntaxes.
+const (
+	Sh         = trace.Sh
+	Cmd        = trace.Cmd
+	PowerShell = trace.PowerShell
+)
+
+// SyntaxOf returns the language of the shell with this name or path.
+func SyntaxOf(shell string) Syntax { return winshell.SyntaxOf(shell) }
 
 // Rules are the permission rules of every config layer.
 type Rules = decide.Rules

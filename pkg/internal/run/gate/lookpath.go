@@ -5,29 +5,32 @@ import (
 	"path/filepath"
 	"strings"
 
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/run/gate/winshell"
 	"zuno/pkg/internal/sys/paths"
 )
 
 // lookPath returns the first program with the call's bare name in those
 // directories of the command's PATH that pass the filter, or "".
-func (j *judgement) lookPath(c call, filter func(dir string) bool) string {
-	name := c.args[0].text
+func (j *judgement) lookPath(c trace.Call, filter func(dir string) bool) string {
+	name := c.Args[0].Text
 	if strings.Contains(name, "/") {
 		return ""
 	}
 	if j.command.Windows {
-		return lookBeside(c)
+		return winshell.LookInDir(c)
 	}
-	list, _ := getenv(j.command.Env, "PATH")
+	list, _ := trace.Getenv(j.command.Env, "PATH")
 	for _, dir := range filepath.SplitList(list) {
 		if !filter(dir) {
 			continue
 		}
 		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(c.dir, dir)
+			dir = filepath.Join(c.Dir, dir)
 		}
 		file := filepath.Join(dir, name)
-		if info, err := os.Stat(file); !known(dir) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		if info, err := os.Stat(file); !argv.Known(dir) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return file
 		}
 	}
@@ -50,7 +53,7 @@ func (j *judgement) inWorkspace(file string) bool {
 // isSystemGit reports whether a call runs the git that PATH leads to, and that
 // is root's file outside the workspace.
 func (j *judgement) isSystemGit(name, dir string) bool {
-	file := j.lookPath(call{args: []field{{text: "git"}}, dir: dir}, func(string) bool { return true })
+	file := j.lookPath(trace.Call{Args: []argv.Field{{Text: "git"}}, Dir: dir}, func(string) bool { return true })
 	if name != "git" && name != file {
 		return false
 	}

@@ -4,53 +4,56 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
 )
 
 // printed returns what a command writes to its output, where its arguments
 // alone say so. That matters when a shell, xargs or a substitution reads it.
-func (r *reader) printed(program string, args []field, in input) string {
+func (r *reader) printed(program string, args []argv.Field, in trace.Input) string {
 	out := r.output(program, args, in)
-	if !r.afford(len(out)) {
-		return unknown
+	if !r.Spend(len(out)) {
+		return argv.Unknown
 	}
 	return out
 }
 
-func (r *reader) output(program string, args []field, in input) string {
+func (r *reader) output(program string, args []argv.Field, in trace.Input) string {
 	switch program {
 	case "echo":
-		for len(args) > 0 && isOption(args[0].text) && strings.Trim(args[0].text[1:], "neE") == "" {
+		for len(args) > 0 && argv.IsOption(args[0].Text) && strings.Trim(args[0].Text[1:], "neE") == "" {
 			args = args[1:]
 		}
-		return unescape(joined(args)) + "\n"
+		return unescape(argv.Joined(args)) + "\n"
 	case "printf":
-		return r.printf(texts(scanLeading(args, "").operands))
+		return r.printf(argv.Texts(argv.ScanLeading(args, "").Operands))
 	case "pwd":
-		return r.dir() + "\n"
+		return r.Dir() + "\n"
 	case "cd", ":", "true", "set", "export":
 		return ""
 	case "cat", "tee", "sort", "uniq":
-		if in.fed && (program == "tee" || len(args) == 0 || joined(args) == "-") {
-			return in.text
+		if in.Fed && (program == "tee" || len(args) == 0 || argv.Joined(args) == "-") {
+			return in.Text
 		}
 	case "which":
-		return joined(args) + "\n"
+		return argv.Joined(args) + "\n"
 	case "realpath", "readlink":
-		if a := scanAll(args, ""); len(a.operands) == 1 && a.only("-f -e -m") {
-			return r.resolve(a.operand(0)) + "\n"
+		if a := argv.Scan(args, ""); len(a.Operands) == 1 && a.Only("-f -e -m") {
+			return r.Abs(a.Operand(0)) + "\n"
 		}
 	case "dirname":
-		if len(args) == 1 && known(args[0].text) {
-			return path.Dir(path.Clean(args[0].text)) + "\n"
+		if len(args) == 1 && argv.Known(args[0].Text) {
+			return path.Dir(path.Clean(args[0].Text)) + "\n"
 		}
 	case "ls":
-		if a := scanAll(args, ""); len(a.operands) == 0 && a.only("-1 -a -A") {
+		if a := argv.Scan(args, ""); len(a.Operands) == 0 && a.Only("-1 -a -A") {
 			return "*\n"
-		} else if a.has("-d") && a.only("-1 -d") {
-			return strings.Join(texts(a.operands), "\n") + "\n"
+		} else if a.Has("-d") && a.Only("-1 -d") {
+			return strings.Join(argv.Texts(a.Operands), "\n") + "\n"
 		}
 	}
-	return unknown
+	return argv.Unknown
 }
 
 // printf follows formats whose only conversions are %s, %b and %%.
@@ -60,7 +63,7 @@ func (r *reader) printf(args []string) string {
 	}
 	var out strings.Builder
 	format, args := unescape(args[0]), args[1:]
-	for r.afford(len(format) + 1) {
+	for r.Spend(len(format) + 1) {
 		before := len(args)
 		for i := 0; i < len(format); i++ {
 			if format[i] != '%' || i+1 == len(format) {
@@ -71,7 +74,7 @@ func (r *reader) printf(args []string) string {
 			case format[i] == '%':
 				out.WriteByte('%')
 			case format[i] != 's' && format[i] != 'b':
-				return out.String() + unknown
+				return out.String() + argv.Unknown
 			case len(args) > 0:
 				out.WriteString(unescape(args[0]))
 				args = args[1:]
@@ -81,7 +84,7 @@ func (r *reader) printf(args []string) string {
 			return out.String()
 		}
 	}
-	return unknown
+	return argv.Unknown
 }
 
 // unescape decodes the backslash escapes of echo and printf.

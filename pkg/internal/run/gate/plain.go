@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"zuno/pkg/internal/run/gate/argv"
 	"zuno/pkg/internal/text/shellparse"
 )
 
@@ -19,9 +20,9 @@ func PlainCall(c Command) []string {
 		}
 	}
 	found := read(c, nil)
-	if !found.plain || found.doubt != "" || len(found.calls) != 1 ||
-		slices.ContainsFunc(found.calls[0].args, func(f field) bool { return f.computed || c.Syntax == Sh && f.pattern != "" }) {
+	if !found.Plain || found.Incomplete != "" || len(found.Calls) != 1 ||
+		slices.ContainsFunc(found.Calls[0].Args, func(f argv.Field) bool { return f.Computed || c.Syntax == Sh && f.Pattern != "" }) {
 		return nil
 	}
-	return texts(found.calls[0].args)
+	return argv.Texts(found.Calls[0].Args)
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/run/gate/winshell"
 	"zuno/pkg/internal/sys/paths"
 )
 
@@ -16,12 +19,12 @@ const alwaysReaders = ": true false echo pwd cd exit sleep type which whereis wh
 
 // onlyReads reports whether the whole command is known to change nothing.
 func (j *judgement) onlyReads() bool {
-	return j.doubt == "" && !j.sideEffects && !slices.ContainsFunc(j.calls, func(c call) bool {
+	return j.Incomplete == "" && !j.SideEffects && !slices.ContainsFunc(j.Calls, func(c trace.Call) bool {
 		isReader := reads
-		if c.syntax != Sh {
+		if c.Syntax != Sh {
 			isReader = readsOnWindows
 		}
-		if c.disguised || strings.ContainsAny(c.args[0].text, `/\`) && !inProgramDir(c) || !c.transparent && !isReader(c.program(), c.args[1:]) {
+		if c.Shadowed || strings.ContainsAny(c.Args[0].Text, `/\`) && !inProgramDir(c) || !c.OnlyWraps && !isReader(c.Program, c.Args[1:]) {
 			return true
 		}
 		return j.lookPath(c, func(dir string) bool { return !path.IsAbs(dir) || paths.Within(dir, j.Workspace) }) != ""
@@ -29,37 +32,37 @@ func (j *judgement) onlyReads() bool {
 }
 
 // mayHideOption reports whether an argument could turn out to be an option.
-func mayHideOption(args []field) bool {
-	return slices.ContainsFunc(args, func(f field) bool {
-		return f.computed || !known(f.text) || f.pattern != "" && strings.IndexAny(f.pattern, "*?[-!@+") == 0
+func mayHideOption(args []argv.Field) bool {
+	return slices.ContainsFunc(args, func(f argv.Field) bool {
+		return f.Computed || !argv.Known(f.Text) || f.Pattern != "" && strings.IndexAny(f.Pattern, "*?[-!@+") == 0
 	})
 }
 
-func reads(program string, args []field) bool {
-	if among(program, alwaysReaders) {
+func reads(program string, args []argv.Field) bool {
+	if argv.OneOf(program, alwaysReaders) {
 		return true
 	}
 	if mayHideOption(args) {
 		return false
 	}
-	a := scanAll(args, "")
+	a := argv.Scan(args, "")
 	hasWord := func(list string) bool {
-		return slices.ContainsFunc(args, func(f field) bool { return among(f.text, list) })
+		return slices.ContainsFunc(args, func(f argv.Field) bool { return argv.OneOf(f.Text, list) })
 	}
 	hasOption := func(names string) bool { // even after a "--", which may be a value
-		return slices.ContainsFunc(args, func(f field) bool { return scanAll([]field{f}, "").has(names) })
+		return slices.ContainsFunc(args, func(f argv.Field) bool { return argv.Scan([]argv.Field{f}, "").Has(names) })
 	}
 	switch program {
 	case "test", "[", "printf":
 		return !hasOption("-v") // it evaluates a subscript
 	case "set":
-		return a.only("-e -u -x -o") && (len(a.operands) == 0 || joined(a.operands) == "pipefail")
+		return a.Only("-e -u -x -o") && (len(a.Operands) == 0 || argv.Joined(a.Operands) == "pipefail")
 	case "find":
 		return !hasWord("-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls")
 	case "sort":
 		return !hasOption("-o --output --compress-program -T --temporary-directory")
 	case "uniq", "xxd": // a second operand is the output
-		return len(a.operands) == 0 || len(a.operands) == 1 && a.operands[0].pattern == ""
+		return len(a.Operands) == 0 || len(a.Operands) == 1 && a.Operands[0].Pattern == ""
 	case "base64":
 		return !hasOption("-o --output")
 	case "rg":
@@ -71,16 +74,16 @@ func reads(program string, args []field) bool {
 	case "file":
 		return !hasOption("-C --compile")
 	case "date":
-		return !hasOption("-s --set") && (len(a.operands) == 0 || len(a.operands) == 1 && strings.HasPrefix(a.operand(0), "+"))
+		return !hasOption("-s --set") && (len(a.Operands) == 0 || len(a.Operands) == 1 && strings.HasPrefix(a.Operand(0), "+"))
 	case "hostname":
 		return len(args) == 0
 	case "sed":
-		return a.only("-n -E -r -s -z") && isPrintingSed(a.operand(0))
+		return a.Only("-n -E -r -s -z") && isPrintingSed(a.Operand(0))
 	case "git":
 		g := parseGit(args)
 		return g.reads() && !g.escapes()
 	case "go":
-		return joined(args) == "version"
+		return argv.Joined(args) == "version"
 	default:
 		return false
 	}
@@ -94,4 +97,8 @@ func isPrintingSed(script string) bool {
 	}
 	parts := strings.Split(script, "/")
 	return len(parts) == 4 && parts[0] == "s" && strings.Trim(parts[3], "gip0123456789") == "" && !strings.ContainsAny(script, "\\[\n")
+}
+
+func readsOnWindows(program string, args []argv.Field) bool {
+	return winshell.OnlyReads(program) || argv.OneOf(program, "git go rg") && reads(program, args)
 }

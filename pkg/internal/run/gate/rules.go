@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/run/gate/winshell"
 )
 
 // A ruling is the rule that decides something. The zero value is no rule.
@@ -24,7 +27,7 @@ func (r ruling) String() string {
 	if r.Place != "" {
 		where += ", " + r.Place
 	}
-	return fmt.Sprintf("the %s rule %s (%s)", r.Action, show(r.Pattern), where)
+	return fmt.Sprintf("the %s rule %s (%s)", r.Action, argv.Quote(r.Pattern), where)
 }
 
 // A fit says how a rule's pattern fits its subject.
@@ -72,22 +75,22 @@ func decideUnseen(layers []decide.RuleLayer) ruling {
 	})
 }
 
-func (j *judgement) decideCall(layers []decide.RuleLayer, c call) ruling {
+func (j *judgement) decideCall(layers []decide.RuleLayer, c trace.Call) ruling {
 	if len(layers) == 0 {
 		return ruling{}
 	}
-	spellings := [][]field{c.args, slices.Concat([]field{{text: c.program()}}, c.args[1:])}
-	if c.program() == "git" { // git -C dir push is git push
-		spellings = append(spellings, slices.Concat([]field{{text: "git"}}, parseGit(c.args[1:]).global.operands))
+	spellings := [][]argv.Field{c.Args, slices.Concat([]argv.Field{{Text: c.Program}}, c.Args[1:])}
+	if c.Program == "git" { // git -C dir push is git push
+		spellings = append(spellings, slices.Concat([]argv.Field{{Text: "git"}}, parseGit(c.Args[1:]).global.Operands))
 	}
 	fold := func(text string) string { return text }
-	if c.windows {
+	if c.Windows {
 		fold = strings.ToLower
-		spellings = append(spellings, slices.Concat([]field{{text: windowsName(c.args[0].text)}}, c.args[1:]))
+		spellings = append(spellings, slices.Concat([]argv.Field{{Text: winshell.BaseName(c.Args[0].Text)}}, c.Args[1:]))
 	}
 	var restricting, starts []string
 	for _, args := range spellings {
-		restricting = append(restricting, fold(joined(args)))
+		restricting = append(restricting, fold(argv.Joined(args)))
 		if start, ok := certainStart(args); ok {
 			starts = append(starts, fold(start))
 		}
@@ -120,14 +123,14 @@ func matchCommand(pattern, text string) bool {
 
 // certainStart returns the text before the first variable, substitution or
 // glob, if there is one.
-func certainStart(args []field) (string, bool) {
+func certainStart(args []argv.Field) (string, bool) {
 	for i, arg := range args {
-		if arg.computed || arg.pattern != "" || !known(arg.text) {
+		if arg.Computed || arg.Pattern != "" || !argv.Known(arg.Text) {
 			start := ""
-			if !arg.computed {
-				start = arg.text[:max(0, strings.IndexAny(arg.text, "*?[(!@+"+unknown))]
+			if !arg.Computed {
+				start = arg.Text[:max(0, strings.IndexAny(arg.Text, "*?[(!@+"+argv.Unknown))]
 			}
-			return joined(append(args[:i:i], field{text: start})), true
+			return argv.Joined(append(args[:i:i], argv.Field{Text: start})), true
 		}
 	}
 	return "", false
@@ -139,12 +142,13 @@ func mayMatch(pattern, start string) bool {
 	return head != "" && (strings.HasPrefix(head, start) || head != pattern && strings.HasPrefix(start, head))
 }
 
-func inProgramDir(c call) bool {
-	dir, _ := path.Split(c.args[0].text)
-	return slices.Contains(unixPaths.programDirs, strings.TrimSuffix(dir, "/"))
+// inProgramDir reports whether a call names a directory where a program is what its name says.
+func inProgramDir(c trace.Call) bool {
+	dir, _ := path.Split(c.Args[0].Text)
+	return argv.OneOf(strings.TrimSuffix(dir, "/"), "/bin /sbin /usr/bin /usr/sbin")
 }
 
 // mayBeLookAlike reports whether a name may stand for a program of the script's choosing.
-func (j *judgement) mayBeLookAlike(c call) bool {
-	return c.disguised || j.lookPath(c, func(dir string) bool { return !path.IsAbs(dir) }) != ""
+func (j *judgement) mayBeLookAlike(c trace.Call) bool {
+	return c.Shadowed || j.lookPath(c, func(dir string) bool { return !path.IsAbs(dir) }) != ""
 }

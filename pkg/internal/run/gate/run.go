@@ -4,58 +4,60 @@ import (
 	"path"
 	"slices"
 	"strings"
-)
 
-const (
-	computedName   = "a command's name is computed"
-	computedScript = "a script in it is computed"
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/internal/run/gate/winshell"
 )
 
 // run reads one simple command, and whatever that would run in turn.
-func (r *reader) run(args []field, in input) string {
+func (r *reader) run(args []argv.Field, in trace.Input) string {
 	if len(args) == 0 {
 		return ""
 	}
-	if r.nesting >= maxNesting {
-		r.suspect("it nests too deeply to follow")
-		r.salvage(joined(args))
-		return unknown
+	if r.Nesting >= trace.MaxNesting {
+		r.MarkIncomplete("it nests too deeply to follow")
+		r.scanUnparsed(argv.Joined(args))
+		return argv.Unknown
 	}
-	r.nesting++
-	defer func() { r.nesting-- }()
+	r.Nesting++
+	defer func() { r.Nesting-- }()
 
-	c, index := call{args: args, dir: r.dir(), disguised: r.redirected, syntax: r.syntax, windows: r.windows || r.syntax != Sh}, len(r.calls)
-	r.calls = append(r.calls, c)
-	if name := args[0]; !known(name.text) || name.pattern != "" || strings.HasPrefix(name.text, "=") {
-		r.suspect(computedName) // zsh looks =NAME up on PATH
-		r.runUnnamed(args[1:], in)
-		return unknown
-	} else if name.computed {
-		r.suspect(computedName)
+	c, index := trace.Call{Args: args, Dir: r.Dir(), Shadowed: r.Shadowed, Syntax: r.Syntax, Windows: r.Windows || r.Syntax != Sh}, len(r.Calls)
+	if c.Program = path.Base(args[0].Text); c.Windows {
+		c.Program = winshell.ProgramName(args[0].Text, c.Syntax)
 	}
-	program, rest := c.program(), args[1:]
-	if c.windows {
-		if out, done := r.runOnWindows(index, program, rest, in); done {
+	r.Calls = append(r.Calls, c)
+	if name := args[0]; !argv.Known(name.Text) || name.Pattern != "" || strings.HasPrefix(name.Text, "=") {
+		r.MarkIncomplete(trace.ComputedName) // zsh looks =NAME up on PATH
+		r.runUnnamed(args[1:], in)
+		return argv.Unknown
+	} else if name.Computed {
+		r.MarkIncomplete(trace.ComputedName)
+	}
+	program, rest := c.Program, args[1:]
+	if c.Windows {
+		if out, done := r.windowsShells.Call(index, program, rest, in); done {
 			return out
 		}
 	}
 	// Only a builtin's script is sure to stay in this shell.
 	defer func(was bool) { r.bash = was }(r.bash)
-	r.bash = program == "bash" || r.bash && among(program, "eval . source trap alias")
+	r.bash = program == "bash" || r.bash && argv.OneOf(program, "eval . source trap alias")
 	if w := wrapperFor(program); w != nil {
-		a := scanLeading(rest, w.valued)
-		r.calls[index].transparent = w.harmless != "" && a.only(w.harmless)
+		a := argv.ScanLeading(rest, w.valued)
+		r.Calls[index].OnlyWraps = w.harmless != "" && a.Only(w.harmless)
 		return r.unwrap(w, a, in)
 	}
 	switch program {
 	case "sh", "bash", "dash", "zsh", "ksh", "ash", "mksh", "rbash", "fish", "csh", "tcsh":
 		out, seen := r.shell(rest, in)
-		r.calls[index].transparent = seen
+		r.Calls[index].OnlyWraps = seen
 		return out
 	case "su", "runuser", "script", "sg":
 		r.switchUser(program, rest, in)
 	case "xargs", "parallel":
-		r.calls[index].transparent = program == "xargs"
+		r.Calls[index].OnlyWraps = program == "xargs"
 		r.xargs(rest, in)
 	case "find":
 		return r.find(rest)
@@ -64,62 +66,62 @@ func (r *reader) run(args []field, in input) string {
 		r.builtin(program, rest, in)
 		return r.printed(program, rest, in)
 	}
-	return unknown
+	return argv.Unknown
 }
 
 // runUnnamed reads the arguments of an unknown program, which may be a wrapper or rm.
-func (r *reader) runUnnamed(args []field, in input) {
-	if a := scanAll(args, ""); a.has("-r -R --recursive") && a.has("-f --force") {
+func (r *reader) runUnnamed(args []argv.Field, in trace.Input) {
+	if a := argv.Scan(args, ""); a.Has("-r -R --recursive") && a.Has("-f --force") {
 		r.harm("rm", args)
 	}
 	r.run(args, in)
 }
 
-// apart reads a command in a process of its own.
-func (r *reader) apart(args []field, in input) {
-	defer r.undo(len(r.trail))
+// runInChild reads a command in a process of its own.
+func (r *reader) runInChild(args []argv.Field, in trace.Input) {
+	defer r.Undo(r.Mark())
 	r.run(args, in)
 }
 
 // shell reads a call of a shell, and reports whether all that it runs was seen.
-func (r *reader) shell(args []field, in input) (out string, seen bool) {
+func (r *reader) shell(args []argv.Field, in trace.Input) (out string, seen bool) {
 	args = slices.Clone(args)
-	for i := 0; i < len(args) && (i == 0 || args[i-1].text != "-c"); i++ {
-		if rest, ok := strings.CutPrefix(args[i].text, "+"); ok {
-			args[i].text = "-" + rest
+	for i := 0; i < len(args) && (i == 0 || args[i-1].Text != "-c"); i++ {
+		if rest, ok := strings.CutPrefix(args[i].Text, "+"); ok {
+			args[i].Text = "-" + rest
 		}
 	}
-	a := scanLeading(args, "-o -O --rcfile --init-file")
-	if a.operand(0) == "-" {
-		a.operands = a.operands[1:]
+	a := argv.ScanLeading(args, "-o -O --rcfile --init-file")
+	if a.Operand(0) == "-" {
+		a.Operands = a.Operands[1:]
 	}
-	defer r.undo(len(r.trail))
+	defer r.Undo(r.Mark())
 	switch {
-	case a.has("-c --command"):
-		if len(a.operands) == 0 {
-			return unknown, false
+	case a.Has("-c --command"):
+		if len(a.Operands) == 0 {
+			return argv.Unknown, false
 		}
-		r.set("0", a.operand(1))
-		r.set(argsVariable, patterns(a.operands[min(2, len(a.operands)):])...)
-		return r.nested(a.operand(0), in), a.only("-c -l -e -u -x -o --login --norc --noprofile")
-	case a.has("-n --version --help"):
-	case len(a.operands) == 0 || a.has("-s"):
-		r.set(argsVariable, patterns(a.operands)...)
+		r.Set("0", a.Operand(1))
+		r.Set(trace.ArgsVariable, patterns(a.Operands[min(2, len(a.Operands)):])...)
+		return r.nested(a.Operand(0), in), a.Only("-c -l -e -u -x -o --login --norc --noprofile")
+	case a.Has("-n --version --help"):
+	case len(a.Operands) == 0 || a.Has("-s"):
+		r.Set(trace.ArgsVariable, patterns(a.Operands)...)
 		r.source("/dev/stdin", in)
-	case !known(a.operand(0)): // it may be -c
-		r.suspect(computedScript)
+	case !argv.Known(a.Operand(0)): // it may be -c
+		r.MarkIncomplete(trace.ComputedScript)
 	default:
-		r.source(a.operand(0), in)
+		r.source(a.Operand(0), in)
 	}
-	return unknown, false
+	return argv.Unknown, false
 }
 
 // patterns turns fields into the values of variables.
-func patterns(fields []field) []string {
-	values := texts(fields)
+func patterns(fields []argv.Field) []string {
+	values := argv.Texts(fields)
 	for i, f := range fields {
-		if f.pattern != "" {
-			values[i] = globbed + f.pattern
+		if f.Pattern != "" {
+			values[i] = argv.GlobMark + f.Pattern
 		}
 	}
 	return values
@@ -127,147 +129,26 @@ func patterns(fields []field) []string {
 
 // source reads a script from a file, if the command itself supplies its text.
 // Any other file is a program like the rest, and is not opened.
-func (r *reader) source(file string, in input) {
+func (r *reader) source(file string, in trace.Input) {
 	switch {
 	case file == substitutedFile:
-		r.nested(r.substituted, input{})
-	case in.fed && among(file, "/dev/stdin /dev/fd/0 /proc/self/fd/0"):
-		r.nested(in.text, input{})
+		r.nested(r.substituted, trace.Input{})
+	case in.Fed && argv.OneOf(file, "/dev/stdin /dev/fd/0 /proc/self/fd/0"):
+		r.nested(in.Text, trace.Input{})
 	}
 }
 
-func (r *reader) switchUser(program string, args []field, in input) {
-	defer r.undo(len(r.trail))
-	a := scanAll(args, "-c --command --session-command -s --shell -g --group -G -u --user -w")
-	switch script, ok := a.value("-c --command --session-command"); {
+func (r *reader) switchUser(program string, args []argv.Field, in trace.Input) {
+	defer r.Undo(r.Mark())
+	a := argv.Scan(args, "-c --command --session-command -s --shell -g --group -G -u --user -w")
+	switch script, ok := a.Value("-c --command --session-command"); {
 	case ok:
-		r.nested(script.text, in)
+		r.nested(script.Text, in)
 	case program == "sg":
-		r.nested(a.operand(1), in)
-	case a.has("-u --user"):
-		r.run(scanLeading(args, "-u --user -g --group -G").operands, in)
+		r.nested(a.Operand(1), in)
+	case a.Has("-u --user"):
+		r.run(argv.ScanLeading(args, "-u --user -g --group -G").Operands, in)
 	default:
 		r.source("/dev/stdin", in)
 	}
-}
-
-func (r *reader) xargs(args []field, in input) {
-	a := scanLeading(args, "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-chars --jobs")
-	if i := slices.IndexFunc(a.operands, func(f field) bool { return f.text == ":::" }); i >= 0 {
-		a.operands, in = a.operands[:i], input{strings.Join(texts(a.operands[i+1:]), "\n"), true}
-	}
-	if !in.fed || a.has("-a --arg-file") || !r.afford(len(in.text)) {
-		in.text = unknown
-	}
-	placeholder, replaces := a.value("-I -J -i --replace")
-	separators := "\x00\n"
-	if delimiter, ok := a.value("-d --delimiter"); ok {
-		separators += unescape(delimiter.text)
-	} else if !replaces && !a.has("-0 --null") {
-		separators += " \t"
-	}
-	var items []field
-	for item := range strings.FieldsFuncSeq(in.text, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
-		items = append(items, listed(strings.Trim(item, `"'`)))
-	}
-	if !replaces {
-		if len(a.operands) > 0 {
-			r.apart(slices.Concat(a.operands, items), input{})
-		}
-		return
-	}
-	if placeholder.text == "" {
-		placeholder.text = "{}"
-	}
-	r.runForEach(a.operands, placeholder.text, items)
-}
-
-// runForEach reads template once for each item, which takes the placeholder's place.
-func (r *reader) runForEach(template []field, placeholder string, items []field) {
-	text := joined(template)
-	cost := len(items) * (len(text) + stepCost)
-	for _, item := range items {
-		cost += len(item.text) * len(text) / len(placeholder)
-	}
-	if len(items) == 0 || !r.afford(cost) {
-		items = []field{unknownField()}
-	}
-	for _, item := range items {
-		args := slices.Clone(template)
-		for i, arg := range args {
-			if strings.Contains(arg.text, placeholder) {
-				args[i] = listed(strings.ReplaceAll(arg.text, placeholder, item.text))
-			}
-		}
-		r.apart(args, input{})
-	}
-}
-
-// builtin follows the commands that change the shell's own state.
-func (r *reader) builtin(name string, args []field, in input) {
-	switch name {
-	case "cd", "pushd", "chdir":
-		switch a := scanLeading(args, ""); {
-		case len(a.operands) == 0:
-			r.chdir(field{text: r.text("HOME")})
-		case a.operand(0) == "-":
-			r.chdir(field{text: r.text("OLDPWD")})
-		default:
-			r.chdir(a.operands[0])
-		}
-	case "popd":
-		r.chdir(unknownField())
-	case "eval":
-		r.nested(strings.TrimPrefix(joined(args), "-- "), in)
-	case ".", "source":
-		r.source(scanLeading(args, "").operand(0), in)
-		r.opaque = true
-	case "trap":
-		if a := scanLeading(args, ""); len(a.operands) > 1 {
-			r.later(func() { r.nested(a.operand(0), input{}) })
-		}
-	case "alias":
-		for _, arg := range args {
-			if _, text, ok := strings.Cut(arg.text, "="); ok {
-				r.redirected = true
-				r.later(func() { r.nested(text+` "$@"`, input{}) })
-			}
-		}
-	case "hash", "enable":
-		if scanLeading(args, "").has("-p -f") {
-			r.suspect(computedName)
-		}
-	case "return", "exit":
-		r.exits++
-	default:
-		r.setVariables(name, args, in)
-	}
-}
-
-func (r *reader) chdir(to field) {
-	const longestPath = 4096
-	dir := r.resolve(to.text)
-	if to.pattern != "" || len(dir) > longestPath {
-		dir = unknown
-	}
-	r.set("OLDPWD", r.dir())
-	r.set(dirVariable, dir)
-}
-
-// resolve makes a path absolute and clean, or unknown. It follows no links.
-func (r *reader) resolve(file string) string {
-	if r.windows {
-		file = r.fromWindows(file)
-	}
-	return resolveIn(r.dir(), file)
-}
-
-func resolveIn(dir, file string) string {
-	if !path.IsAbs(file) {
-		file = dir + "/" + file
-	}
-	if !known(file) {
-		return unknown
-	}
-	return path.Clean(file)
 }

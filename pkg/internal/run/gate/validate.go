@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"zuno/pkg/internal/run/gate/winshell"
 	"zuno/pkg/policy"
 )
 
@@ -35,7 +36,7 @@ func (c Command) validate() error {
 		return invalid("the script has %d bytes, and the limit is %d", len(c.Script), MaxScriptBytes).Hint("save it in a file, and run that")
 	case strings.Contains(c.Script, "\x00"):
 		return invalid("the script holds a NUL").Hint(`write it as printf '\0'`)
-	case !filepath.IsAbs(c.Dir) && (!c.Windows || !hasDrive(c.Dir)) || strings.Contains(c.Dir, "\x00"):
+	case !filepath.IsAbs(c.Dir) && (!c.Windows || !winshell.HasDrive(c.Dir)) || strings.Contains(c.Dir, "\x00"):
 		return invalid("the starting directory %q is not an absolute path", c.Dir).Hint("give its full path")
 	}
 	return nil

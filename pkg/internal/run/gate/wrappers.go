@@ -1,6 +1,11 @@
 package gate
 
-import "strings"
+import (
+	"strings"
+
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+)
 
 // A wrapper is a program that runs the command in its operands.
 type wrapper struct {
@@ -8,11 +13,11 @@ type wrapper struct {
 	valued string // the options that take a value
 	// harmless lists the options with which it changes nothing itself. It is ""
 	// for a wrapper that a read-only agent may never use.
-	harmless string
-	skip     int    // operands before the command
-	inert    string // the options with which it runs nothing
-	chdir    string // the options that name a directory to start in
-	script   string // the options whose value is a script
+	harmless   string
+	skip       int    // operands before the command
+	inert      string // the options with which it runs nothing
+	dirOptions string // the options that name a directory to start in
+	script     string // the options whose value is a script
 	// assigns means that NAME=VALUE operands may come first.
 	assigns bool
 	// joins means that the operands are joined into a script.
@@ -23,14 +28,14 @@ type wrapper struct {
 
 var wrappers = [...]wrapper{
 	{
-		names: "sudo", inert: "-l -e -v -V --list --edit", chdir: "-D --chdir", assigns: true,
+		names: "sudo", inert: "-l -e -v -V --list --edit", dirOptions: "-D --chdir", assigns: true,
 		valued: "-u -g -h -p -C -D -R -T -U -r -t --user --group --host --prompt --chdir --chroot --role --type --close-from",
 	},
 	{names: "doas pkexec run0", valued: "-u -C --user"},
 	{names: "gosu su-exec chroot chrt taskset setarch", valued: "--userspec --groups", skip: 1},
 	{
 		names: "env", valued: "-u -C -S -a -P --unset --chdir --split-string --argv0", harmless: "-i -u -0",
-		chdir: "-C --chdir", assigns: true,
+		dirOptions: "-C --chdir", assigns: true,
 	},
 	{names: "command", harmless: "-p -v -V", inert: "-v -V", inShell: true},
 	{names: "builtin noglob nocorrect", inShell: true},
@@ -50,58 +55,58 @@ var wrappers = [...]wrapper{
 
 func wrapperFor(program string) *wrapper {
 	for i := range wrappers {
-		if w := &wrappers[i]; strings.Contains(w.names, program) && among(program, w.names) {
+		if w := &wrappers[i]; strings.Contains(w.names, program) && argv.OneOf(program, w.names) {
 			return w
 		}
 	}
 	return nil
 }
 
-func (r *reader) unwrap(w *wrapper, a arguments, in input) string {
-	if a.has(w.inert) {
+func (r *reader) unwrap(w *wrapper, a argv.Arguments, in trace.Input) string {
+	if a.Has(w.inert) {
 		if w.inShell { // command -v
-			return a.operand(0) + "\n"
+			return a.Operand(0) + "\n"
 		}
-		return unknown
+		return argv.Unknown
 	}
 	if !w.inShell {
-		defer r.undo(len(r.trail))
+		defer r.Undo(r.Mark())
 	}
-	if dir, ok := a.value(w.chdir); ok {
-		r.chdir(dir)
+	if dir, ok := a.Value(w.dirOptions); ok {
+		r.Chdir(dir)
 	}
-	command := a.operands[min(w.skip, len(a.operands)):]
-	if text, ok := a.value("-S --split-string"); ok && w.names == "env" {
-		script := "env " + strings.ReplaceAll(text.text, `\_`, " ")
+	command := a.Operands[min(w.skip, len(a.Operands)):]
+	if text, ok := a.Value("-S --split-string"); ok && w.names == "env" {
+		script := "env " + strings.ReplaceAll(text.Text, `\_`, " ")
 		for _, arg := range command {
-			script += " '" + strings.ReplaceAll(arg.text, "'", `'\''`) + "'"
-			if !r.afford(len(script)) {
-				script += unknown
+			script += " '" + strings.ReplaceAll(arg.Text, "'", `'\''`) + "'"
+			if !r.Spend(len(script)) {
+				script += argv.Unknown
 				break
 			}
 		}
 		return r.nested(script, in)
 	}
 	for w.assigns && len(command) > 0 {
-		if name, value, ok := strings.Cut(command[0].text, "="); ok {
-			r.export(name, value)
+		if name, value, ok := strings.Cut(command[0].Text, "="); ok {
+			r.Export(name, value)
 		} else if name != "-" {
 			break
 		}
 		command = command[1:]
 	}
-	switch script, ok := a.value(w.script); {
+	switch script, ok := a.Value(w.script); {
 	case ok:
-		return r.nested(script.text, in)
-	case len(command) > 1 && among(command[0].text, w.script):
-		return r.nested(command[1].text, in)
+		return r.nested(script.Text, in)
+	case len(command) > 1 && argv.OneOf(command[0].Text, w.script):
+		return r.nested(command[1].Text, in)
 	case w.joins:
-		return r.nested(joined(command), in)
-	case len(command) == 0 && (a.has("-s -i") && w.harmless == "" || w.skip > 0):
+		return r.nested(argv.Joined(command), in)
+	case len(command) == 0 && (a.Has("-s -i") && w.harmless == "" || w.skip > 0):
 		r.source("/dev/stdin", in) // it starts a shell
 	}
 	if len(command) == 0 {
-		return unknown
+		return argv.Unknown
 	}
 	return r.run(command, in)
 }

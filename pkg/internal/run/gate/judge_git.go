@@ -1,0 +1,116 @@
+package gate
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/run/gate/argv"
+	"zuno/pkg/internal/run/gate/trace"
+	"zuno/pkg/policy"
+)
+
+// applyGit applies the git_metadata rules, and decides on the grant.
+func (j *judgement) applyGit() error {
+	var writers []trace.Call
+	for _, c := range j.Calls {
+		if c.Program == "git" && parseGit(c.Args[1:]).writesMetadata() {
+			writers = append(writers, c)
+		}
+	}
+	// Without a sandbox there is nothing to grant, and the rules are all that holds.
+	confined := j.Outcome.Kind == decide.Confined
+	grantable := confined && j.Outcome.Mode != policy.ReadOnly
+	flagged := grantable && j.GitWrite
+	// The flag lets any program write, which would undo an administrator's rules.
+	managed := flagged && slices.ContainsFunc(j.Rules.GitMetadata, isManagedRestriction)
+	qualifies := grantable && (managed || !flagged && len(writers) > 0) && j.qualifiesForGit()
+	if managed && !qualifies {
+		return policy.Errorf(policy.PermissionDenied, "--allow-git-write would undo the git_metadata rules of managed policy").
+			Hint("drop the flag, or run git commands by themselves, with no -c, redirection or substitution")
+	}
+	if flagged && len(writers) == 0 {
+		writers = j.Calls
+	}
+	if rule := decideUnseen(j.Rules.GitMetadata); j.Incomplete != "" && (flagged || !confined) && rule.is(decide.ActionDeny) {
+		return policy.Errorf(policy.PermissionDenied, "%s, so %s on Git's metadata cannot be ruled out", j.Incomplete, rule).
+			Hint("write each command out, with its name as plain text")
+	}
+	// A project's ask must not bring a grant that --auto would not get without it.
+	trusted := slices.DeleteFunc(slices.Clone(j.Rules.GitMetadata), func(l decide.RuleLayer) bool { return l.Untrusted })
+	byRule := true
+	for _, c := range writers {
+		rule := j.decideCall(j.Rules.GitMetadata, c)
+		covered := rule.Rule != nil && (!j.Auto || j.decideCall(trusted, c).Rule != nil)
+		byRule = byRule && covered
+		if rule.is(decide.ActionDeny) || !confined || qualifies && covered {
+			if err := j.applyRulingToCall(rule, ReasonGit, c); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case flagged:
+		j.verdict.Git, j.verdict.AllowedBy = GitAllowed, "--allow-git-write"
+	case !confined || len(writers) == 0:
+	case !qualifies:
+		j.verdict.Git = GitWanted
+	case byRule:
+		j.verdict.Git = GitAllowed
+	case j.Outcome.Permission == decide.AllowAll:
+		j.verdict.Git, j.verdict.AllowedBy = GitAllowed, decide.AllowAll.String()
+	default:
+		j.verdict.Git = GitOffered
+	}
+	return nil
+}
+
+func isManagedRestriction(l decide.RuleLayer) bool {
+	return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
+}
+
+// gitVariables do what -c or --git-dir does, or put other code in Git's place.
+const gitVariables = "GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_EXEC_PATH GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS " +
+	"GIT_EXTERNAL_DIFF LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV BASH_FUNC_git%%"
+
+// qualifiesForGit reports whether the command is nothing but listed calls of the system's git.
+func (j *judgement) qualifiesForGit() bool {
+	if !j.Plain || j.Incomplete != "" {
+		return false
+	}
+	for name := range strings.SplitSeq(gitVariables, " ") {
+		if value, _ := trace.Getenv(j.command.Env, name); value != "" {
+			return false
+		}
+	}
+	checked := ""
+	for _, c := range j.Calls {
+		name, g := c.Args[0].Text, parseGit(c.Args[1:])
+		if c.Program != "git" || g.escapes() || !g.reads() && !argv.OneOf(g.subcommand, gitWriters) {
+			return false
+		}
+		// A glob can match a file that is named like an option.
+		takesPaths := argv.OneOf(g.subcommand, "add rm mv restore checkout reset commit")
+		if mayHideOption(c.Args[:len(c.Args)-len(g.rest)]) || !takesPaths && mayHideOption(g.rest) {
+			return false
+		}
+		dir := c.Dir
+		for _, o := range g.global.Options {
+			if o.Name != "-C" {
+				continue
+			}
+			if dir += "/" + o.Value.Text; filepath.IsAbs(o.Value.Text) { // not cleaned: link/.. is not "."
+				dir = o.Value.Text
+			}
+			if !j.inWorkspace(dir) {
+				return false
+			}
+		}
+		if name != checked && (!j.inWorkspace(c.Dir) || !j.isSystemGit(name, c.Dir)) {
+			return false
+		}
+		checked = name
+	}
+	return true
+}
