@@ -80,7 +80,7 @@ func engines() []engine {
 	}}
 }
 
-// option removes an obstacle, as docs/containers.md says.
+// option removes an obstacle, as docs/platforms.md says.
 func (e engine) option(obstacle string) string {
 	return "--security-opt=" + map[string]string{
 		"seccomp":  "seccomp=" + examples + "seccomp.json",
@@ -89,7 +89,7 @@ func (e engine) option(obstacle string) string {
 	}[obstacle]
 }
 
-// confining are all the options that docs/containers.md recommends.
+// confining are all the options that docs/platforms.md recommends.
 func (e engine) confining() []string {
 	return []string{e.option("seccomp"), e.option("AppArmor"), e.option("/proc"), "--cap-drop=ALL", "--security-opt=no-new-privileges"}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestLinksResolve(t *testing.T) {
-	for _, p := range readPages(t) {
+	for _, p := range append(readPages(t), readPage(t, "CHANGELOG.md")) {
 		for _, link := range p.links {
 			address, err := url.Parse(link)
 			if err != nil {
@@ -38,7 +38,10 @@ func TestLinksResolve(t *testing.T) {
 }
 
 func TestEveryErrorCodeIsExplained(t *testing.T) {
-	manual := readPage(t, "docs/troubleshooting.md").source
+	var rows string // the first cell of each row in the tables of codes
+	for _, path := range []string{"docs/troubleshooting.md", "docs/http.md"} {
+		rows += strings.Join(regexp.MustCompile(`(?m)^\|[^|]+`).FindAllString(readPage(t, path).source, -1), "")
+	}
 	declaration := regexp.MustCompile(`\bCode += "(\w+)"`)
 	sources, codes := os.DirFS(checkout), 0
 	err := fs.WalkDir(sources, "pkg", func(path string, _ fs.DirEntry, err error) error {
@@ -48,8 +51,8 @@ func TestEveryErrorCodeIsExplained(t *testing.T) {
 		source, err := fs.ReadFile(sources, path)
 		for _, match := range declaration.FindAllStringSubmatch(string(source), -1) {
 			codes++
-			if !strings.Contains(manual, "\n| `"+match[1]+"`") {
-				t.Errorf("troubleshooting.md has no row for %s, from %s", match[1], path)
+			if !strings.Contains(rows, "`"+match[1]+"`") {
+				t.Errorf("the manual has no row for %s, from %s", match[1], path)
 			}
 		}
 		return err
@@ -64,6 +67,30 @@ func TestEverySettingIsListed(t *testing.T) {
 	for _, flag := range config.Flags() {
 		if !strings.Contains(manual, "`"+flag.Name+"`") && !strings.Contains(manual, "`"+flag.Name+" ") {
 			t.Errorf("configuration.md lacks %s", flag.Name)
+		}
+	}
+}
+
+// A manual that outgrows these limits needs a rewrite, not another page.
+func TestManualStaysShort(t *testing.T) {
+	const maxPages, maxWords = 16, 20_000
+	pages, words := 0, 0
+	for _, p := range readPages(t) {
+		if strings.HasPrefix(p.path, "docs/") {
+			pages++
+			words += len(strings.Fields(p.source))
+		}
+	}
+	if pages == 0 || pages > maxPages || words > maxWords {
+		t.Errorf("the manual has %d pages and %d words, want at most %d and %d", pages, words, maxPages, maxWords)
+	}
+}
+
+func TestReadmeLinksToEveryPage(t *testing.T) {
+	readme := readPage(t, "README.md")
+	for _, p := range readPages(t) {
+		if p.path != readme.path && !slices.Contains(readme.links, p.path) {
+			t.Errorf("README.md has no link to %s", p.path)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	h "zuno/pkg/tests/internal/harness"
 )
 
-// These tests follow docs/recipes.md, with stand-ins for servers and agents.
+// These tests follow the recipes in docs/guide.md, with stand-ins for servers and agents.
 
 func TestRecipeMake(t *testing.T) {
 	withTools(t, []string{"make"}, func(_ *testing.T, w *h.World) {
