@@ -1,5 +1,5 @@
 # From the top of the checkout:  docker build -f docs/containers/Dockerfile -t zuno .
-# docs/containers.md gives the options that `docker run` needs.
+# docs/platforms.md gives the options that `docker run` needs.
 FROM docker.io/library/golang:1.26-bookworm AS build
 WORKDIR /src
 COPY . .

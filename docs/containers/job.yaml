@@ -1,5 +1,5 @@
 # Runs 100 shards, 20 at a time, each in a sandbox of its own. Every node needs
-# the profiles first: see docs/containers.md.
+# the profiles first: see docs/platforms.md.
 apiVersion: batch/v1
 kind: Job
 metadata:
