@@ -54,7 +54,7 @@ func (p *Page) String() string { return string(p.out) }
 
 func (p *Page) add(format string, args ...any) { p.out = fmt.Appendf(p.out, format, args...) }
 
-// escape keeps text from being read as a request, and its ASCII from being typeset.
+// escape keeps roff from reading text as a request, or from changing its dashes and quotes.
 func escape(text string) string {
 	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "~", `\(ti`, "\n.", "\n\\&.").
 		Replace("\n" + text)[1:]

@@ -66,10 +66,10 @@ func (p *Proxy) lookup(ctx context.Context, t domain.Target) ([]netip.Addr, erro
 	return p.Network.Lookup(ctx, t.Name)
 }
 
-// reach connects to t if the rules allow it. If t is behind the upstream proxy via,
+// dialTarget connects to t if the rules allow it. If t is behind the upstream proxy via,
 // it connects to that instead, and returns it.
-func (p *Proxy) reach(ctx context.Context, t domain.Target, via *upstream) (Conn, *upstream, error) {
-	addrs, via, err := p.route(ctx, t, via)
+func (p *Proxy) dialTarget(ctx context.Context, t domain.Target, via *upstream) (Conn, *upstream, error) {
+	addrs, via, err := p.checkedAddresses(ctx, t, via)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		p.Refused(refused.Denial)
 	}
@@ -94,8 +94,8 @@ func (p *Proxy) reach(ctx context.Context, t domain.Target, via *upstream) (Conn
 	return nil, nil, fmt.Errorf("cannot reach %s: %w", t, err)
 }
 
-// route judges t, looks it up once, and returns the addresses that passed.
-func (p *Proxy) route(ctx context.Context, t domain.Target, via *upstream) ([]netip.Addr, *upstream, error) {
+// checkedAddresses judges t, looks it up once, and returns the addresses that passed.
+func (p *Proxy) checkedAddresses(ctx context.Context, t domain.Target, via *upstream) ([]netip.Addr, *upstream, error) {
 	if err := p.Rules.checkHost(t); err != nil {
 		return nil, nil, err
 	}
@@ -116,7 +116,7 @@ func (p *Proxy) route(ctx context.Context, t domain.Target, via *upstream) ([]ne
 		return nil, nil, fmt.Errorf("cannot list this host's addresses: %w", err)
 	}
 	usable, err := p.Rules.checkAddresses(t, addrs, own)
-	if via != nil && err == nil && len(usable) < len(addrs) { // it might pick one that failed
+	if via != nil && err == nil && len(usable) < len(addrs) { // the upstream might pick a refused address
 		err = fmt.Errorf("%s has a local address, which the upstream proxy might use: add it to NO_PROXY", t.Host())
 	}
 	return usable, via, err

@@ -82,14 +82,14 @@ func (all fields) values(name string) (values []string) {
 	return values
 }
 
-// asks reports whether the Connection field holds this option.
-func (all fields) asks(option string) bool {
+// hasConnectionOption reports whether the Connection field holds this option.
+func (all fields) hasConnectionOption(option string) bool {
 	options := strings.Split(strings.Join(append(all.values("Connection"), all.values("Proxy-Connection")...), ","), ",")
 	return slices.ContainsFunc(options, func(given string) bool { return strings.EqualFold(strings.TrimSpace(given), option) })
 }
 
-// onward spells the fields that are meant for more than the next hop.
-func (all fields) onward() string {
+// endToEnd formats the fields, without those meant only for the next hop.
+func (all fields) endToEnd() string {
 	var text strings.Builder
 	for _, f := range all {
 		switch strings.ToLower(f.name) {
@@ -164,11 +164,11 @@ func readRequest(in *bufio.Reader) (r request, err error) {
 		}
 		return r, err
 	}
-	return r, r.locate(words[1])
+	return r, r.parseURL(words[1])
 }
 
-// locate reads an absolute URL, with which any Host field must agree.
-func (r *request) locate(address string) (err error) {
+// parseURL reads an absolute URL, with which any Host field must agree.
+func (r *request) parseURL(address string) (err error) {
 	scheme, authority, _ := strings.Cut(address, "://")
 	switch {
 	case !strings.EqualFold(scheme, "http"):

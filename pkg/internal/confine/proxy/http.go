@@ -43,19 +43,19 @@ func (p *Proxy) serveRequest(ctx context.Context, client peer) (again bool) {
 
 func (p peer) fail(status string, cause error) {
 	body := "zuno: " + cause.Error() + "\n"
-	p.part(fmt.Sprintf("HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(body), body))
+	p.sendAndClose(fmt.Sprintf("HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(body), body))
 }
 
-// forward gives a request a connection of its own, so that none can ride on the
-// check of another. An error means that the client is still owed a response.
+// forward gives a request a connection of its own, so that each target
+// is checked. An error means that the client is still owed a response.
 func (p *Proxy) forward(ctx context.Context, client peer, r request) (again bool, err error) {
-	conn, via, err := p.reach(ctx, r.target, p.Upstreams.plain)
+	conn, via, err := p.dialTarget(ctx, r.target, p.Upstreams.plain)
 	if err != nil {
 		return false, err
 	}
-	defer hold(ctx, conn)()
+	defer closeWith(ctx, conn)()
 	server := newPeer(conn)
-	if err := server.send(r.spell(via)); err != nil {
+	if err := server.send(r.format(via)); err != nil {
 		return false, err
 	}
 	// The server may answer before it has the body, or ask for it with a 100.
@@ -82,25 +82,27 @@ func (p *Proxy) forward(ctx context.Context, client peer, r request) (again bool
 	case answer.status == 407 && via != nil:
 		return false, errors.New("the upstream proxy wants other credentials than those in HTTP_PROXY")
 	case answer.status == 101:
-		if r.upgrades() && sentAll() && client.send(answer.spell("Upgrade")) == nil {
+		if r.upgrades() && sentAll() && client.send(answer.format("Upgrade")) == nil {
 			join(client, server)
 		}
 		return false, nil
 	case r.method == "HEAD" || answer.status == 204 || answer.status == 304:
 		answer.length = 0
 	}
-	again = r.version == "HTTP/1.1" && !r.asks("close") && answer.length != untilClosed
+	again = r.version == "HTTP/1.1" && !r.hasConnectionOption("close") && answer.length != untilClosed
 	option := "close"
 	if again {
 		option = "keep-alive"
 	}
-	return client.send(answer.spell(option)) == nil && copyBody(server, client, answer.length) == nil && sentAll() && again, nil
+	return client.send(answer.format(option)) == nil && copyBody(server, client, answer.length) == nil && sentAll() && again, nil
 }
 
-func (r request) upgrades() bool { return r.asks("upgrade") && r.values("Upgrade") != nil }
+func (r request) upgrades() bool {
+	return r.hasConnectionOption("upgrade") && r.values("Upgrade") != nil
+}
 
-// spell writes the head for the server, or for an upstream proxy.
-func (r request) spell(via *upstream) string {
+// format writes the head for the server, or for an upstream proxy.
+func (r request) format(via *upstream) string {
 	host, address, authorization, option := strings.TrimSuffix(r.target.String(), ":80"), r.path, "", "close"
 	if via != nil {
 		address, authorization = "http://"+host+r.path, via.authorization
@@ -108,11 +110,11 @@ func (r request) spell(via *upstream) string {
 	if r.upgrades() {
 		option = "Upgrade"
 	}
-	return r.method + " " + address + " " + r.version + "\r\nHost: " + host + crlf + authorization + r.onward() + "Connection: " + option + crlf + crlf
+	return r.method + " " + address + " " + r.version + "\r\nHost: " + host + crlf + authorization + r.endToEnd() + "Connection: " + option + crlf + crlf
 }
 
-func (r response) spell(option string) string {
-	return r.line + crlf + r.onward() + "Connection: " + option + crlf + crlf
+func (r response) format(option string) string {
+	return r.line + crlf + r.endToEnd() + "Connection: " + option + crlf + crlf
 }
 
 // awaitResponse passes interim responses on, and returns the head of the last.
@@ -123,7 +125,7 @@ func awaitResponse(client, server peer) (response, error) {
 		if err != nil || answer.status >= 200 || answer.status == 101 {
 			return answer, err
 		}
-		if err := client.send(answer.line + crlf + answer.onward() + crlf); err != nil {
+		if err := client.send(answer.line + crlf + answer.endToEnd() + crlf); err != nil {
 			return answer, err
 		}
 	}
@@ -134,7 +136,7 @@ func copyBody(from, to peer, length int64) error {
 		return copyChunks(from, to)
 	}
 	for left := length; left > 0; {
-		// A read that times out loses nothing, so it is the one that looks for progress.
+		// The read deadline comes first: a timed-out read loses no data, so the copy can go on if it made progress.
 		start := time.Now()
 		_, _ = from.SetReadDeadline(start.Add(idleTimeout)), to.SetWriteDeadline(start.Add(2*idleTimeout))
 		n, err := from.copyTo(to, left)
@@ -149,7 +151,7 @@ func copyBody(from, to peer, length int64) error {
 	return nil
 }
 
-// copyChunks writes each size afresh, so that the receiver finds the end where this did.
+// copyChunks rewrites each chunk's size, so that the receiver and the proxy agree on where the body ends.
 func copyChunks(from, to peer) error {
 	for {
 		_ = from.SetReadDeadline(time.Now().Add(idleTimeout))
@@ -165,7 +167,7 @@ func copyChunks(from, to peer) error {
 			if err != nil {
 				return err
 			}
-			return to.send("0" + crlf + trailer.onward() + crlf)
+			return to.send("0" + crlf + trailer.endToEnd() + crlf)
 		}
 		if err := to.send(strconv.FormatUint(size, 16) + crlf); err != nil {
 			return err

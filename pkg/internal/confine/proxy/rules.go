@@ -54,7 +54,7 @@ type grant uint8
 const (
 	unlisted grant = iota
 	byWildcard
-	exactly
+	byExactEntry
 )
 
 func (r Rules) grant(t domain.Target) (best grant) {
@@ -64,7 +64,7 @@ func (r Rules) grant(t domain.Target) (best grant) {
 	for _, e := range r.allowed {
 		if e.HasHost(t) && (e.Port == t.Port || e.Port == 0 && (t.Port == 80 || t.Port == 443)) {
 			if !e.Wildcard {
-				return exactly
+				return byExactEntry
 			}
 			best = byWildcard
 		}
@@ -81,7 +81,7 @@ func refuse(t domain.Target, remedy string, args ...any) error {
 	return &refusal{policy.Denial{Operation: "connect to", Target: t.String(), Remedy: fmt.Sprintf(remedy, args...)}}
 }
 
-// allowFlag is ready to be pasted into a shell, where brackets are a pattern.
+// allowFlag returns the flag that allows t. It quotes an IPv6 address, whose brackets a shell would expand.
 func allowFlag(t domain.Target) string {
 	if t.Addr.Is6() {
 		return "--allow-domain '" + t.String() + "'"
@@ -117,16 +117,16 @@ func (r Rules) checkHost(t domain.Target) error {
 func (r Rules) checkAddresses(t domain.Target, addrs, own []netip.Addr) (usable []netip.Addr, err error) {
 	for _, addr := range addrs {
 		literal := domain.Target{Addr: addr.Unmap().WithZone(""), Port: t.Port}
-		switch reached := translated(literal.Addr); {
+		switch reached := fromNAT64(literal.Addr); {
 		case r.denies(literal) || r.denies(domain.Target{Addr: reached, Port: t.Port}):
 			return nil, refuse(t, "its address %s is denied by --deny-domain or sandbox.deniedDomains, which no flag overrides", reached)
 		case reached.IsUnspecified() || reached.IsMulticast():
 			err = refuse(t, "%s is not the address of one host, so no flag allows it", reached)
-		case r.grant(literal) == exactly:
+		case r.grant(literal) == byExactEntry:
 			usable = append(usable, literal.Addr)
 		case !reached.IsGlobalUnicast() || slices.Contains(own, reached):
 			err = refuse(t, "it leads to this host or its link; allow that with %s", allowFlag(literal))
-		case isPrivate(reached) && r.grant(t) != exactly:
+		case isPrivate(reached) && r.grant(t) != byExactEntry:
 			err = refuse(t, "it has a private address, which only an exact entry reaches; allow it with %s", allowFlag(t))
 		default:
 			usable = append(usable, literal.Addr)
@@ -138,15 +138,15 @@ func (r Rules) checkAddresses(t domain.Target, addrs, own []netip.Addr) (usable 
 	return nil, err
 }
 
-// translated is the IPv4 address that a NAT64 gateway would make of addr, or addr.
-func translated(addr netip.Addr) netip.Addr {
+// fromNAT64 is the IPv4 address that a NAT64 gateway would make of addr, or addr.
+func fromNAT64(addr netip.Addr) netip.Addr {
 	if bytes := addr.As16(); [12]byte(bytes[:12]) == [12]byte{0, 0x64, 0xff, 0x9b} {
 		return netip.AddrFrom4([4]byte(bytes[12:]))
 	}
 	return addr
 }
 
-// isPrivate adds the range that carriers and VPNs share, and two retired ones.
+// isPrivate covers the usual private ranges, the one that carriers and VPNs share, and two retired ones.
 func isPrivate(addr netip.Addr) bool {
 	return addr.IsPrivate() || slices.ContainsFunc([]string{"100.64.0.0/10", "0.0.0.0/8", "fec0::/10"}, func(prefix string) bool {
 		return netip.MustParsePrefix(prefix).Contains(addr)

@@ -40,14 +40,14 @@ func Serve(ctx context.Context, listener net.Listener, handle func(context.Conte
 		}
 		handlers.Go(func() {
 			defer func() { <-slots }()
-			defer hold(ctx, conn)()
+			defer closeWith(ctx, conn)()
 			handle(ctx, conn.(Conn))
 		})
 	}
 }
 
-// hold closes conn when ctx ends or release is called.
-func hold(ctx context.Context, conn io.Closer) (release func()) {
+// closeWith closes conn when ctx ends or release is called.
+func closeWith(ctx context.Context, conn io.Closer) (release func()) {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	return func() {
 		stop()
@@ -59,7 +59,7 @@ func hold(ctx context.Context, conn io.Closer) (release func()) {
 func Relay(dial func(context.Context) (Conn, error)) func(context.Context, Conn) {
 	return func(ctx context.Context, client Conn) {
 		if server, err := dial(ctx); err == nil {
-			defer hold(ctx, server)()
+			defer closeWith(ctx, server)()
 			join(newPeer(client), newPeer(server))
 		}
 	}
@@ -70,7 +70,7 @@ type Proxy struct {
 	Rules     Rules
 	Upstreams Upstreams
 	Network   Network
-	// Refused hears of each refusal before the client does.
+	// Refused is called for each refusal, before the client is told.
 	Refused func(policy.Denial)
 }
 
@@ -93,11 +93,11 @@ func (p *Proxy) Handle(ctx context.Context, conn Conn) {
 // tunnel joins client to t, once it has told the client so with greeting. An error
 // means that the client has been told nothing.
 func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeting string) error {
-	conn, via, err := p.reach(ctx, t, p.Upstreams.tunnel)
+	conn, via, err := p.dialTarget(ctx, t, p.Upstreams.tunnel)
 	if err != nil {
 		return err
 	}
-	defer hold(ctx, conn)()
+	defer closeWith(ctx, conn)()
 	server := newPeer(conn)
 	if via != nil {
 		if err := via.connect(server, t); err != nil {
@@ -124,9 +124,9 @@ func (p peer) send(text string) error {
 	return err
 }
 
-// part sends last words. Closing with input unread would reset the connection,
-// and could take them along.
-func (p peer) part(text string) {
+// sendAndClose sends a final message, and drains the input. Closing with input unread
+// would reset the connection, and the client could lose the message.
+func (p peer) sendAndClose(text string) {
 	_ = p.send(text)
 	_ = p.CloseWrite()
 	_ = p.SetReadDeadline(time.Now().Add(lingerTimeout))
@@ -149,7 +149,7 @@ func (p peer) copyTo(to peer, limit int64) (int64, error) {
 // join copies both ways until both have ended. Either end may stop sending first.
 func join(a, b peer) {
 	_, _ = a.SetDeadline(time.Time{}), b.SetDeadline(time.Time{})
-	pour := func(from, to peer) {
+	copyOneWay := func(from, to peer) {
 		if _, err := from.copyTo(to, untilClosed); err != nil {
 			// What the other direction has in flight may say what went wrong.
 			deadline := time.Now().Add(lingerTimeout)
@@ -160,8 +160,8 @@ func join(a, b peer) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		pour(a, b)
+		copyOneWay(a, b)
 	}()
-	pour(b, a)
+	copyOneWay(b, a)
 	<-done
 }

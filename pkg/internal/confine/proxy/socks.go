@@ -34,20 +34,20 @@ func socksReply(code byte) string {
 func (p *Proxy) serveSOCKS(ctx context.Context, client peer) {
 	_, _ = client.in.Discard(1) // the version, which was peeked at
 	if methods, err := readCounted(client.in); err != nil || !slices.Contains(methods, 0) {
-		client.part("\x05\xff")
+		client.sendAndClose("\x05\xff")
 		return
 	}
 	_ = client.send("\x05\x00") // the next read fails too
 	t, err := readSOCKSRequest(client.in)
 	if err != nil {
-		client.part(socksReply(socksFailed))
+		client.sendAndClose(socksReply(socksFailed))
 		return
 	}
 	err = p.tunnel(ctx, client, t, socksReply(socksSucceeded))
 	if _, refused := errors.AsType[*refusal](err); refused {
-		client.part(socksReply(socksNotAllowed))
+		client.sendAndClose(socksReply(socksNotAllowed))
 	} else if err != nil {
-		client.part(socksReply(socksUnreachable))
+		client.sendAndClose(socksReply(socksUnreachable))
 	}
 }
 

@@ -58,21 +58,21 @@ func (c *Client) attempt(ctx context.Context, body []byte, whole deadline, onTex
 	stream := watchedBody{reply.Body, deadline{c.settings.ChunkTimeout, c.timedOut("was silent for", c.settings.ChunkTimeout, "chunkTimeout")}, cancel}
 	if reply.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(stream, maxErrorBody)) // the status says enough without it
-		return nil, c.refused(reply, text)
+		return nil, c.statusFailure(reply, text)
 	}
 	response, err := c.read(stream, onText)
 	if contentType := reply.Header.Get("Content-Type"); errors.Is(err, errNoEvents) && !strings.HasPrefix(contentType, eventStream) {
 		err = malformed("it is not an event stream, but " + contentType)
 	}
 	if err != nil {
-		return nil, causeOr(ctx, c.broken(err))
+		return nil, causeOr(ctx, c.streamFailure(err))
 	}
 	defer deadline{after: drainTime}.start(cancel)()
 	_, _ = io.Copy(io.Discard, reply.Body) // a failure only costs the connection
 	return response, nil
 }
 
-// causeOr prefers the time limit that ended ctx to what came of it.
+// causeOr returns the time limit that ended ctx, if one did, since that is the real cause.
 func causeOr(ctx context.Context, otherwise *failure) *failure {
 	if cause, ok := errors.AsType[*failure](context.Cause(ctx)); ok {
 		return cause
@@ -117,13 +117,13 @@ func (c *Client) read(body io.Reader, onText func(string)) (*Response, error) {
 			return nil, err
 		}
 		if response != nil {
-			return response, c.settle(response)
+			return response, c.dropUnusable(response)
 		}
 	}
 }
 
-// settle keeps only what may be run or replayed.
-func (c *Client) settle(r *Response) error {
+// dropUnusable keeps only what may be run or replayed.
+func (c *Client) dropUnusable(r *Response) error {
 	var kept []Item
 	output, ids := 0, map[string]bool{}
 	for _, item := range r.Items {

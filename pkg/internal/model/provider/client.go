@@ -23,7 +23,7 @@ import (
 	"zuno/pkg/policy"
 )
 
-// Event is news of a step in progress. One of its fields is set.
+// Event reports on a step in progress. One of its fields is set.
 type Event struct {
 	// Text is the next piece of the model's text. It is untrusted, and may hold
 	// control sequences.
@@ -114,7 +114,7 @@ func (c *Client) Close() { (&http.Client{Transport: c.Transport}).CloseIdleConne
 // the provider's settings say. If ctx ends, the error is ctx.Err(). Any other is
 // a [*policy.Error].
 func (c *Client) Step(ctx context.Context, conversation *Conversation, notify func(Event)) (*Response, error) {
-	var closes time.Time // the recovery window
+	var windowEnd time.Time // the recovery window
 	var previous *failure
 	for attempt := 1; ; attempt++ {
 		body, err := c.encode(conversation)
@@ -122,7 +122,7 @@ func (c *Client) Step(ctx context.Context, conversation *Conversation, notify fu
 			return nil, policy.Errorf(policy.InvalidConfig, "a tool's schema is not JSON: %v", err).Hint("remove the tool, or repair its server")
 		}
 		limit := deadline{c.settings.Timeout, c.timedOut("did not finish within", c.settings.Timeout, "timeout")}
-		if left := max(closes.Sub(c.Now()), 1); previous != nil && (limit.after == 0 || left < limit.after) {
+		if left := max(windowEnd.Sub(c.Now()), 1); previous != nil && (limit.after == 0 || left < limit.after) {
 			limit = deadline{left, &failure{err: c.windowExceeded(previous)}}
 		}
 		streamed := false
@@ -145,11 +145,11 @@ func (c *Client) Step(ctx context.Context, conversation *Conversation, notify fu
 		case int64(attempt) >= c.settings.MaxAttempts:
 			return nil, failed.err.Hint("that was attempt %d of %d; %s allows more", attempt, attempt, c.setting("retry.max_attempts"))
 		case previous == nil:
-			closes = c.Now().Add(c.settings.RecoveryWindow)
+			windowEnd = c.Now().Add(c.settings.RecoveryWindow)
 		}
 		previous = failed
-		wait := c.wait(failed.retryAfter, attempt)
-		if wait >= closes.Sub(c.Now()) {
+		wait := c.retryDelay(failed.retryAfter, attempt)
+		if wait >= windowEnd.Sub(c.Now()) {
 			return nil, c.windowExceeded(failed).Hint("the next attempt was due in %s", wait.Round(time.Millisecond))
 		}
 		notify(Event{Retry: &Retry{failed.err, attempt + 1, int(c.settings.MaxAttempts), wait, streamed}})
@@ -159,8 +159,8 @@ func (c *Client) Step(ctx context.Context, conversation *Conversation, notify fu
 	}
 }
 
-// wait is what Retry-After asks for, or else doubles from 2 s to 30 s, give or take a fifth.
-func (c *Client) wait(retryAfter string, attempt int) time.Duration {
+// retryDelay is what Retry-After asks for, or else doubles from 2 s to 30 s, give or take a fifth.
+func (c *Client) retryDelay(retryAfter string, attempt int) time.Duration {
 	if asked, err := time.ParseDuration(retryAfter + "s"); err == nil && asked >= 0 {
 		return asked
 	}

@@ -22,7 +22,7 @@ type ToolCall struct {
 	Arguments string
 }
 
-// Reasoning is a model's sealed thinking. It can be replayed, but not read.
+// Reasoning is a model's encrypted thinking. It can be replayed, but not read.
 type Reasoning struct {
 	// Received is when it arrived.
 	Received time.Time

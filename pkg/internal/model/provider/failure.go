@@ -82,7 +82,7 @@ func (c *Client) quote(text string) string {
 		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)), password)
 	}
 	for _, secret := range secrets {
-		if secret != "" { // a redactor would pass over a short one
+		if secret != "" { // the redactor ignores short values
 			text = strings.ReplaceAll(text, secret, redact.Marker)
 		}
 	}
@@ -132,8 +132,8 @@ func (c *Client) unreachable(err error) *failure {
 	return f
 }
 
-// broken explains a stream that did not complete.
-func (c *Client) broken(err error) *failure {
+// streamFailure explains a stream that did not complete.
+func (c *Client) streamFailure(err error) *failure {
 	if reported, ok := errors.AsType[*apiError](err); ok {
 		return c.classify(0, "failed in mid-stream", reported)
 	}
@@ -148,8 +148,8 @@ func (c *Client) broken(err error) *failure {
 		Hint("no tool call from that stream has run; try again, and see the gateway's log")}
 }
 
-// refused explains a status other than 200.
-func (c *Client) refused(reply *http.Response, body []byte) *failure {
+// statusFailure explains a status other than 200.
+func (c *Client) statusFailure(reply *http.Response, body []byte) *failure {
 	what := strings.TrimSpace(fmt.Sprintf("answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode)))
 	if target, err := reply.Location(); err == nil && reply.StatusCode/100 == 3 {
 		return &failure{err: c.fail(policy.ProviderRedirected, "%s, pointing to %s", what, c.quote(config.ShowURL(target.String()))).

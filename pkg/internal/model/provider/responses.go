@@ -70,7 +70,7 @@ type responsesDecoder struct {
 }
 
 func (d *responsesDecoder) event(data []byte) (*Response, error) {
-	if string(data) == endOfChat { // some gateways end even a broken stream so
+	if string(data) == endOfChat { // some gateways send this even after a broken stream
 		return nil, nil
 	}
 	// The members stay raw, since an unknown event may give them any type.
@@ -112,7 +112,7 @@ func (d *responsesDecoder) add(raw json.RawMessage) error {
 	case "message":
 		for _, part := range item.Content {
 			d.items = append(d.items, Item{Text: part.Text + part.Refusal, phase: item.Phase})
-			d.refused = d.refused || part.Refusal != ""
+			d.refused = d.statusFailure || part.Refusal != ""
 		}
 	case "function_call":
 		d.items = append(d.items, Item{Call: &ToolCall{item.CallID, item.Name, item.Arguments}})

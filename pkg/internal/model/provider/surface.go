@@ -26,7 +26,7 @@ type decoder interface {
 // fragment is an element of a request's list of messages.
 type fragment struct {
 	json      []byte
-	reasoning *Reasoning // if it is that
+	reasoning *Reasoning // set if the fragment is replayed reasoning
 }
 
 func fragmentOf(value any) fragment {

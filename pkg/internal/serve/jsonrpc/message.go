@@ -83,11 +83,11 @@ func (m *message[Body]) encode() ([]byte, error) {
 // parse returns the message on a line. With a fault, it has as much as is known.
 func parse(line []byte) (m incoming, fault *Error) {
 	if len(line) > MaxMessageSize {
-		return salvage(line), Errorf(InvalidRequest, "the message is over the limit of %d MiB", MaxMessageSize>>20)
+		return parsePartial(line), Errorf(InvalidRequest, "the message is over the limit of %d MiB", MaxMessageSize>>20)
 	}
 	err := json.Unmarshal(line, &m)
 	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
-		return salvage(line), Errorf(ParseError, "the line is not JSON: %v", err)
+		return parsePartial(line), Errorf(ParseError, "the line is not JSON: %v", err)
 	}
 	switch {
 	case bytes.TrimSpace(line)[0] != '{':
@@ -104,9 +104,9 @@ func parse(line []byte) (m incoming, fault *Error) {
 
 func isResponse(m incoming) bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
 
-// salvage reads what comes before the damage, so that whoever waits on the
+// parsePartial reads what comes before the damage, so that whoever waits on the
 // message can be told of its loss.
-func salvage(line []byte) (m incoming) {
+func parsePartial(line []byte) (m incoming) {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	if start, _ := decoder.Token(); start != json.Delim('{') {
 		return m
@@ -130,7 +130,7 @@ func salvage(line []byte) (m incoming) {
 	}
 }
 
-// readLine keeps no more of a line than shows it to be too long.
+// readLine keeps just enough of an over-long line to tell that it is too long.
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for {
 		piece, err := in.ReadSlice('\n')

@@ -35,12 +35,12 @@ func Handle[Params, Result any](p *Peer, method string, answer func(context.Cont
 }
 
 // Listen has p pass on a method's notifications, in order. No later message is
-// read until hear returns, so it must not wait on a [Call]. A notification with
+// read until listener returns, so it must not wait on a [Call]. A notification with
 // the wrong parameters is dropped. It must be called before [Peer.Serve].
-func Listen[Params any](p *Peer, method string, hear func(Params)) {
+func Listen[Params any](p *Peer, method string, listener func(Params)) {
 	p.listeners[method] = func(text json.RawMessage) {
 		if params, err := decode[Params](text); err == nil {
-			hear(params)
+			listener(params)
 		}
 	}
 }
@@ -71,9 +71,9 @@ func Call[Result, Params any](ctx context.Context, p *Peer, method string, param
 			p.Abandoned(id)
 		}
 		return result, ctx.Err()
-	case <-p.life.Done():
+	case <-p.connCtx.Done():
 		select {
-		case response = <-reply: // the other end's last words
+		case response = <-reply: // it came just before the connection ended
 		default:
 			return result, ErrClosed
 		}
@@ -99,7 +99,7 @@ func request[Params any](ctx context.Context, p *Peer, id ID, method string, par
 	case err := <-sent:
 		return err
 	case <-ctx.Done():
-	case <-p.life.Done():
+	case <-p.connCtx.Done():
 	}
 	if id == (ID{}) {
 		return ErrClosed

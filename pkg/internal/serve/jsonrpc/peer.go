@@ -23,8 +23,8 @@ const (
 	// MaxRequests is how many requests a Peer handles at once. More get [Busy],
 	// since to stop reading would also hold back cancellations.
 	MaxRequests = 128
-	// lastReplies is how long a closing Peer waits for the other end to read.
-	lastReplies = time.Second
+	// flushTimeout is how long a closing Peer waits for the other end to read.
+	flushTimeout = time.Second
 )
 
 var (
@@ -45,13 +45,13 @@ type Peer struct {
 	handlers  map[string]handler
 	listeners map[string]func(json.RawMessage)
 
-	// life ends with the connection.
-	life context.Context
-	end  context.CancelCauseFunc
+	// connCtx ends with the connection.
+	connCtx context.Context
+	end     context.CancelCauseFunc
 
 	out io.Writer
-	// turn is held to write a line. Unlike a mutex, it can be given up on.
-	turn chan struct{}
+	// writeLock is held to write a line. It is a channel so that waiting for it can be cancelled.
+	writeLock chan struct{}
 
 	mu       sync.Mutex
 	running  map[ID]context.CancelCauseFunc
@@ -70,9 +70,9 @@ func NewPeer(out io.Writer) *Peer {
 	p := &Peer{
 		handlers: map[string]handler{}, listeners: map[string]func(json.RawMessage){},
 		running: map[ID]context.CancelCauseFunc{}, waiting: map[ID]chan incoming{},
-		out: out, turn: make(chan struct{}, 1),
+		out: out, writeLock: make(chan struct{}, 1),
 	}
-	p.life, p.end = context.WithCancelCause(context.Background())
+	p.connCtx, p.end = context.WithCancelCause(context.Background())
 	return p
 }
 
@@ -82,10 +82,10 @@ func NewPeer(out io.Writer) *Peer {
 func (p *Peer) Serve(ctx context.Context, in io.Reader) error {
 	defer context.AfterFunc(ctx, func() { p.end(ErrClosed) })()
 	go p.read(bufio.NewReaderSize(in, 64<<10))
-	<-p.life.Done()
+	<-p.connCtx.Done()
 
-	p.mu.Lock() // start sees that life has ended, or has finished adding
-	cause := context.Cause(p.life)
+	p.mu.Lock() // start sees that connCtx has ended, or has finished adding
+	cause := context.Cause(p.connCtx)
 	p.mu.Unlock()
 	p.working.Wait()
 	replied := make(chan struct{})
@@ -95,7 +95,7 @@ func (p *Peer) Serve(ctx context.Context, in io.Reader) error {
 	}()
 	select {
 	case <-replied:
-	case <-time.After(lastReplies):
+	case <-time.After(flushTimeout):
 	}
 	if errors.Is(cause, ErrClosed) {
 		return nil
@@ -129,7 +129,7 @@ func (p *Peer) Arrived() uint64 {
 }
 
 func (p *Peer) read(in *bufio.Reader) {
-	for p.life.Err() == nil {
+	for p.connCtx.Err() == nil {
 		switch line, err := readLine(in); {
 		case errors.Is(err, io.EOF):
 			p.end(ErrClosed)
@@ -159,7 +159,7 @@ func (p *Peer) receive(line []byte) {
 		fault = p.start(m)
 	}
 	if fault != nil {
-		_ = p.send(p.life, failure(m.ID, fault)) // a failed write ends the connection
+		_ = p.send(p.connCtx, failure(m.ID, fault)) // a failed write ends the connection
 	}
 }
 
@@ -170,7 +170,7 @@ func (p *Peer) start(request incoming) *Error {
 	switch {
 	case handle == nil:
 		return Errorf(MethodNotFound, "there is no method %.100q", request.Method)
-	case p.life.Err() != nil:
+	case p.connCtx.Err() != nil:
 		return Errorf(Busy, "%v", ErrClosed)
 	case p.running[request.ID] != nil:
 		return Errorf(InvalidRequest, "a request with this id is still running")
@@ -178,7 +178,7 @@ func (p *Peer) start(request incoming) *Error {
 		return Errorf(Busy, "%d requests are running; wait for one, or cancel it", MaxRequests)
 	}
 	p.arrived++
-	ctx, cancel := context.WithCancelCause(context.WithValue(p.life, arrivalKey{}, p.arrived))
+	ctx, cancel := context.WithCancelCause(context.WithValue(p.connCtx, arrivalKey{}, p.arrived))
 	p.running[request.ID] = cancel
 	p.working.Add(1)
 	p.replying.Go(func() {
@@ -187,7 +187,7 @@ func (p *Peer) start(request incoming) *Error {
 		p.working.Done()
 		// The place is freed this late so that unread replies cannot pile up, and
 		// this early so that whoever has read the reply finds it free.
-		p.turn <- struct{}{}
+		p.writeLock <- struct{}{}
 		p.mu.Lock()
 		delete(p.running, request.ID)
 		p.mu.Unlock()
@@ -198,18 +198,18 @@ func (p *Peer) start(request incoming) *Error {
 
 func (p *Peer) send(ctx context.Context, line []byte) error {
 	select {
-	case p.turn <- struct{}{}:
+	case p.writeLock <- struct{}{}:
 		return p.write(line)
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-p.life.Done():
+	case <-p.connCtx.Done():
 		return ErrClosed
 	}
 }
 
-// write gives up the turn that the caller took.
+// write releases writeLock, which the caller holds.
 func (p *Peer) write(line []byte) (err error) {
-	defer func() { <-p.turn }()
+	defer func() { <-p.writeLock }()
 	if line != nil {
 		if _, err = p.out.Write(line); err != nil {
 			p.end(err)

@@ -16,8 +16,8 @@ import (
 
 const (
 	namePrefix = "zuno-run-"
-	// removePatience bounds the wait for killed processes to leave.
-	removePatience = 2 * time.Second
+	// removeTimeout bounds the wait for killed processes to leave.
+	removeTimeout = 2 * time.Second
 )
 
 // Group is the cgroup of one tree.
@@ -39,14 +39,14 @@ func Create(memory, pids int64) (*Group, error) {
 	}
 	parent, err := findParent(controllers...)
 	if err == nil {
-		err = parent.passOn(controllers)
+		err = parent.enableForChildren(controllers)
 	}
 	if err != nil {
 		return nil, err
 	}
-	parent.sweep()
+	parent.removeStale()
 	var group *Group
-	for range attempts { // until it is locked, another Zuno may sweep it away
+	for range attempts { // until it is locked, another Zuno may remove it as stale
 		path := parent.child(namePrefix + strconv.FormatUint(rand.Uint64(), 36))
 		if err := os.Mkdir(string(path), 0o755); err != nil {
 			return nil, err
@@ -129,7 +129,7 @@ func (g *Group) Breaches(controller Controller) int {
 // Remove kills what is left in the group, and removes it. If that fails, a
 // later [Create] tries again.
 func (g *Group) Remove() {
-	for deadline := time.Now().Add(removePatience); errors.Is(g.path().remove(), unix.EBUSY) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(removeTimeout); errors.Is(g.path().remove(), unix.EBUSY) && time.Now().Before(deadline); {
 		_ = g.path().write("cgroup.kill", "1") // Linux 5.14 and later
 		time.Sleep(time.Millisecond)
 	}
@@ -154,8 +154,8 @@ func (d dir) children() (names []string) {
 	return names
 }
 
-// sweep removes the empty groups whose owners were killed.
-func (d dir) sweep() {
+// removeStale removes the empty groups whose owners were killed.
+func (d dir) removeStale() {
 	for _, name := range d.children() {
 		if !strings.HasPrefix(name, namePrefix) {
 			continue

@@ -65,7 +65,7 @@ func findParent(controllers ...Controller) (dir, error) {
 	if unix.Statfs(root, &volume) != nil || volume.Type != unix.CGROUP2_SUPER_MAGIC {
 		return "", errors.New(root + " is not cgroup v2")
 	}
-	parent, err := own()
+	parent, err := ownCgroup()
 	if err != nil {
 		return "", err
 	}
@@ -88,9 +88,9 @@ func findParent(controllers ...Controller) (dir, error) {
 	return parent, nil
 }
 
-// own returns this process's cgroup. In a container, the path that the kernel
+// ownCgroup returns this process's cgroup. In a container, the path that the kernel
 // gives may lead to another, hence the look at its members.
-func own() (dir, error) {
+func ownCgroup() (dir, error) {
 	for range attempts { // another Zuno may just be moving this process
 		membership, _ := os.ReadFile("/proc/self/cgroup")
 		_, path, _ := strings.Cut("\n"+string(membership), "\n0::")
@@ -127,8 +127,8 @@ func (d dir) belongsToSystemd() bool {
 	return len(d.words("cgroup.procs"))+len(d.child(callersLeaf).words("cgroup.procs")) > 1
 }
 
-// passOn makes controllers available to d's children.
-func (d dir) passOn(controllers []Controller) (err error) {
+// enableForChildren makes controllers available to d's children.
+func (d dir) enableForChildren(controllers []Controller) (err error) {
 	var change string
 	for _, controller := range controllers {
 		if !slices.Contains(d.words("cgroup.subtree_control"), string(controller)) {
@@ -139,7 +139,7 @@ func (d dir) passOn(controllers []Controller) (err error) {
 		return nil
 	}
 	for range attempts { // a process may fork while the others move
-		if err = d.vacate(); err == nil {
+		if err = d.moveProcessesToLeaf(); err == nil {
 			err = d.write("cgroup.subtree_control", change)
 		}
 		if !errors.Is(err, unix.EBUSY) {
@@ -149,8 +149,8 @@ func (d dir) passOn(controllers []Controller) (err error) {
 	return err
 }
 
-// vacate moves d's processes into its leaf, where d's limits still bind them.
-func (d dir) vacate() error {
+// moveProcessesToLeaf moves d's processes into its leaf, where d's limits still bind them.
+func (d dir) moveProcessesToLeaf() error {
 	if !d.has("cgroup.type") {
 		return nil // the machine's root cgroup may keep them
 	}

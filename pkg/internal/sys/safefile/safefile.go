@@ -1,6 +1,6 @@
 // Package safefile reads and replaces a file at a path that has been checked and
 // has no links in it. If a link has appeared on the way since, it fails instead
-// of following, so the check cannot be outrun.
+// of following, so a race cannot defeat the check.
 package safefile
 
 import (
@@ -9,7 +9,7 @@ import (
 	"os"
 )
 
-// The ways in which a path can be unfit.
+// The ways in which a path can be refused.
 var (
 	ErrNotRegular = errors.New("it is not a regular file")
 	ErrTooLarge   = errors.New("it is too large")
@@ -34,8 +34,8 @@ func readAll(file *os.File, limit int64) ([]byte, error) {
 	return content, err
 }
 
-// fill makes a new file whole and durable, ready to be renamed.
-func fill(file *os.File, content []byte) error {
+// writeAndSync makes a new file whole and durable, ready to be renamed.
+func writeAndSync(file *os.File, content []byte) error {
 	_, err := file.Write(content)
 	return errors.Join(err, file.Sync(), file.Close())
 }

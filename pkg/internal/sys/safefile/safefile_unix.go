@@ -40,7 +40,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	}
 	defer func() { _ = unix.Close(dir) }()
 	// Opening a FIFO or a device can have an effect of its own.
-	if _, err := regular(dir, filepath.Base(path)); err != nil {
+	if _, err := statRegular(dir, filepath.Base(path)); err != nil {
 		return nil, err
 	}
 	fd, err := unix.Openat(dir, filepath.Base(path), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
@@ -50,7 +50,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	return readAll(os.NewFile(uintptr(fd), path), limit)
 }
 
-func regular(dir int, name string) (stat unix.Stat_t, err error) {
+func statRegular(dir int, name string) (stat unix.Stat_t, err error) {
 	if err = unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = ErrNotRegular
 	}
@@ -66,7 +66,7 @@ func Replace(path string, content []byte) error {
 	}
 	defer func() { _ = unix.Close(dir) }()
 	name := filepath.Base(path)
-	old, err := regular(dir, name)
+	old, err := statRegular(dir, name)
 	existed, mode := err == nil, uint32(0o666)
 	if existed {
 		// A rename would get around a file's own write permission.
@@ -85,7 +85,7 @@ func Replace(path string, content []byte) error {
 		_ = unix.Fchown(fd, int(old.Uid), int(old.Gid)) // kept where this user may
 		err = unix.Fchmod(fd, uint32(old.Mode)&0o777)   //nolint:unconvert,nolintlint // narrower on macOS
 	}
-	if err = errors.Join(err, fill(os.NewFile(uintptr(fd), path), content)); err == nil {
+	if err = errors.Join(err, writeAndSync(os.NewFile(uintptr(fd), path), content)); err == nil {
 		err = unix.Renameat(dir, temporary, dir, name)
 	}
 	if err != nil {

@@ -8,12 +8,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// hold opens each directory on the way to dir, refusing links and junctions.
+// pinDirs opens each directory on the way to dir, refusing links and junctions.
 // Windows will not rename or delete one that is open this way.
-func hold(dir string, create bool) (release func(), err error) {
+func pinDirs(dir string, create bool) (release func(), err error) {
 	release = func() {}
 	if parent := filepath.Dir(dir); parent != dir {
-		if release, err = hold(parent, create); err != nil {
+		if release, err = pinDirs(parent, create); err != nil {
 			return nil, err
 		}
 		if create {
@@ -46,7 +46,7 @@ func open(path string) (*os.File, error) {
 
 // Read returns the file's content, if that is at most limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
-	release, err := hold(filepath.Dir(path), false)
+	release, err := pinDirs(filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // Replace gives the file this content in one step. It creates missing directories.
 func Replace(path string, content []byte) error {
-	release, err := hold(filepath.Dir(path), true)
+	release, err := pinDirs(filepath.Dir(path), true)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func Replace(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(file, content); err == nil {
+	if err = writeAndSync(file, content); err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -34,7 +34,7 @@ func HasConsole() bool {
 // Find returns the file that a command starting in dir means by name, or "".
 // A bare name is looked up on the PATH in env, and never in dir.
 func Find(name, dir string, env []string) string {
-	candidates := []string{from(dir, name)}
+	candidates := []string{absoluteIn(dir, name)}
 	if !strings.ContainsAny(name, `\/:`) {
 		if shell := SystemShell(Name(name)); shell != "" {
 			return shell
@@ -60,7 +60,7 @@ func Find(name, dir string, env []string) string {
 	return ""
 }
 
-func from(dir, path string) string {
+func absoluteIn(dir, path string) string {
 	switch {
 	case filepath.VolumeName(path) != "":
 		return filepath.Clean(path)

@@ -29,24 +29,24 @@ func Set(text string, path []string, value string) (string, error) {
 		}
 		i := slices.IndexFunc(node.Children, func(member *Value) bool { return member.Key == key })
 		if i < 0 {
-			return checked(addMember(text, node, spellMember(path[depth:], value), newline))
+			return withinLimits(addMember(text, node, formatMember(path[depth:], value), newline))
 		}
 		node = node.Children[i]
 	}
-	return checked(text[:node.start] + value + text[node.end:])
+	return withinLimits(text[:node.start] + value + text[node.end:])
 }
 
-// checked keeps an edit from taking a text past a limit.
-func checked(text string) (string, error) {
+// withinLimits keeps an edit from taking a text past a limit.
+func withinLimits(text string) (string, error) {
 	if _, err := Parse(text); err != nil {
 		return "", err
 	}
 	return text, nil
 }
 
-func spellMember(path []string, value string) string {
+func formatMember(path []string, value string) string {
 	if len(path) > 1 {
-		value = "{ " + spellMember(path[1:], value) + " }"
+		value = "{ " + formatMember(path[1:], value) + " }"
 	}
 	return `"` + path[0] + `": ` + value
 }

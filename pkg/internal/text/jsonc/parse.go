@@ -148,7 +148,7 @@ func (p *parser) literal() (Kind, error) {
 	case !p.number():
 		p.offset = start
 	}
-	// What runs on, as 90s does, is a string that lacks its quotes.
+	// A literal with letters after it, such as 90s, is a string that lacks its quotes.
 	if p.offset == start || p.takeAny("abcdefghijklmnopqrstuvwxyz0123456789") {
 		p.offset = start
 		return kind, p.expected("a value", `put text in double quotes, and one comma between items`)

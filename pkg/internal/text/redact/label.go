@@ -8,7 +8,7 @@ import (
 )
 
 // label is text, in either case, that announces a secret of at least length bytes.
-// Labels are recognised by looking back, so none is ever held.
+// Labels are recognised by looking back, so the writer never holds one back.
 type label struct {
 	text   string
 	length int
@@ -54,7 +54,7 @@ const (
 // labelled matches a secret that was announced, and says what to expect next.
 func (s *scanner) labelled(at int) (expectation, match) {
 	e, rest := s.expect, s.in[at:]
-	if e.kind == nothing && s.filter[gram(s.in[at-gramSize:])]&endsLabel != 0 {
+	if e.kind == nothing && s.filter[trigram(s.in[at-trigramSize:])]&endsLabel != 0 {
 		e = announced(s.in[at-history : at])
 	}
 	switch b := rest[0]; e.kind {

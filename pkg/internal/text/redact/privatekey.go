@@ -9,28 +9,28 @@ const (
 
 	maxKeyTitle = 48  // as in "RSA PRIVATE KEY"
 	minKeyLine  = 16  // base64 characters that no ordinary word has
-	keyPatience = 256 // other bytes after which a key is taken to have been cut off
+	maxKeyGap   = 256 // other bytes after which a key is taken to have been cut off
 )
 
 // keyBlock is the state inside a private key. Only what looks like the key is
 // replaced, so a BEGIN line with no END cannot hide the text after it, and a key
 // is still found when a log has put something before each line.
 type keyBlock struct {
-	patience int  // zero outside a key
-	adjoins  bool // the last thing read was a part of the key
+	gapLeft      int  // zero outside a key
+	afterKeyPart bool // the last thing read was a part of the key
 }
 
 // privateKey matches the next part of a key, and returns the state after it.
 func (s *scanner) privateKey(rest []byte) (keyBlock, match) {
-	inside := keyBlock{keyPatience, true}
-	if v := s.armour(rest, keyBegin); v != none {
+	inside := keyBlock{maxKeyGap, true}
+	if v := s.keyBoundary(rest, keyBegin); v != none {
 		return inside, match{length: v}
 	}
-	if s.key.patience == 0 {
+	if s.key.gapLeft == 0 {
 		return keyBlock{}, match{}
 	}
 	gap := 0
-	if s.key.adjoins {
+	if s.key.afterKeyPart {
 		gap = lineBreak(rest)
 	}
 	if end := s.footer(rest, gap); end != none {
@@ -49,7 +49,7 @@ func (s *scanner) privateKey(rest []byte) (keyBlock, match) {
 			return keyBlock{}, match{length: end}
 		}
 	}
-	return keyBlock{patience: s.key.patience - 1}, match{}
+	return keyBlock{gapLeft: s.key.gapLeft - 1}, match{}
 }
 
 // lineBreak counts the white space, real or escaped, that rest starts with. A
@@ -70,21 +70,21 @@ func lineBreak(rest []byte) (n int) {
 
 // footer matches rest up to the end of an END line that starts at from.
 func (s *scanner) footer(rest []byte, from int) verdict {
-	v := s.armour(rest[from:], keyEnd)
+	v := s.keyBoundary(rest[from:], keyEnd)
 	if v > 0 {
 		v += verdict(from)
 	}
 	return v
 }
 
-// armour matches the BEGIN or END line of a private key.
-func (s *scanner) armour(rest []byte, opening string) verdict {
+// keyBoundary matches the BEGIN or END line of a private key.
+func (s *scanner) keyBoundary(rest []byte, opening string) verdict {
 	if v := s.literal(rest, opening); v <= 0 {
 		return v
 	}
 	n := len(opening) + span(rest[len(opening):], " ", maxKeyTitle)
 	if n == len(rest) {
-		return s.starved()
+		return s.outOfInput()
 	}
 	if !bytes.Contains(rest[:n], []byte("PRIVATE KEY")) {
 		return none

@@ -27,7 +27,7 @@ const (
 
 // Redactor knows what to replace. It is safe for concurrent use.
 type Redactor struct {
-	values map[uint32][]string // by the gram that they start with, longest first
+	values map[uint32][]string // by the trigram that they start with, longest first
 	filter [1 << filterBits]uint8
 }
 
@@ -37,13 +37,13 @@ type Redactor struct {
 func New(values []string) *Redactor {
 	r := &Redactor{}
 	for _, shape := range secret.Shapes() {
-		r.filter[gram(shape.Prefix)] |= startsToken
+		r.filter[trigram(shape.Prefix)] |= startsToken
 	}
-	r.filter[gram(keyBegin)] |= startsKey
+	r.filter[trigram(keyBegin)] |= startsKey
 	for _, l := range labels {
-		r.filter[gram(l.text[len(l.text)-gramSize:])] |= endsLabel
+		r.filter[trigram(l.text[len(l.text)-trigramSize:])] |= endsLabel
 	}
-	r.filter[gram(urlMark)] |= endsLabel
+	r.filter[trigram(urlMark)] |= endsLabel
 	for _, value := range values {
 		r.addValue(value)
 		if strings.Contains(value, "\n") { // a terminal or a log changes what is between lines
@@ -70,7 +70,7 @@ func (r *Redactor) addValue(value string) {
 	if r.values == nil {
 		r.values = map[uint32][]string{}
 	}
-	g := gram(value)
+	g := trigram(value)
 	r.values[g] = append(r.values[g], value)
 	r.filter[g] |= startsValue
 }
@@ -99,7 +99,7 @@ func (r *Redactor) String(text string) string {
 }
 
 // Writer returns a writer that redacts on the way to w. It passes on at once all
-// but the bytes that may yet turn out to be a credential. Close settles those,
+// but the bytes that may yet turn out to be a credential. Close writes those,
 // and leaves w open. It is not safe for concurrent use.
 func (r *Redactor) Writer(w io.Writer) io.WriteCloser {
 	return &writer{scanner: newScanner(r, 0), to: w}

@@ -18,7 +18,7 @@ import (
 // Every secret here is made up, and assembled so that no scanner sees one.
 func filler(n int) string { return strings.Repeat("a1B2c3D4", n/8+1)[:n] }
 
-func armour(word string) string { return "-----" + word + " RSA PRIVATE" + " KEY-----" }
+func keyBoundary(word string) string { return "-----" + word + " RSA PRIVATE" + " KEY-----" }
 
 func testValues() []string {
 	return []string{"correct horse", "correct horse battery", "first line\nsecond line", "1", "true", "disabled", "00000000", ""}
@@ -26,7 +26,7 @@ func testValues() []string {
 
 // cases pairs an input with its output, in which # is the marker.
 func cases() [][2]string {
-	begin, end, line := armour("BEGIN"), armour("END"), filler(64)
+	begin, end, line := keyBoundary("BEGIN"), keyBoundary("END"), filler(64)
 	token := "ghp" + "_" + filler(36)
 	jwt := "ey" + "J" + filler(20) + "." + filler(30) + "." + filler(43)
 	return [][2]string{
@@ -150,8 +150,8 @@ func TestCutsMakeNoDifference(t *testing.T) {
 
 func TestHostileInputIsHeldWithinBounds(t *testing.T) {
 	r, random := New([]string{strings.Repeat("ab", 500) + "c"}), rand.New(rand.NewPCG(3, 4))
-	for _, unit := range []string{"ey" + "J", "://a:", "a", "ab", "-", "bearer ", " ", armour("BEGIN")} {
-		for _, start := range []string{"", "://u:", "ey" + "J", armour("BEGIN")} {
+	for _, unit := range []string{"ey" + "J", "://a:", "a", "ab", "-", "bearer ", " ", keyBoundary("BEGIN")} {
+		for _, start := range []string{"", "://u:", "ey" + "J", keyBoundary("BEGIN")} {
 			checkCuts(t, r, start+strings.Repeat(unit, 3*MaxHeld/len(unit)), random)
 		}
 	}

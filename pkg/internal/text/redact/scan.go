@@ -7,10 +7,10 @@ import (
 )
 
 // The filter says, for the hash of three bytes in either case, what may start
-// or end with them. Nearly all input is passed over on its word alone.
+// or end with them. It rules out nearly all input with one look-up.
 const (
-	gramSize   = 3
-	filterBits = 13
+	trigramSize = 3
+	filterBits  = 13
 
 	startsToken = 1 << 0
 	startsKey   = 1 << 1
@@ -19,11 +19,11 @@ const (
 	startsAny   = startsToken | startsKey | startsValue
 )
 
-func gram[T string | []byte](text T) uint32 {
-	return hashGram(uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16)
+func trigram[T string | []byte](text T) uint32 {
+	return hashTrigram(uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16)
 }
 
-func hashGram(bytes uint32) uint32 { return (bytes | 0x202020) * 0x9e3779b1 >> (32 - filterBits) }
+func hashTrigram(bytes uint32) uint32 { return (bytes | 0x202020) * 0x9e3779b1 >> (32 - filterBits) }
 
 // history is how many bytes before a position a matcher may look at.
 const history = 64
@@ -83,7 +83,7 @@ func (s *scanner) scan(final bool) []byte {
 				break
 			}
 		}
-		if s.expect.kind == nothing && s.key.patience == 0 {
+		if s.expect.kind == nothing && s.key.gapLeft == 0 {
 			at = s.skipPlain(at)
 		}
 		m, continues := s.step(at)
@@ -111,9 +111,9 @@ func (s *scanner) scan(final bool) []byte {
 func (s *scanner) skipPlain(at int) int {
 	in, filter := s.in, &s.filter
 	for ; at+8 <= len(in); at++ {
-		window := binary.LittleEndian.Uint64(in[at-gramSize:])
+		window := binary.LittleEndian.Uint64(in[at-trigramSize:])
 		before, from := uint32(window)&0xffffff, uint32(window>>24)&0xffffff
-		if filter[hashGram(before)]&endsLabel|filter[hashGram(from)]&startsAny != 0 {
+		if filter[hashTrigram(before)]&endsLabel|filter[hashTrigram(from)]&startsAny != 0 {
 			break
 		}
 	}
@@ -125,8 +125,8 @@ func (s *scanner) skipPlain(at int) int {
 func (s *scanner) step(at int) (m match, continues bool) {
 	expect, m := s.labelled(at)
 	may, rest := uint8(startsAny), s.in[at:]
-	if len(rest) >= gramSize {
-		may = s.filter[gram(rest)]
+	if len(rest) >= trigramSize {
+		may = s.filter[trigram(rest)]
 	}
 	if may&startsValue != 0 {
 		m = m.or(match{length: s.value(rest)})
@@ -135,10 +135,10 @@ func (s *scanner) step(at int) (m match, continues bool) {
 		m = m.or(s.token(at))
 	}
 	key := s.key
-	if may&startsKey != 0 || key.patience > 0 {
+	if may&startsKey != 0 || key.gapLeft > 0 {
 		var part match
 		key, part = s.privateKey(rest)
-		continues = part.length > 0 && s.key.adjoins
+		continues = part.length > 0 && s.key.afterKeyPart
 		m = m.or(part)
 	}
 	if m.length != undecided {
@@ -164,8 +164,8 @@ func (s *scanner) skipTail(at int) int {
 	return at
 }
 
-// starved is the verdict of a matcher that has run out of input.
-func (s *scanner) starved() verdict {
+// outOfInput is the verdict of a matcher that has run out of input.
+func (s *scanner) outOfInput() verdict {
 	if s.final {
 		return none
 	}
@@ -178,7 +178,7 @@ func (s *scanner) literal(rest []byte, text string) verdict {
 	case string(rest[:n]) != text[:n]:
 		return none
 	case n < len(text):
-		return s.starved()
+		return s.outOfInput()
 	}
 	return verdict(n)
 }
@@ -197,14 +197,14 @@ func (s *scanner) run(rest []byte, prefix, length int, alphabet secret.Alphabet)
 	case n == length:
 		return match{verdict(prefix + n), alphabet, true}
 	case prefix+n == len(rest):
-		return match{length: s.starved()}
+		return match{length: s.outOfInput()}
 	}
 	return match{}
 }
 
 func (s *scanner) value(rest []byte) verdict {
-	if len(rest) >= gramSize {
-		return s.firstOf(rest, s.values[gram(rest)])
+	if len(rest) >= trigramSize {
+		return s.firstOf(rest, s.values[trigram(rest)])
 	}
 	for _, group := range s.values {
 		if s.firstOf(rest, group) == undecided {

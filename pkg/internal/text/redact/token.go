@@ -38,7 +38,7 @@ func (s *scanner) jwtHeader(rest []byte) verdict {
 	case n == MaxHeld:
 		return none
 	case n == len(rest):
-		return s.starved()
+		return s.outOfInput()
 	case rest[n] == '.':
 		return verdict(n)
 	}
@@ -46,7 +46,7 @@ func (s *scanner) jwtHeader(rest []byte) verdict {
 }
 
 // startsWord reports whether a token can follow before. Inside a word or a
-// checksum its prefix is chance, the more so if it is short.
+// checksum its prefix may occur by chance, above all a short one.
 func startsWord(before []byte, shape secret.Shape) bool {
 	word := secret.Alphanumeric
 	if len(shape.Prefix) <= 3 {

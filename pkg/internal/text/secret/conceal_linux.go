@@ -43,6 +43,6 @@ func Conceal() error {
 		}
 		start += int64(n)
 	}
-	// This closes the rest of the memory, and so Go's copy, to all but root.
+	// After this, only root can read the process's memory, which holds Go's copy.
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }

@@ -10,10 +10,10 @@ const (
 	oldDash
 )
 
-// has reports whether the dialect has a construct that has just been met, and
-// that those after last lack.
-func (p *progress) has(last dialect) bool {
-	p.disputed[last] = true
+// has is called at a construct that only the dialects up to last have. It reports
+// whether this one is among them, and notes that the later ones read the script otherwise.
+func (p *sharedState) has(last dialect) bool {
+	p.differsAfter[last] = true
 	return p.dialect <= last
 }
 
@@ -27,13 +27,13 @@ type Reading struct {
 // The first reading is bash's, and is the only one unless dash would find other
 // words or commands, as it does in ((x)), x &>y z and [[ x || y ]].
 func Readings(script string) []Reading {
-	reading, disputed := parse(script, bash)
+	reading, differsAfter := parse(script, bash)
 	readings := []Reading{reading}
-	if disputed[bash] {
-		reading, disputed = parse(script, newDash)
+	if differsAfter[bash] {
+		reading, differsAfter = parse(script, newDash)
 		readings = append(readings, reading)
 	}
-	if disputed[newDash] {
+	if differsAfter[newDash] {
 		reading, _ = parse(script, oldDash)
 		readings = append(readings, reading)
 	}

@@ -26,36 +26,36 @@ func Parse(script string) (List, error) {
 	return reading.List, reading.Err
 }
 
-func parse(script string, as dialect) (_ Reading, disputed [oldDash]bool) {
+func parse(script string, as dialect) (_ Reading, differsAfter [oldDash]bool) {
 	text, _, hasNUL := strings.Cut(script, "\x00")
-	p := parser{src: text, origin: -1, progress: &progress{dialect: as, rereadsLeft: rereadsPerByte*len(text) + freeRereads}}
+	p := parser{src: text, origin: -1, sharedState: &sharedState{dialect: as, rereadsLeft: rereadsPerByte*len(text) + freeRereads}}
 	list := p.script()
 	if hasNUL {
 		p.err = &SyntaxError{Offset: len(text), Reason: "NUL byte in the script"}
 	}
 	if p.err == nil {
-		return Reading{List: list}, p.disputed
+		return Reading{List: list}, p.differsAfter
 	}
 	before := script[:p.err.Offset]
 	p.err.Line = 1 + strings.Count(before, "\n")
 	p.err.Column = len(before) - strings.LastIndexByte(before, '\n')
-	return Reading{list, p.err}, p.disputed
+	return Reading{list, p.err}, p.differsAfter
 }
 
-// progress is shared by a parser and those it starts for embedded text.
-type progress struct {
+// sharedState is shared by a parser and those it starts for embedded text.
+type sharedState struct {
 	err         *SyntaxError
 	depth       int
 	rereadsLeft int
 	dialect     dialect
-	// disputed marks each dialect that is the last to have a construct of the script.
-	disputed [oldDash]bool
+	// differsAfter marks each dialect that is the last to have a construct of the script.
+	differsAfter [oldDash]bool
 }
 
 // A parser descends recursively over bytes. After a fault it sees only eof, so
 // every level returns what it has without checking for errors.
 type parser struct {
-	*progress
+	*sharedState
 	src    string
 	pos    int
 	origin int // where embedded text starts in the script; -1 for the script itself
@@ -73,7 +73,7 @@ func (p *parser) embedded(text string, at int) parser {
 	if p.overLimit() {
 		text = ""
 	}
-	return parser{progress: p.progress, src: text, origin: p.offset(at)}
+	return parser{sharedState: p.sharedState, src: text, origin: p.offset(at)}
 }
 
 func (p *parser) offset(at int) int {

@@ -25,11 +25,11 @@ func XDG(variable, underHome string) string {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Clean(dir)
 	}
-	return inside(Home(), underHome)
+	return joinIfSet(Home(), underHome)
 }
 
 // ConfigDir holds the global config file. It is "" if there is no home.
-func ConfigDir() string { return inside(ownBase("XDG_CONFIG_HOME", ".config", "APPDATA"), "zuno") }
+func ConfigDir() string { return joinIfSet(baseDir("XDG_CONFIG_HOME", ".config", "APPDATA"), "zuno") }
 
 // StateDir holds what Zuno records. It is "" if there is no home.
 func StateDir() string {
@@ -38,19 +38,19 @@ func StateDir() string {
 			return abs
 		}
 	}
-	return inside(ownBase("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA"), "zuno")
+	return joinIfSet(baseDir("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA"), "zuno")
 }
 
-// ownBase is [XDG], except that on Windows the directory in another variable
+// baseDir is [XDG], except that on Windows the directory in another variable
 // comes before the home directory.
-func ownBase(variable, underHome, onWindows string) string {
+func baseDir(variable, underHome, onWindows string) string {
 	if runtime.GOOS == "windows" && !filepath.IsAbs(os.Getenv(variable)) {
 		variable = onWindows
 	}
 	return XDG(variable, underHome)
 }
 
-func inside(dir, name string) string {
+func joinIfSet(dir, name string) string {
 	if dir == "" {
 		return ""
 	}
