@@ -13,7 +13,7 @@ import (
 	"zuno/pkg/internal/text/notice"
 )
 
-// editor is the far end of one session.
+// editor is the client's side of one session.
 type editor struct {
 	inSession
 	peer *jsonrpc.Peer
@@ -48,7 +48,7 @@ func (e *editor) setListening(listening bool) {
 
 func (e *editor) flush() {
 	for ; e.listening && len(e.held) > 0; e.held = e.held[1:] {
-		e.say("\n\n" + verbatim("zuno: warning: "+notice.Plain(e.held[0])) + "\n\n")
+		e.say("\n\n" + codeBlock("zuno: warning: "+notice.Plain(e.held[0])) + "\n\n")
 	}
 }
 
@@ -120,12 +120,12 @@ func (e *editor) ask(ctx context.Context, approval runner.Approval) (answer runn
 }
 
 func contentOf(text string) []callContent {
-	return []callContent{{"content", textBlock{blockText, verbatim(text)}}}
+	return []callContent{{"content", textBlock{blockText, codeBlock(text)}}}
 }
 
-// verbatim keeps an editor from reading text as Markdown, where an image would
+// codeBlock keeps an editor from reading text as Markdown, where an image would
 // have it fetch an address that a command chose.
-func verbatim(text string) string {
+func codeBlock(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
 		if run++; r != '`' {

@@ -68,7 +68,7 @@ func handle[Params, Result any](s *server, method string, answer func(context.Co
 	jsonrpc.Handle(s.peer, method, func(ctx context.Context, params Params) (Result, error) {
 		result, err := answer(ctx, params)
 		if err != nil {
-			return result, fault(policy.AsError(err))
+			return result, rpcError(policy.AsError(err))
 		}
 		return result, nil
 	})
@@ -86,8 +86,8 @@ func handleInSession[Params interface{ session() string }, Result any](s *server
 	})
 }
 
-// fault has the hints in its message too, since an editor may show nothing else.
-func fault(err *policy.Error) *jsonrpc.Error {
+// rpcError has the hints in its message too, since an editor may show nothing else.
+func rpcError(err *policy.Error) *jsonrpc.Error {
 	code := jsonrpc.InternalError
 	if err.Code == policy.UsageError || err.Code == policy.InvalidPath {
 		code = jsonrpc.InvalidParams
@@ -96,7 +96,7 @@ func fault(err *policy.Error) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: code, Message: notice.Prose(strings.Join(append([]string{err.Error()}, err.Hints...), "\nhint: ")), Data: data}
 }
 
-// initialize names Zuno's one version whatever was asked, for the editor to take or leave.
+// initialize always answers with Zuno's one version. The editor decides whether to go on.
 func initialize(context.Context, jsonrpc.Empty) (initializeResult, error) {
 	return initializeResult{ProtocolVersion: protocolVersion, Info: implementation{"zuno", "Zuno", version.String()}}, nil
 }

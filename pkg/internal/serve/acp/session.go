@@ -30,8 +30,8 @@ type session struct {
 	servers  *mcp.Toolset
 	chat     *agent.Chat
 
-	// turning is held for a turn, and switching for a change of mode.
-	turning, switching sync.Mutex
+	// turnMu is held for a turn, and modeMu for a change of mode.
+	turnMu, modeMu sync.Mutex
 
 	mu sync.Mutex
 	// turn is the context of the latest prompt, which endTurn ends.
@@ -113,8 +113,8 @@ func (s *session) modes() modeState {
 }
 
 func (s *session) setMode(_ context.Context, params setModeParams) (jsonrpc.Empty, error) {
-	s.switching.Lock()
-	defer s.switching.Unlock()
+	s.modeMu.Lock()
+	defer s.modeMu.Unlock()
 	if err := s.switchTo(params.Mode); err != nil {
 		return jsonrpc.Empty{}, s.commands.RedactError(err).Hint("the mode is still %s", s.chat.Agent())
 	}
@@ -143,7 +143,7 @@ func (s *session) switchTo(name string) error {
 	return err
 }
 
-// ask does not let an approval outlast the mode that it was sought in.
+// ask refuses an approval if the mode changed while the user was asked.
 func (s *session) ask(ctx context.Context, approval runner.Approval) runner.Answer {
 	before := s.chat.Agent()
 	answer := s.editor.ask(ctx, approval)
@@ -164,8 +164,8 @@ func (s *session) prompt(ctx context.Context, params promptParams) (promptResult
 	if err := s.begin(ctx, end); err != nil {
 		return promptResult{}, err
 	}
-	s.turning.Lock() // a cancelled turn may still be ending its command
-	defer s.turning.Unlock()
+	s.turnMu.Lock() // a cancelled turn may still be ending its command
+	defer s.turnMu.Unlock()
 	if ctx.Err() != nil {
 		return promptResult{agent.Cancelled}, nil
 	}
@@ -178,7 +178,7 @@ func (s *session) prompt(ctx context.Context, params promptParams) (promptResult
 	return promptResult{stop}, err
 }
 
-// begin makes a prompt the one that a cancellation ends, or ends it if one has overtaken it.
+// begin registers a prompt for cancellation, and cancels it at once if that was already asked.
 func (s *session) begin(ctx context.Context, end context.CancelFunc) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -205,10 +205,10 @@ func (s *session) cancelUpTo(arrival uint64) {
 
 func (s *session) close() {
 	s.cancelUpTo(math.MaxUint64)
-	s.turning.Lock()
-	defer s.turning.Unlock()
-	s.switching.Lock()
-	defer s.switching.Unlock()
+	s.turnMu.Lock()
+	defer s.turnMu.Unlock()
+	s.modeMu.Lock()
+	defer s.modeMu.Unlock()
 	s.servers.Close()
 	s.chat.Close()
 	s.commands.Close()

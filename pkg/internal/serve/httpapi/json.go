@@ -97,7 +97,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, into any) error {
 	case overflowed || r.ContentLength > maxBody:
 		return policy.Errorf(bodyTooLarge, "the body is over %s", policy.FormatSize(maxBody)).Hint("put large input in a file in the workspace")
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return policy.Errorf(requestTimeout, "the request did not all arrive within %v", patience).Hint("send it again, all at once")
+		return policy.Errorf(requestTimeout, "the request did not all arrive within %v", ioTimeout).Hint("send it again, all at once")
 	case err == nil && !utf8.Valid(body):
 		return policy.Errorf(invalidRequest, "the body is not UTF-8").Hint("encode binary data, and have the command decode it")
 	case err == nil:

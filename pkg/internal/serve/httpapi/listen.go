@@ -100,7 +100,7 @@ func removeStale(path string) error {
 	if info.Mode().Type() != fs.ModeSocket {
 		return errors.New("something other than a socket is there")
 	}
-	conn, err := net.DialTimeout("unix", path, patience)
+	conn, err := net.DialTimeout("unix", path, ioTimeout)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return os.Remove(path)
 	}
@@ -148,7 +148,7 @@ type conn struct {
 // long as the client keeps reading.
 func (c *conn) Write(data []byte) (written int, err error) {
 	for piece := range slices.Chunk(data, 32<<10) {
-		if err := c.SetWriteDeadline(time.Now().Add(patience)); err != nil {
+		if err := c.SetWriteDeadline(time.Now().Add(ioTimeout)); err != nil {
 			return written, err
 		}
 		n, err := c.halfCloser.Write(piece)

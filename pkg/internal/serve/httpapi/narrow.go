@@ -35,9 +35,9 @@ func environment(variables map[string]string, p policy.Policy) ([]string, error)
 	var entries []string
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		switch value := variables[name]; {
-		case name == "" || strings.ContainsFunc(name, isNotOfName):
+		case name == "" || strings.ContainsFunc(name, isBadInName):
 			return nil, policy.Errorf(invalidRequest, "%s is not a variable's name", flags.Quote(name)).Hint("use letters, digits and _")
-		case steersGates(name):
+		case affectsGate(name):
 			return nil, policy.Errorf(widerThanServer, `"env" cannot set %s, which changes what a command means to the gates`, flags.Quote(name)).
 				Hint("assign it in the script, where the gates see it, or in the server's environment")
 		case secret.Withheld(name, value, p):
@@ -50,13 +50,13 @@ func environment(variables map[string]string, p policy.Policy) ([]string, error)
 	return entries, nil
 }
 
-func isNotOfName(r rune) bool {
+func isBadInName(r rune) bool {
 	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 }
 
-// steersGates spots the variables that tell the gates where things are, and those
+// affectsGate spots the variables that tell the gates where things are, and those
 // that make a shell run or read a script otherwise than the gates did.
-func steersGates(name string) bool {
+func affectsGate(name string) bool {
 	switch name = strings.ToUpper(name); name {
 	case "HOME", "PATH", "TMPDIR", "PWD", "OLDPWD", "CDPATH", "IFS", "ENV", "BASH_ENV", "ZDOTDIR", "SHELLOPTS", "BASHOPTS", "PS4":
 		return true

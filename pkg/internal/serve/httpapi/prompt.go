@@ -20,14 +20,14 @@ type promptRequest struct {
 
 type promptResponse struct {
 	agent.End
-	Text      string     `json:"text"`
-	Truncated bool       `json:"truncated"`
-	Calls     []madeCall `json:"calls"`
-	Warnings  []string   `json:"warnings"`
+	Text      string        `json:"text"`
+	Truncated bool          `json:"truncated"`
+	Calls     []callSummary `json:"calls"`
+	Warnings  []string      `json:"warnings"`
 }
 
-// madeCall leaves out the result, which only a stream has room for.
-type madeCall struct {
+// callSummary leaves out the result, which only a stream has room for.
+type callSummary struct {
 	agent.Call
 	Failed bool `json:"failed"`
 }
@@ -52,7 +52,7 @@ func (a *api) prompt(w http.ResponseWriter, r *http.Request) error {
 		send(agent.Ending(chat.Turn(r.Context(), []string{body.Prompt}, send)))
 		return nil
 	}
-	response, err := gather(r.Context(), chat, body.Prompt)
+	response, err := collectTurn(r.Context(), chat, body.Prompt)
 	if err == nil {
 		writeJSON(w, http.StatusOK, response)
 	}
@@ -71,11 +71,11 @@ func (a *api) checkPrompt(body promptRequest) error {
 	return checkAgent(a.runner.Config, body.Agent)
 }
 
-// gather runs a turn, and keeps what a client that wants no events is told.
-func gather(ctx context.Context, chat *agent.Chat, prompt string) (promptResponse, error) {
-	response := promptResponse{Calls: []madeCall{}, Warnings: []string{}}
+// collectTurn runs a turn, and keeps what a client that wants no events is told.
+func collectTurn(ctx context.Context, chat *agent.Chat, prompt string) (promptResponse, error) {
+	response := promptResponse{Calls: []callSummary{}, Warnings: []string{}}
 	text := tools.NewExcerpt(maxOutput)
-	var step strings.Builder // a retry may yet void it
+	var step strings.Builder // a retry may still discard it
 	stop, err := chat.Turn(ctx, []string{prompt}, func(event agent.Event) {
 		switch event := event.(type) {
 		case agent.Text:
@@ -87,7 +87,7 @@ func gather(ctx context.Context, chat *agent.Chat, prompt string) (promptRespons
 				_, _ = io.WriteString(text, strings.TrimSuffix(step.String(), "\n")+"\n")
 				step.Reset()
 			}
-			response.Calls = append(response.Calls, madeCall{event.Call, event.Failed})
+			response.Calls = append(response.Calls, callSummary{event.Call, event.Failed})
 			if event.Shell != nil {
 				response.Warnings = append(response.Warnings, event.Shell.Warnings...)
 			}

@@ -89,11 +89,11 @@ func (a *api) serve(l *listener, signals <-chan os.Signal, drain time.Duration) 
 
 	defer time.AfterFunc(drain, endRequests).Stop()
 	// A command that was ended gets its grace, and its client a moment to hear of it.
-	lastCall, cancel := context.WithTimeout(context.Background(), drain+sandbox.DefaultGrace+time.Second)
+	shutdownCtx, cancel := context.WithTimeout(context.Background(), drain+sandbox.DefaultGrace+time.Second)
 	defer cancel()
 	drained := make(chan struct{})
 	go func() {
-		_ = server.Shutdown(lastCall) // Close deals with whoever is left
+		_ = server.Shutdown(shutdownCtx) // Close deals with whoever is left
 		close(drained)
 	}()
 	select {

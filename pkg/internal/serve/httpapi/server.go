@@ -23,8 +23,8 @@ const (
 	maxOutput      = 1 << 20 // of each of stdout and stderr, unless they are streamed
 	maxRequests    = 64
 	maxConnections = 512
-	// patience is for a whole request to arrive, and for each piece of a response to leave.
-	patience    = 10 * time.Second
+	// ioTimeout bounds the arrival of a whole request, and the sending of each piece of a response.
+	ioTimeout   = 10 * time.Second
 	idleTimeout = 2 * time.Minute
 )
 
@@ -56,7 +56,7 @@ func (a *api) routes() []route {
 func (a *api) httpServer(base context.Context) *http.Server {
 	// net/http lifts the read deadline once the body is in, so it limits no command.
 	return &http.Server{
-		Handler: a, MaxHeaderBytes: maxHeader, ReadTimeout: patience, IdleTimeout: idleTimeout,
+		Handler: a, MaxHeaderBytes: maxHeader, ReadTimeout: ioTimeout, IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return base }, DisableGeneralOptionsHandler: true,
 	}
 }

@@ -21,9 +21,9 @@ const (
 	callTimeout  = 10 * time.Minute
 	maxResult    = 48 << 10
 	maxStderr    = 1 << 10
-	// lastWords is how long a server's output is read after its end, and how long
-	// its end is awaited after that of its output.
-	lastWords = time.Second
+	// drainTimeout is how long to read output after a server exits, and how long to
+	// wait for it to exit after its output closes.
+	drainTimeout = time.Second
 )
 
 // client is a connection to a server that Zuno started.
@@ -47,8 +47,8 @@ func connect(ctx context.Context, commands *runner.Runner, request runner.Reques
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, c.stop)() // which frees a write that the server does not read
-	if err := c.greet(ctx); err != nil {
-		err = c.explain(ctx, err, startTimeout)
+	if err := c.handshake(ctx); err != nil {
+		err = c.describeFailure(ctx, err, startTimeout)
 		c.close()
 		return nil, err
 	}
@@ -77,18 +77,18 @@ func launch(ctx context.Context, commands *runner.Runner, request runner.Request
 	c.peer.Abandoned = func(id jsonrpc.ID) {
 		go func() { _ = jsonrpc.Notify(c.peer, methodCancelled, cancelledParams{id}) }() // the server may not be reading
 	}
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	lifetime, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
 	go func() {
-		_ = c.peer.Serve(life, from) // the calls report any fault
+		_ = c.peer.Serve(lifetime, from) // the calls report any fault
 		closeAll(to, from)
-		time.AfterFunc(lastWords, stop)
+		time.AfterFunc(drainTimeout, stop)
 	}()
 	go func() {
 		defer close(c.ended)
-		result, err := c.service.Run(life)
+		result, err := c.service.Run(lifetime)
 		closeAll(stdin, stdout)
-		time.AfterFunc(lastWords, stop)
+		time.AfterFunc(drainTimeout, stop)
 		for _, warning := range result.Warnings {
 			commands.Warn(warning)
 		}
@@ -114,7 +114,7 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-func (c *client) greet(ctx context.Context) error {
+func (c *client) handshake(ctx context.Context) error {
 	hello := initializeParams{ProtocolVersion: revisions()[0], ClientInfo: implementation{"zuno", version.String()}}
 	reply, err := jsonrpc.Call[initializeResult](ctx, c.peer, methodInitialize, hello)
 	if err != nil {
@@ -171,13 +171,13 @@ func (c *client) call(ctx context.Context, name string, arguments json.RawMessag
 	defer cancel()
 	result, err := jsonrpc.Call[foreignResult](ctx, c.peer, methodCallTool, callParams{name, arguments})
 	if err != nil {
-		return tools.Result{Text: "zuno: the MCP server gave no result: " + c.explain(ctx, err, callTimeout).Error(), Failed: true}
+		return tools.Result{Text: "zuno: the MCP server gave no result: " + c.describeFailure(ctx, err, callTimeout).Error(), Failed: true}
 	}
 	return tools.Result{Text: excerpt(c.service.Redactor, result.text(), maxResult), Failed: result.IsError}
 }
 
-// explain puts a request's failure in words that are fit for a model.
-func (c *client) explain(ctx context.Context, err error, limit time.Duration) error {
+// describeFailure puts a request's failure in words that are fit for a model.
+func (c *client) describeFailure(ctx context.Context, err error, limit time.Duration) error {
 	_, broken := errors.AsType[*os.PathError](err)
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):

@@ -27,14 +27,14 @@ type Toolset struct {
 	programs []Program
 
 	mu      sync.Mutex
-	current *tenure
+	current *serverGroup
 }
 
-// tenure is the servers of one agent, from one switch to the next.
-type tenure struct {
-	box  tools.Box
-	life context.Context
-	end  context.CancelFunc
+// serverGroup holds the servers that run for one agent. A change of agent replaces it.
+type serverGroup struct {
+	box      tools.Box
+	lifetime context.Context
+	end      context.CancelFunc
 
 	mu sync.Mutex // held while servers start
 	// clients and failed have a place for each program.
@@ -50,7 +50,7 @@ type route struct {
 }
 
 // NewToolset starts nothing. The box gives the first agent, and must name it.
-// Faults are warnings of its runner's. The caller must call Close.
+// A server's failure becomes a warning of the box's runner. The caller must call Close.
 func NewToolset(box tools.Box, programs []Program) *Toolset {
 	s := &Toolset{programs: programs}
 	s.begin(box)
@@ -58,8 +58,8 @@ func NewToolset(box tools.Box, programs []Program) *Toolset {
 }
 
 func (s *Toolset) begin(box tools.Box) {
-	s.current = &tenure{box: box, clients: make([]*client, len(s.programs)), failed: make([]bool, len(s.programs))}
-	s.current.life, s.current.end = context.WithCancel(context.Background())
+	s.current = &serverGroup{box: box, clients: make([]*client, len(s.programs)), failed: make([]bool, len(s.programs))}
+	s.current.lifetime, s.current.end = context.WithCancel(context.Background())
 }
 
 // SetAgent returns once no server is left with another agent's authority.
@@ -74,15 +74,15 @@ func (s *Toolset) SetAgent(agent string) {
 }
 
 // Close ends the servers.
-func (s *Toolset) Close() { s.tenure().close() }
+func (s *Toolset) Close() { s.group().close() }
 
-func (s *Toolset) tenure() *tenure {
+func (s *Toolset) group() *serverGroup {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current
 }
 
-func (t *tenure) close() {
+func (t *serverGroup) close() {
 	t.end()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -98,15 +98,15 @@ func (t *tenure) close() {
 // Definitions lists the tools. It starts the servers that are not running, but
 // for those that have failed to start for this agent.
 func (s *Toolset) Definitions(ctx context.Context, agent string) ([]tools.Definition, error) {
-	t := s.tenure()
+	t := s.group()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.box.Agent != agent || t.life.Err() != nil { // a switch overtook the caller
+	if t.box.Agent != agent || t.lifetime.Err() != nil { // the agent has changed meanwhile
 		return nil, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(t.life, cancel)()
+	defer context.AfterFunc(t.lifetime, cancel)()
 	var starting sync.WaitGroup
 	for i, program := range s.programs {
 		if c := t.clients[i]; !t.failed[i] && (c == nil || !c.running()) {
@@ -125,7 +125,7 @@ func (s *Toolset) Definitions(ctx context.Context, agent string) ([]tools.Defini
 	return definitions, nil
 }
 
-func (t *tenure) start(ctx context.Context, i int, program Program) {
+func (t *serverGroup) start(ctx context.Context, i int, program Program) {
 	if last := t.clients[i]; last != nil {
 		t.warn(program.Name, "is being started again: "+last.ending)
 	}
@@ -138,11 +138,11 @@ func (t *tenure) start(ctx context.Context, i int, program Program) {
 	}
 }
 
-func (t *tenure) warn(server, what string) {
+func (t *serverGroup) warn(server, what string) {
 	t.box.Runner.WarnOnce(t.box.Runner.Redact(fmt.Sprintf("the MCP server %.100q %s", server, what)))
 }
 
-func (t *tenure) offer(server string, c *client) (definitions []tools.Definition) {
+func (t *serverGroup) offer(server string, c *client) (definitions []tools.Definition) {
 	for _, tool := range c.tools {
 		shown := c.service.Redactor.String(tool.Name)
 		if len(t.routes) == maxTools {
@@ -162,7 +162,7 @@ func (t *tenure) offer(server string, c *client) (definitions []tools.Definition
 
 // Call runs a tool that [Toolset.Definitions] listed for this agent.
 func (s *Toolset) Call(ctx context.Context, agent, name string, arguments json.RawMessage) tools.Result {
-	t := s.tenure()
+	t := s.group()
 	t.mu.Lock()
 	to, offered := t.routes[name]
 	t.mu.Unlock()
