@@ -38,7 +38,7 @@ func (s *session) openChat() (err error) {
 	}
 	options := agent.Options{Agent: s.agent}
 	if s.conversation != nil {
-		// The model has its own: what the user always allows themselves is not thereby allowed to it.
+		// The model gets its own conversation, so that an "always" for the user's commands does not cover its calls.
 		options.Conversation = &runner.Conversation{Ask: func(ctx context.Context, approval runner.Approval) runner.Answer {
 			answer := s.askApproval(ctx, approval)
 			if s.input.interrupted {

@@ -43,7 +43,7 @@ func isDirective(line string) bool {
 	return err != nil || slices.ContainsFunc(directives(), func(d directive) bool { return d.name == word })
 }
 
-func (s *session) obey(line string) (quit bool) {
+func (s *session) runDirective(line string) (quit bool) {
 	name := strings.Fields(line)[0]
 	operand := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), name))
 	var names []string

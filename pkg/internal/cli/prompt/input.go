@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxTyped is where package term starts to drop keys without a word.
+	// maxTyped is where package term starts to drop keys silently.
 	maxTyped = 4096
 	maxPiped = 128 << 10
 

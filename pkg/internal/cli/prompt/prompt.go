@@ -66,7 +66,7 @@ func Run(commands *runner.Runner) (int, error) {
 			return 0, err
 		case strings.TrimSpace(line) == "":
 		case isDirective(line):
-			if quit := s.obey(line); quit {
+			if quit := s.runDirective(line); quit {
 				return s.exitCode, nil
 			}
 		default:

@@ -2,7 +2,7 @@
 // and runs the tools that it calls, through the gates and the sandbox, until the
 // model is done.
 //
-// A surface makes a [Chat], calls [Chat.Turn] for each prompt, and shows the
+// A front end makes a [Chat], calls [Chat.Turn] for each prompt, and shows the
 // [Event] values that it is given. Nothing is stored.
 package agent
 
@@ -24,7 +24,7 @@ const (
 // Options are a chat's. The zero value has the configured agent, the built-in
 // tools and nobody to ask.
 type Options struct {
-	// Agent is the first contract to work under.
+	// Agent names the agent to start as.
 	Agent string
 	// Conversation is who to ask for approval. Its Ask can use [CallOf].
 	Conversation *runner.Conversation

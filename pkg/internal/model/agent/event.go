@@ -65,7 +65,7 @@ type Failure struct {
 	Error *policy.Error `json:"error"`
 }
 
-// Ending makes an event of what [Chat.Turn] returned, which emits neither kind itself.
+// Ending turns the result of [Chat.Turn] into an [End] or a [Failure]. Turn emits neither.
 func Ending(stop Stop, err error) Event {
 	if err != nil {
 		return Failure{policy.AsError(err)}

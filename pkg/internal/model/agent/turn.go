@@ -18,8 +18,8 @@ import (
 type turn struct {
 	*Chat
 	emit func(Event)
-	// briefed is the agent that the model's instructions and tools are for.
-	briefed string
+	// instructedFor is the agent that the model's instructions and tools are for.
+	instructedFor string
 	// extra names the offered tools that are the [Toolset]'s.
 	extra []string
 }
@@ -98,8 +98,8 @@ func (t *turn) loop(ctx context.Context) (Stop, error) {
 // step gets the model's next response, and emits its text on the way.
 func (t *turn) step(ctx context.Context) (*provider.Response, error) {
 	agent, client := t.current()
-	if agent != t.briefed {
-		if err := t.brief(ctx, agent); err != nil {
+	if agent != t.instructedFor {
+		if err := t.setInstructions(ctx, agent); err != nil {
 			return nil, err
 		}
 	}

@@ -122,7 +122,7 @@ func describeOtherGrants(p policy.Policy) string {
 	return " Other settings are " + strings.Join(others, "; ") + "."
 }
 
-// isNetworked counts a server of the host's, which may pass a request on.
+// isNetworked also counts access to a server on the host, which may pass a request on.
 func isNetworked(p policy.Policy) bool {
 	return !p.Confined() || p.Network == policy.NetworkAllow || p.Proxied() || len(p.HostPorts)+len(p.AllowedSockets) > 0
 }

@@ -19,8 +19,8 @@ import (
 
 const maxRead = 256 << 10
 
-// changing keeps two calls that arrive together from losing each other's edit.
-var changing sync.Mutex
+// editMu keeps two calls that arrive together from losing each other's edit.
+var editMu sync.Mutex
 
 type readArguments struct {
 	Path string `json:"path"`
@@ -76,8 +76,8 @@ func (b Box) write(ctx context.Context, arguments writeArguments) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	changing.Lock()
-	defer changing.Unlock()
+	editMu.Lock()
+	defer editMu.Unlock()
 	// Writing back what read showed would put a marker where the real text was.
 	if hasMarker(*arguments.Content) {
 		old, err := readText(file)
@@ -105,8 +105,8 @@ func (b Box) edit(ctx context.Context, arguments editArguments) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	changing.Lock()
-	defer changing.Unlock()
+	editMu.Lock()
+	defer editMu.Unlock()
 	text, err := readText(file)
 	if err != nil {
 		return Result{}, err

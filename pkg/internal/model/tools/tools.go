@@ -25,7 +25,7 @@ const (
 // Box holds the tools of one agent in one conversation.
 type Box struct {
 	Runner *runner.Runner
-	// Agent is the contract to work under. If empty, it is the configured one.
+	// Agent names the agent whose limits apply. If empty, it is the configured one.
 	Agent string
 	// Conversation is who to ask for approval, or nil.
 	Conversation *runner.Conversation
