@@ -128,7 +128,7 @@ func (d *chatDecoder) event(data []byte) (*Response, error) {
 		return nil, nil
 	}
 	delta := chunk.Choices[0].Delta
-	d.reason, d.refused = cmp.Or(chunk.Choices[0].Reason, d.reason), d.statusFailure || delta.Refusal != ""
+	d.reason, d.refused = cmp.Or(chunk.Choices[0].Reason, d.reason), d.refused || delta.Refusal != ""
 	d.text.WriteString(delta.Content + delta.Refusal)
 	d.onText(delta.Content + delta.Refusal)
 	for _, piece := range delta.Calls {

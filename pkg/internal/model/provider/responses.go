@@ -112,7 +112,7 @@ func (d *responsesDecoder) add(raw json.RawMessage) error {
 	case "message":
 		for _, part := range item.Content {
 			d.items = append(d.items, Item{Text: part.Text + part.Refusal, phase: item.Phase})
-			d.refused = d.statusFailure || part.Refusal != ""
+			d.refused = d.refused || part.Refusal != ""
 		}
 	case "function_call":
 		d.items = append(d.items, Item{Call: &ToolCall{item.CallID, item.Name, item.Arguments}})
