@@ -23,12 +23,8 @@ const (
 	KeyWritableRoots = "sandbox.writableRoots"
 	KeyPermission    = "permission.mode"
 	KeyAgentMode     = "agent." + AnyName + ".mode"
-)
+	KeyDelegates     = "sandbox.delegates"
 
-// KeyDelegates lists the programs that bring a sandbox of their own.
-const KeyDelegates = "sandbox.delegates"
-
-const (
 	keyAllowedDomains = "sandbox.allowedDomains"
 	keyDeniedDomains  = "sandbox.deniedDomains"
 	keyHostPorts      = "sandbox.hostPorts"

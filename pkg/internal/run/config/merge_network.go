@@ -24,7 +24,7 @@ func (a Assignment) closes(grant Assignment) bool {
 	return a.deniesNetwork() || a.Origin.Source == SourceManaged && limitsNetwork
 }
 
-// dropClosedGrants takes those grants out of force. Only a denial that is in force
+// dropClosedGrants takes out of force the grants that a higher layer rules out. Only a denial that is in force
 // counts: clearing the domains under a later "allow" would open every host.
 func (c *Config) dropClosedGrants() {
 	if !slices.ContainsFunc(c.InForce, Assignment.opensNetwork) {

@@ -65,7 +65,7 @@ func (r *reader) setVariables(name string, args []argv.Field, in trace.Input) {
 		a := argv.ScanLeading(args, "-d -n -N -p -t -u -i")
 		value := argv.Unknown
 		if line, _, _ := strings.Cut(in.Text, "\n"); in.Fed && name == "read" && len(a.Operands) == 1 {
-			value = patterns([]argv.Field{argv.Printed(line)})[0]
+			value = asValues([]argv.Field{argv.Printed(line)})[0]
 		}
 		for _, arg := range a.Operands {
 			variable, _, _ := strings.Cut(arg.Text, "=")
@@ -81,7 +81,7 @@ func (r *reader) setVariables(name string, args []argv.Field, in trace.Input) {
 			r.Opaque = true // an unset variable ends the script
 		}
 		if len(a.Operands) > 0 && !strings.HasPrefix(a.Operand(0), "+") {
-			r.Set(trace.ArgsVariable, patterns(a.Operands)...)
+			r.Set(trace.ArgsVariable, asValues(a.Operands)...)
 		}
 	case "shift":
 		if old := r.Get(trace.ArgsVariable); len(args) == 0 && len(old) > 1 {

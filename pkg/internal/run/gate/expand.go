@@ -8,14 +8,15 @@ import (
 	"zuno/pkg/internal/text/shellparse"
 )
 
-// A word is first flattened to a marked string, in which a backslash takes the
-// meaning from the next byte. Braces, ~ and globs are then read from that.
+// A word is first flattened to a marked string, in which a backslash makes the
+// next byte literal. Braces, ~ and globs are then read from that.
 const (
 	inertValue = `\{},~` // globs stay live in an unquoted variable
 	fieldBreak = "\x00"
 	emptyQuote = `\e` // keeps a field that has no text
 )
 
+// unmark turns a marked string into a field.
 func unmark(marked string, computed bool) argv.Field {
 	f := argv.Field{Text: marked, Computed: computed}
 	if !strings.ContainsAny(marked, `\*?[(`) {
@@ -62,6 +63,7 @@ func (r *reader) expandWhole(word shellparse.Word) string {
 	return unmark(strings.ReplaceAll(r.tilde(r.flatten(word)), fieldBreak, " "), false).Text
 }
 
+// flatten expands the parts of a word into one marked string.
 func (r *reader) flatten(word shellparse.Word) string {
 	var b strings.Builder
 	for i := range word {

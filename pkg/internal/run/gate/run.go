@@ -102,11 +102,11 @@ func (r *reader) shell(args []argv.Field, in trace.Input) (out string, seen bool
 			return argv.Unknown, false
 		}
 		r.Set("0", a.Operand(1))
-		r.Set(trace.ArgsVariable, patterns(a.Operands[min(2, len(a.Operands)):])...)
+		r.Set(trace.ArgsVariable, asValues(a.Operands[min(2, len(a.Operands)):])...)
 		return r.nested(a.Operand(0), in), a.Only("-c -l -e -u -x -o --login --norc --noprofile")
 	case a.Has("-n --version --help"):
 	case len(a.Operands) == 0 || a.Has("-s"):
-		r.Set(trace.ArgsVariable, patterns(a.Operands)...)
+		r.Set(trace.ArgsVariable, asValues(a.Operands)...)
 		r.source("/dev/stdin", in)
 	case !argv.Known(a.Operand(0)): // it may be -c
 		r.MarkIncomplete(trace.ComputedScript)
@@ -116,8 +116,8 @@ func (r *reader) shell(args []argv.Field, in trace.Input) (out string, seen bool
 	return argv.Unknown, false
 }
 
-// patterns turns fields into the values of variables.
-func patterns(fields []argv.Field) []string {
+// asValues turns fields into the values of variables.
+func asValues(fields []argv.Field) []string {
 	values := argv.Texts(fields)
 	for i, f := range fields {
 		if f.Pattern != "" {

@@ -124,7 +124,7 @@ func (r *reader) loop(c *shellparse.Command, in trace.Input) {
 		values = []argv.Field{argv.UnknownField()}
 	}
 	r.conditional(func() {
-		for _, value := range patterns(values) {
+		for _, value := range asValues(values) {
 			r.Assign(c.Name, value)
 			for _, body := range c.Bodies {
 				r.list(body, in)
@@ -196,7 +196,7 @@ func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 	}
 	out := r.run(args, in)
 	if body := r.functions[args[0].Text]; body != nil {
-		r.invoke(body, patterns(args[1:]), in)
+		r.invoke(body, asValues(args[1:]), in)
 		return argv.Unknown
 	}
 	return out

@@ -18,7 +18,7 @@ func (r *reader) expandDeclaration(word shellparse.Word) string {
 func (r *reader) assignment(a shellparse.Assign, exported bool) {
 	var value []string
 	if len(a.Value) == 1 && a.Value[0].Kind == shellparse.Array {
-		value = patterns(r.expand(a.Value[0].Words...))
+		value = asValues(r.expand(a.Value[0].Words...))
 	} else {
 		value = []string{r.expandWhole(a.Value)}
 	}

@@ -19,6 +19,7 @@ func FromText(source config.Source, name, text string) (config.Layer, error) {
 	return (&decoder{source: source, name: name}).decode(text)
 }
 
+// decoder turns the JSON of one file into a layer.
 type decoder struct {
 	source config.Source
 	name   string
@@ -75,7 +76,8 @@ func keysBelow(prefix string) (parts []string) {
 	return parts
 }
 
-// section reads the object that holds the keys with this prefix.
+// section reads the object that holds the keys with this prefix. Entry is
+// what the wildcards in prefix have matched.
 func (d *decoder) section(object *jsonc.Value, prefix, entry string) error {
 	parts := keysBelow(prefix)
 	spelled := config.WithEntry(prefix, entry)

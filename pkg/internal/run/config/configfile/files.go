@@ -142,7 +142,7 @@ func (f *finder) readBoth(source config.Source, dir string, direct bool) {
 	}
 }
 
-// read adds one file, whose directory is direct if it is not a link.
+// read adds one file. Direct is false if its directory is a link, which may lead anywhere.
 func (f *finder) read(source config.Source, path string, direct bool) {
 	status, err := f.tryRead(source, path, direct)
 	if f.keepFirstError(err); err != nil {
