@@ -51,6 +51,12 @@ func (m Mode) String() string { return Name(m) }
 // MarshalText spells m by name.
 func (m Mode) MarshalText() ([]byte, error) { return []byte(Name(m)), nil }
 
+// UnmarshalText is the inverse of MarshalText.
+func (m *Mode) UnmarshalText(name []byte) (err error) {
+	*m, err = Parse[Mode](string(name))
+	return err
+}
+
 // Network says what a command may connect to. A greater value allows more.
 type Network uint8
 
@@ -68,6 +74,12 @@ func (n Network) String() string { return Name(n) }
 // MarshalText spells n by name.
 func (n Network) MarshalText() ([]byte, error) { return []byte(Name(n)), nil }
 
+// UnmarshalText is the inverse of MarshalText.
+func (n *Network) UnmarshalText(name []byte) (err error) {
+	*n, err = Parse[Network](string(name))
+	return err
+}
+
 // Backend says what starts a command.
 type Backend uint8
 
@@ -83,6 +95,12 @@ func (b Backend) String() string { return Name(b) }
 
 // MarshalText spells b by name.
 func (b Backend) MarshalText() ([]byte, error) { return []byte(Name(b)), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (b *Backend) UnmarshalText(name []byte) (err error) {
+	*b, err = Parse[Backend](string(name))
+	return err
+}
 
 // Credentials says which well-known credential stores are hidden.
 type Credentials uint8
@@ -100,6 +118,12 @@ func (c Credentials) String() string { return Name(c) }
 // MarshalText spells c by name.
 func (c Credentials) MarshalText() ([]byte, error) { return []byte(Name(c)), nil }
 
+// UnmarshalText is the inverse of MarshalText.
+func (c *Credentials) UnmarshalText(name []byte) (err error) {
+	*c, err = Parse[Credentials](string(name))
+	return err
+}
+
 // Caches says where a confined command's tools keep their caches.
 type Caches uint8
 
@@ -115,3 +139,9 @@ func (c Caches) String() string { return Name(c) }
 
 // MarshalText spells c by name.
 func (c Caches) MarshalText() ([]byte, error) { return []byte(Name(c)), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (c *Caches) UnmarshalText(name []byte) (err error) {
+	*c, err = Parse[Caches](string(name))
+	return err
+}

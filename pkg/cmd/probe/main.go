@@ -9,6 +9,7 @@ import (
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -20,8 +21,15 @@ No settings are read: "zuno debug sandbox" reports on yours.`
 
 // Main runs the program, and exits.
 func Main() {
+	args := os.Args[1:]
+	if probe.Invoked(args) {
+		if err := probe.Answer(args, os.Stdin, os.Stdout); err != nil {
+			os.Exit(notice.Fail(os.Stderr, err))
+		}
+		os.Exit(0)
+	}
 	syntax := flags.Syntax{Command: "zuno-probe", Usage: usage, Flags: probe.Flags()}
-	os.Exit(syntax.Run(os.Args[1:], os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
+	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
 		if err := headroom.Check(); err != nil {
 			return 0, err
 		}
@@ -35,6 +43,6 @@ func Main() {
 		if err != nil {
 			return 0, err
 		}
-		return probe.Print(os.Stdout, settings, line)
+		return probe.Print(os.Stdout, probe.Run(probe.SettingsOf(settings)), line)
 	}))
 }

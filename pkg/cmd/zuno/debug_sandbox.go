@@ -1,6 +1,7 @@
 package zuno
 
 import (
+	"context"
 	"os"
 	"slices"
 
@@ -39,5 +40,9 @@ func debugSandbox(syntax flags.Syntax, line flags.Line) (int, error) {
 		return 0, err
 	}
 	warn(settings)
-	return probe.Print(os.Stdout, settings, line)
+	report, err := probe.Fetch(context.Background(), settings)
+	if err != nil {
+		return 0, err
+	}
+	return probe.Print(os.Stdout, report, line)
 }

@@ -1,6 +1,7 @@
 package zuno
 
 import (
+	"context"
 	"os"
 
 	"golang.org/x/term"
@@ -44,8 +45,13 @@ func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
 		}
 	}
 	warn(settings)
-	report := probe.Run(settings)
-	checklist := doctor.Diagnose(report, doctor.ThisHost(report.RequestedNetwork), broken)
+	var checklist doctor.Checklist
+	host := doctor.ThisHost(settings.Policy.Network)
+	if report, err := probe.Fetch(context.Background(), settings); err != nil {
+		checklist = doctor.WithoutReport(err, host, broken)
+	} else {
+		checklist = doctor.Diagnose(report, host, broken)
+	}
 	if checklist.Faulty() {
 		exitCode = policy.ExitFault
 	}

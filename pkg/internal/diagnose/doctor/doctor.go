@@ -6,6 +6,7 @@ package doctor
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -67,6 +68,16 @@ func Diagnose(report probe.Report, host Host, badSettings error) Checklist {
 		list = append(list, Finding{Level: Note, Topic: "kernel", Text: gap.Name + ": " + gap.Detail})
 	}
 	return append(list, verdict(report)...)
+}
+
+// WithoutReport is the checklist for when zuno-probe could not be used.
+func WithoutReport(cause error, host Host, badSettings error) Checklist {
+	list := Checklist{{Topic: "host", Text: host.describe(probe.Report{Platform: runtime.GOOS, Architecture: runtime.GOARCH})}}
+	if badSettings != nil {
+		list = append(list, failure("settings", badSettings))
+	}
+	return append(list, failure("probe", cause),
+		Finding{Level: Note, Topic: "commands", Text: "were not checked; they do not need zuno-probe, so `zuno run -- true` shows whether they run"})
 }
 
 func topicOf(name probe.CheckName) string {

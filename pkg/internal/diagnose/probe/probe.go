@@ -1,24 +1,23 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 
-	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
 )
 
-// Run makes the checks in order, and resolves the request as a run would.
-func Run(settings config.Config) Report {
+// Run makes the checks in order, and resolves the request as a run would. Only
+// zuno-probe calls it: other programs use [Fetch].
+func Run(settings Settings) Report {
 	p, host := settings.Policy, decide.Host{OS: runtime.GOOS}
-	request, refusal := settings.Request(settings.Agent)
+	p.RootsAreFinal = settings.RootsAreFinal
+	refusal := settings.Refusal
 	if refusal == nil {
-		var outcome decide.Outcome
-		outcome, refusal = decide.Resolve(request, host)
-		p = outcome.Apply(p)
+		outcome, err := decide.Resolve(settings.Request, host)
+		p, refusal = outcome.Apply(p), policy.AsError(err)
 	}
 	p.Limits.Timeout = 0 // it is meant for the operator's commands
 	r := Report{
@@ -29,7 +28,10 @@ func Run(settings config.Config) Report {
 
 	r.check(CheckPolicy, func() (string, error) {
 		detail, err := r.checkPolicy(p)
-		return detail, cmp.Or(refusal, err)
+		if refusal != nil {
+			err = refusal
+		}
+		return detail, err
 	})
 	r.Error = r.Failure // no backend gets past a bad policy
 
@@ -48,7 +50,7 @@ func Run(settings config.Config) Report {
 
 	if r.Error == nil {
 		host.Failure = r.Failure
-		outcome, err := decide.Resolve(request, host)
+		outcome, err := decide.Resolve(settings.Request, host)
 		if err == nil && outcome.Kind != decide.Confined {
 			err = tryGuard(outcome.Apply(p))
 		}

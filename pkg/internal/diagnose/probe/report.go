@@ -1,5 +1,6 @@
 // Package probe finds out whether this host deploys the confinement that a
-// policy asks for, and writes the deployment report.
+// policy asks for, and writes the deployment report. The checks run in zuno-probe
+// alone, which zuno starts through [Fetch].
 package probe
 
 import (
@@ -91,10 +92,8 @@ func Flags() []flags.Flag {
 	}
 }
 
-// Print writes the report on settings to w, and returns the exit code that line
-// calls for.
-func Print(w io.Writer, settings config.Config, line flags.Line) (exitCode int, err error) {
-	report := Run(settings)
+// Print writes a report to w, and returns the exit code that line calls for.
+func Print(w io.Writer, report Report, line flags.Line) (exitCode int, err error) {
 	if line.Has(checkFlag) && !report.Ready {
 		exitCode = policy.ExitFault
 	}

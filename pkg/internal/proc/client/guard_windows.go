@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -71,7 +70,7 @@ func (g *guards) Start(request *wire.Start, files []*os.File) (<-chan wire.Messa
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.busy == nil {
-		return nil, helperFailed(g.path, "it has been closed")
+		return nil, unusable(g.path, "it has been closed")
 	}
 	next, err := g.spare, error(nil)
 	if g.spare = nil; next == nil {
@@ -83,7 +82,7 @@ func (g *guards) Start(request *wire.Start, files []*os.File) (<-chan wire.Messa
 	id := g.lastID
 	request.ID = id
 	if err := next.hand(request, files, g.options); err != nil {
-		return nil, helperFailed(g.path, cmp.Or(next.finish(), err.Error()))
+		return nil, unusable(g.path, cmp.Or(next.finish(), err.Error()))
 	}
 	g.busy[id] = next
 	events := make(chan wire.Message, 1)
@@ -163,10 +162,10 @@ func launchGuard(path string) (*guard, error) {
 		err = g.command.Start()
 	}
 	if err != nil {
-		return nil, helperFailed(path, cmp.Or(errors.Unwrap(err), err).Error())
+		return nil, unusable(path, cmp.Or(errors.Unwrap(err), err).Error())
 	}
 	if _, err := wire.Read(g.replies); err != nil {
-		return nil, helperFailed(path, cmp.Or(g.finish(), err.Error()))
+		return nil, unusable(path, cmp.Or(g.finish(), err.Error()))
 	}
 	return g, nil
 }
@@ -191,10 +190,5 @@ func (g *guard) hand(request *wire.Start, files []*os.File, options Options) (er
 func (g *guard) finish() string {
 	_ = g.requests.Close()
 	_ = g.command.Wait() // what it printed says more than its exit code
-	first, _, _ := strings.Cut(strings.TrimPrefix(g.log.String(), "zuno: helper_failed: "), "\n")
-	return first
-}
-
-func helperFailed(path, why string) error {
-	return policy.Errorf(policy.HelperFailed, "cannot use %s: %s", path, why).Hint("install all four programs from one build, in one directory")
+	return firstLine(g.log.String())
 }

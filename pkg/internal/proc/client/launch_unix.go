@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
-	"zuno/pkg/policy"
 )
 
 // Program is a supervisor, or the launcher that will become one.
@@ -36,22 +35,6 @@ type Launch struct {
 	pid    int
 	log    int
 	limits limits
-}
-
-// EarlyExit is a program's end before it was ready.
-type EarlyExit struct {
-	Output string
-	Status syscall.WaitStatus
-}
-
-func (e *EarlyExit) Error() string {
-	switch {
-	case e.Output != "":
-		return e.Output
-	case e.Status.Signaled():
-		return "it was ended by a signal: " + e.Status.Signal().String()
-	}
-	return "it ended without a word"
 }
 
 // Start starts the program, with none of this process's environment.
@@ -123,29 +106,4 @@ func (l *Launch) Abandon() *EarlyExit {
 	}
 	wire.CloseAll(l.log)
 	return exit
-}
-
-// HelperError explains why the helper program at path did not serve.
-func HelperError(path string, cause error) error {
-	if typed, ok := errors.AsType[*policy.Error](cause); ok {
-		return typed
-	}
-	if exit, ok := errors.AsType[*EarlyExit](cause); ok {
-		first, _, _ := strings.Cut(strings.TrimPrefix(exit.Error(), "zuno: helper_failed: "), "\n")
-		if cause = errors.New(first); strings.HasPrefix(first, "runtime: ") { // Go ran out of threads, memory or descriptors
-			return policy.Errorf(policy.IOError, "%s could not start: %s", path, strings.TrimPrefix(first, "runtime: ")).
-				Hint("check free memory, and the limits that `ulimit -u` and `ulimit -n` show")
-		}
-	} else if pathError, ok := errors.AsType[*os.PathError](cause); ok && pathError.Path == path && !Exhausted(cause) {
-		cause = pathError.Err
-	} else {
-		return policy.AsError(cause)
-	}
-	return policy.Errorf(policy.HelperFailed, "cannot use %s: %v", path, cause).
-		Hint("install all four programs from one build, in one directory")
-}
-
-// Exhausted reports whether err comes of running out of a resource.
-func Exhausted(err error) bool {
-	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EAGAIN)
 }

@@ -24,6 +24,12 @@ func (k Kind) String() string { return policy.Name(k) }
 // MarshalText spells k by name.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
+// UnmarshalText is the inverse of MarshalText.
+func (k *Kind) UnmarshalText(name []byte) (err error) {
+	*k, err = policy.Parse[Kind](string(name))
+	return err
+}
+
 // OnUnavailable says what to do on a host that cannot confine.
 type OnUnavailable uint8
 
@@ -39,6 +45,12 @@ func (u OnUnavailable) String() string { return policy.Name(u) }
 
 // MarshalText spells u by name.
 func (u OnUnavailable) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (u *OnUnavailable) UnmarshalText(name []byte) (err error) {
+	*u, err = policy.Parse[OnUnavailable](string(name))
+	return err
+}
 
 // PermissionMode says when a person is asked before a command runs.
 type PermissionMode uint8
@@ -56,3 +68,9 @@ func (m PermissionMode) String() string { return policy.Name(m) }
 
 // MarshalText spells m by name.
 func (m PermissionMode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (m *PermissionMode) UnmarshalText(name []byte) (err error) {
+	*m, err = policy.Parse[PermissionMode](string(name))
+	return err
+}

@@ -112,7 +112,11 @@ func health(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-func (a *api) report(w http.ResponseWriter, _ *http.Request) error {
-	writeJSON(w, http.StatusOK, probe.Run(*a.runner.Config))
+func (a *api) report(w http.ResponseWriter, r *http.Request) error {
+	report, err := probe.Fetch(r.Context(), *a.runner.Config)
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, report)
 	return nil
 }
