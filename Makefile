@@ -3,13 +3,13 @@
 # make dist      an archive for each of $(PLATFORMS), in dist/
 # make deb       a Debian package for $(ARCH), in dist/
 # make demo      run a few real commands in the sandbox
-# make test      every check and test; `make lint`, `test-unit`, `test-confined`
-#                and `test-blackbox` are its parts
+# make test      every check and test; `make lint`, `test-unit`, `test-confined`, `test-race`
+#                and `test-blackbox` are its parts. A skip fails unless .ci/expected-skips has it
 # make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
 #                `make test`. docs/platforms.md lists its parts
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
 # make test-windows   the Windows programs, under Wine; not part of `make test`
-# make stress    fuzzing, the kill, concurrency and soak tests, and the race detector; not part of
+# make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
 #                `make test`. PARTS chooses among them, and .ci/stress lists its settings
 # make bench     measure Zuno beside its peers; BENCH_FLAGS=-help lists the options
 # make clean     remove bin/, dist/ and .cache/
@@ -22,10 +22,13 @@ BIN = bin
 
 PROGRAMS := zuno zuno-shell zuno-guard zuno-probe
 PACKAGES := ./... ./tests/...
-VET_PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+VET_PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
+# The product, and the tests that have code for other platforms. The rest would cost a build of
+# their large libraries for each, so `make cross` vets those. The linter vets all for this host.
+VET_PACKAGES := ./... $(addsuffix /...,$(addprefix ./tests/,blackbox windows internal/harness internal/testaid))
 # The commands that the tests run. .ci/need knows the package of each.
-TEST_TOOLS := bwrap bash cargo curl gcc javac make mvn node npm python3-venv git gzip tar unshare zsh fish groff bash-completion
-SUITES := test-unit test-confined demo test-blackbox
+TEST_TOOLS := bwrap bash cargo curl gcc javac make mvn node npm python3-venv git gzip tar dpkg-deb unshare zsh fish groff bash-completion
+SUITES := test-unit test-confined demo test-blackbox test-race
 # On a Mac the suites that need Linux leave themselves out, and the demo is Linux's.
 ifeq ($(shell uname -s),Darwin)
 TEST_TOOLS := bash git
@@ -33,11 +36,22 @@ SUITES := $(filter-out demo,$(SUITES))
 endif
 # The unit tests that need neither links nor t.TempDir, which Wine 8 cannot remove.
 WINDOWS_UNITS := $(addprefix ./pkg/internal/,proc/guard proc/wire run/decide sys/paths sys/winexec text/secret)
+# The packages that share memory between goroutines, and the tests that do so with a warm sandbox.
+RACE_UNITS := ./pkg/sandbox $(addprefix ./pkg/internal/,serve/... model/... proc/... confine/proxy run/audit)
+RACE_WARM := ^Test(CommandsShareState|EndingOneTree|ItIsRebuilt|ADeadSandbox|RefusalsGoTo)
+
+TOTALS := bin/test-totals
+REPORT = mkdir -p bin && go run ./tests/internal/testreport -totals $(TOTALS)
+# Go's test cache knows neither of the sandbox nor of the programs that a test starts, hence
+# -count=1. Vetting is the linter's job.
+GO_TEST := go test -json -vet=off -count=1
+AS_ROOT := '$(CURDIR)/.ci/as-root'
+TEST_BIN := ZUNO_TEST_BIN='$(CURDIR)/bin/test'
 
 export CGO_ENABLED := 0
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build install dist deb demo test test-suites test-unit test-confined test-blackbox test-tools test-windows test-vm \
+.PHONY: build install dist deb demo test test-suites test-unit test-confined test-race test-blackbox test-programs test-tools test-windows test-vm \
 	lint lint-format lint-vet lint-golangci bench bench-quick clean
 
 build:
@@ -61,7 +75,10 @@ demo: build
 # Lint runs beside the tests at a low priority, so that the first build of the
 # linter uses the time that they spend waiting. Formatting goes first, to fail fast.
 test: lint-format test-tools
-	@$(MAKE) -j2 test-suites lint
+	@rm -f $(TOTALS)
+	@$(MAKE) -j2 test-suites lint; status=$$?; \
+	awk '{ p += $$1; f += $$3; s += $$5 } END { printf "%d passed, %d failed, %d skipped\n", p, f, s }' $(TOTALS); \
+	exit $$status
 
 test-suites:
 	@for suite in $(SUITES); do $(MAKE) $$suite || exit; done
@@ -69,24 +86,36 @@ test-suites:
 test-tools:
 	@.ci/need $(TEST_TOOLS)
 
+# Built once for all the suites, with the flags that the harness would use.
+test-programs:
+	@go build -buildvcs=false -ldflags=-w -o bin/test/ $(addprefix ./,$(PROGRAMS) tests/internal/testaid)
+
 test-unit:
-	go test ./...
+	@$(REPORT) $(GO_TEST) ./...
 
-# Go's test cache knows neither of the sandbox nor of the programs that a test
-# starts, hence -count=1 here and below.
-test-confined: build test-tools
-	bin/zuno run -- go test -count=1 ./...
+# With the host's caches nothing is compiled again. tests/realwork builds with the sandbox's own.
+test-confined: test-programs test-tools
+	@cache=$$(go env GOCACHE); $(REPORT) -when confined bin/test/zuno run --write "$$cache" -- \
+		env GOCACHE="$$cache" GOMODCACHE="$$(go env GOMODCACHE)" $(GO_TEST) ./...
 
-test-blackbox: test-tools
-	go test -count=1 -exec "'$(CURDIR)/.ci/as-root'" ./tests/...
+test-blackbox: test-programs test-tools
 	@.ci/as-root --explain
+	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT)" ./tests/...
+
+# By default the detector waits for a second at each exit.
+test-race: RACE = env CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(TEST_BIN) $(GO_TEST) -race
+test-race: test-programs test-tools
+	@$(REPORT) $(RACE) $(RACE_UNITS)
+ifneq ($(shell uname -s),Darwin)
+	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
+endif
 
 VM_PARTS := test-vm-limits test-vm-amd64 test-vm-no-landlock test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
-VM_SKIP := ^Test(Thousand|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithoutLandlock)|/^root$$|//^root$$
+VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithoutLandlock)|/^root$$|//^root$$
 VM_RUN ?= .
 GUEST = .ci/vm -t 1200 -r '$(VM_RUN)'
 
@@ -109,12 +138,13 @@ test-vm-arm64:
 test-containers:
 	$(GUEST) -p 'apparmor crun docker.io libc-bin podman' ./tests/containers
 
-test-old-bwrap: test-tools
-	go test -count=1 -exec "'$(CURDIR)/.ci/as-root' '$(CURDIR)/.ci/old-bwrap'" $(CONFINEMENT)
+test-old-bwrap: test-programs test-tools
+	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT) '$(CURDIR)/.ci/old-bwrap'" $(CONFINEMENT)
 
 cross:
 	@.ci/need qemu-riscv64
 	go test -count=1 -timeout 30m -tags cross ./tests/cross
+	@$(MAKE) lint-vet VET_PACKAGES='$(PACKAGES)'
 
 test-windows:
 	@.ci/wine --prepare
@@ -133,7 +163,7 @@ lint-golangci:
 lint-vet:
 	@for platform in $(VET_PLATFORMS); do \
 		echo "go vet for $$platform"; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} nice go vet $(PACKAGES) || exit; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} nice go vet $(VET_PACKAGES) || exit; \
 	done
 
 .PHONY: stress

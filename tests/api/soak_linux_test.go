@@ -62,7 +62,7 @@ func measure(t *testing.T) usage {
 // The number of commands is API_TEST_COMMANDS, which `make stress` sets to 100,000.
 func TestManyCommandsAtOnceLeaveNothingBehind(t *testing.T) {
 	inWorld(t, func() {
-		total, err := strconv.Atoi(cmp.Or(os.Getenv("API_TEST_COMMANDS"), "6000"))
+		total, err := strconv.Atoi(cmp.Or(os.Getenv("API_TEST_COMMANDS"), "4000"))
 		if err != nil {
 			t.Fatal(err)
 		}

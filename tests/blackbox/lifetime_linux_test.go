@@ -55,8 +55,8 @@ func TestTimeoutEndsTheWholeTree(t *testing.T) {
 	})
 }
 
-// Each of the two users takes 500 kills.
-func TestThousandKillsDuringStartUp(t *testing.T) {
+func TestManyKillsDuringStartUp(t *testing.T) {
+	kills := h.Rounds(60, 500) // for each of the two users
 	h.Each(t, func(t *testing.T, w *h.World) {
 		h.Plant("$HOME/.ssh/id_ed25519", "$HOME/.aws/credentials", "$HOME/.netrc", ".agents/notes")(w)
 		w.Env["TMPDIR"] = w.TempDir(w.Root)
@@ -66,7 +66,7 @@ func TestThousandKillsDuringStartUp(t *testing.T) {
 		// The window follows this machine's start-up time, whatever its load: it grows after a kill
 		// that came before the command, and shrinks faster after one that came too late.
 		window, early := 10*time.Millisecond, 0
-		for round := range 500 {
+		for round := range kills {
 			options := h.TreeOptions{KillAfter: 1 + rand.N(window), KillGroup: round%4 == 0}
 			result := w.StartTree(options, "zuno", "run", "-c", "echo up; exec sleep 600").WantNoSurvivors().WantCode(137)
 			if t.Failed() {
@@ -79,7 +79,7 @@ func TestThousandKillsDuringStartUp(t *testing.T) {
 				window -= window / 10
 			}
 		}
-		t.Logf("%d of 500 kills came before the command; the last window was %v", early, window)
+		t.Logf("%d of %d kills came before the command; the last window was %v", early, kills, window)
 		if after := w.List(w.Root); !slices.Equal(before, after) {
 			t.Errorf("files before: %q\nfiles after: %q", before, after)
 		}
@@ -97,17 +97,18 @@ func TestNothingIsLeftInTmp(t *testing.T) {
 }
 
 func TestManyRunsShareAWorkspace(t *testing.T) {
+	runs := h.Rounds(48, 200)
 	h.Each(t, func(t *testing.T, w *h.World) {
 		h.Plant("$HOME/.ssh/id_ed25519", "$HOME/.netrc", ".agents/notes")(w)
 		w.Mkdir("out")
 		before := len(w.List("."))
-		w.Run("sh", "-c", `seq 200 | xargs -P 16 -I N zuno run -c 'echo N > /tmp/n; cp /tmp/n out/N'`).Want(0, "")
-		for n := 1; n <= 200; n++ {
+		w.Run("sh", "-c", `seq $0 | xargs -P 16 -I N zuno run -c 'echo N > /tmp/n; cp /tmp/n out/N'`, fmt.Sprint(runs)).Want(0, "")
+		for n := 1; n <= runs; n++ {
 			if got := w.Read(fmt.Sprint("out/", n)); got != fmt.Sprintln(n) {
 				t.Errorf("run %d wrote %q", n, got)
 			}
 		}
-		if after := w.List("."); len(after) != before+200 {
+		if after := w.List("."); len(after) != before+runs {
 			t.Errorf("the workspace holds more than the output: %q", after)
 		}
 	})
@@ -115,13 +116,17 @@ func TestManyRunsShareAWorkspace(t *testing.T) {
 
 // Seccomp and Landlock bind one thread, and a goroutine that strays from it does so only now and then.
 func TestEveryRunIsFiltered(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
-		w.Env["ATTEMPT"] = "testaid socket inet stream 2> /dev/null && echo through; true"
-		if promises(w, h.HostFIFOs) {
-			w.Shell(`mkfifo "$OUTSIDE/fifo"`)
-			w.Env["ATTEMPT"] += `; (exec 3<> "$OUTSIDE/fifo") 2> /dev/null && echo through; true`
-		}
-		w.Run("sh", "-c", `seq 48 | xargs -P 8 -I N zuno run -c 'eval "$ATTEMPT"'`).Want(0, "")
+	t.Parallel()
+	neverGetsThrough := func(w *h.World, attempt string) {
+		w.Env["ATTEMPT"], w.Env["RUNS"] = attempt+" 2> /dev/null && echo through; true", fmt.Sprint(h.Rounds(24, 240))
+		w.Run("sh", "-c", `eval "$ATTEMPT"`).Want(0, "through\n")
+		w.Run("sh", "-c", `seq $RUNS | xargs -P 8 -I N zuno run -c 'eval "$ATTEMPT"'`).Want(0, "")
+	}
+	h.EachNamed(t, "seccomp", func(_ *testing.T, w *h.World) { neverGetsThrough(w, "testaid socket inet stream") })
+	h.EachNamed(t, "Landlock", func(_ *testing.T, w *h.World) {
+		w.Need(h.HostFIFOs)
+		w.Shell(`mkfifo "$OUTSIDE/fifo"`)
+		neverGetsThrough(w, `(exec 3<> "$OUTSIDE/fifo")`)
 	})
 }
 

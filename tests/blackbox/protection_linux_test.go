@@ -94,10 +94,7 @@ func TestOtherMountsAreReadOnly(t *testing.T) {
 
 func TestLateMountsAreReadOnly(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		if !promises(w, h.LateMounts) {
-			t.Log("the report admits that this kernel cannot cover them")
-			return
-		}
+		w.Need(h.LateMounts)
 		// The mount is shared, as on most hosts, so that what is mounted under it later spreads.
 		const host = `mount --bind "$OUTSIDE" "$OUTSIDE"; mount --make-shared "$OUTSIDE"
 			(until [ -e up ]; do sleep 0.01; done; mount --bind "$OUTSIDE/real" "$OUTSIDE/late"; : > mounted) &`

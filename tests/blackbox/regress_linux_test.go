@@ -74,7 +74,7 @@ func TestBackgroundRunLeavesTheTerminalAlone(t *testing.T) {
 func TestKilledJobDoesNotStopAgain(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		terminal := w.InteractiveBash()
-		for range 25 {
+		for range h.Rounds(8, 25) {
 			terminal.Enter(`zuno run -c 'echo started; exec sleep 600'`)
 			terminal.Expect("started\r\n")
 			terminal.Type(h.CtrlZ)

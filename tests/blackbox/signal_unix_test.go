@@ -95,10 +95,7 @@ func TestKillingOwnGroupSparesTheCaller(t *testing.T) {
 	const caller = `trap 'echo caller hit' TERM; $RUN sh -c 'kill 0'; echo "status $?."`
 	for _, place := range list("no terminal", "terminal") {
 		h.EachNamed(t, place, func(t *testing.T, w *h.World) {
-			if !promises(w, h.SignalIsolation) {
-				t.Log("the report admits that this kernel cannot keep signals in")
-				return
-			}
+			w.Need(h.SignalIsolation)
 			status := "status 143."
 			hitsCaller := func() bool {
 				var process *h.Process

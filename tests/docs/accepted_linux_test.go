@@ -19,7 +19,7 @@ import (
 func TestShellBlocksAreAccepted(t *testing.T) {
 	eachBlock(t, []string{"sh"}, func(w *h.World, b block) {
 		if b.exempt {
-			return
+			w.T.Skip("the page marks this block as not run")
 		}
 		for _, argv := range zunoCalls(w, b.text) {
 			w.Must(accept(w, argv))

@@ -17,7 +17,7 @@ type exchange struct{ command, output string }
 func TestConsoleBlocksPrintWhatTheyShow(t *testing.T) {
 	eachBlock(t, []string{"console"}, func(w *h.World, b block) {
 		if b.exempt {
-			return
+			w.T.Skip("the page marks this block as not run")
 		}
 		w.Env["SHELL"] = "/bin/bash"
 		w.Write("$HOME/.bashrc", "")

@@ -107,8 +107,20 @@ func TestAtMostFiveHints(t *testing.T) {
 	})
 }
 
+func TestSocketsThatCannotBeAllowed(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		for _, dir := range []string{w.Outside, w.Workspace, w.TempDir("/tmp")} {
+			h.Listen("unix", dir+"/s")(w)
+			w.Run("testaid", "without", "landlock", "zuno", "run", "--allow-socket", dir+"/s", "--", "true").WantRefusal("unsupported_policy")
+		}
+		run(w, "--allow-socket $OUTSIDE", "true").WantRefusal("invalid_path")
+		run(w, "--allow-socket @abstract", "true").WantRefusal("unsupported_policy")
+	})
+}
+
 func TestOneSocketCanBeAllowed(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Need(h.OwnUnixSockets)
 		for _, dir := range []string{w.Outside, w.Workspace, w.TempDir("/tmp")} {
 			for _, name := range []string{"/yes.sock", "/no.sock"} {
 				listener, err := net.Listen("unix", dir+name)
@@ -123,14 +135,9 @@ func TestOneSocketCanBeAllowed(t *testing.T) {
 			}
 			w.Shell(fetch("/no.sock"))
 			allow := "--allow-socket " + dir + "/yes.sock"
-			w.Run("sh", "-c", "testaid without landlock zuno run "+allow+" -- true").WantRefusal("unsupported_policy")
-			if h.ZunoRun().Capabilities(w).Has(t, h.OwnUnixSockets) {
-				wantCure(w, "--explain", fetch("/yes.sock"), dir+"/yes.sock", allow)
-				run(w, allow, fetch("/no.sock")).WantCode(1)
-			}
+			wantCure(w, "--explain", fetch("/yes.sock"), dir+"/yes.sock", allow)
+			run(w, allow, fetch("/no.sock")).WantCode(1)
 		}
-		run(w, "--allow-socket $OUTSIDE", "true").WantRefusal("invalid_path")
-		run(w, "--allow-socket @abstract", "true").WantRefusal("unsupported_policy")
 	})
 }
 

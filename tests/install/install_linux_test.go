@@ -75,13 +75,14 @@ func TestWays(t *testing.T) {
 	// -trimpath only shares the build cache with make.
 	s.sh(t, `cd clone; CGO_ENABLED=1 GOBIN="$SITE/go/bin" GOFLAGS=-trimpath go install ./...`)
 	prefixes := map[string]string{"make install": "stage/opt/my tools", "archive": "archive", "go install": "go"}
-	if _, err := exec.LookPath("dpkg-deb"); err == nil {
+	t.Run("Debian package", func(t *testing.T) {
+		if _, err := exec.LookPath("dpkg-deb"); err != nil {
+			t.Skip("this host has no dpkg-deb")
+		}
 		s.sh(t, `umask 077; make -C clone deb; umask 022; dpkg-deb -x clone/dist/zuno_*.deb deb`)
 		prefixes["deb"] = "deb/usr"
-		t.Run("control", func(t *testing.T) { checkDeb(t, s) })
-	} else {
-		t.Log("this host has no dpkg-deb, so the Debian package is not tested")
-	}
+		checkDeb(t, s)
+	})
 
 	wantMatch(t, s.sh(t, `cd clone/dist; sha256sum -c SHA256SUMS`), `zuno_`+untagged+`_linux_\w+\.tar\.gz: OK`)
 	wantMatch(t, s.sh(t, `archive/bin/zuno --version`), `^zuno `+untagged+`$`)

@@ -3,7 +3,6 @@ package realwork
 import (
 	"archive/zip"
 	"bytes"
-	"os"
 	"testing"
 
 	h "zuno/pkg/tests/internal/harness"
@@ -39,23 +38,19 @@ func downloadGoModule(w *h.World) {
 
 // The standard library is slow to compile, so one test does all that needs it, as one user.
 func TestGoBuildAndTest(t *testing.T) {
-	withTools(t, []string{"go"}, func(t *testing.T, w *h.World) {
-		if w.User.UID != os.Geteuid() {
-			return
-		}
-		files{
-			"go.mod":       "module example.test/app\ngo 1.21\n",
-			"main.go":      "package main\nfunc main() { println(\"built\") }\n",
-			"main_test.go": "package main\nimport \"testing\"\nfunc TestIt(t *testing.T) { t.TempDir() }\n",
-		}.write(w)
-		wantIn(w, confined(w, "go build -v && ./app && go test -vet=off"), "runtime\n", "built\n", "PASS")
-		wantNotIn(w, confined(w, "rm app; go build -v"), "runtime")
+	w := callersWorld(t, "go")
+	files{
+		"go.mod":       "module example.test/app\ngo 1.21\n",
+		"main.go":      "package main\nfunc main() { println(\"built\") }\n",
+		"main_test.go": "package main\nimport \"testing\"\nfunc TestIt(t *testing.T) { t.TempDir() }\n",
+	}.write(w)
+	wantIn(w, confined(w, "go build -v && ./app && go test -vet=off"), "runtime\n", "built\n", "PASS")
+	wantNotIn(w, confined(w, "rm app; go build -v"), "runtime")
 
-		downloadGoModule(w)
-		w.Write("main.go", "package main\nimport \"example.test/app/lib\"\nfunc main() { println(lib.Word) }\n")
-		wantIn(w, twiceAtOnce(w, `go build -o "$0" && "./$0"`), "downloaded\ndownloaded\n")
-		wantIn(w, confined(w, "go test -vet=off"), "PASS")
-	})
+	downloadGoModule(w)
+	w.Write("main.go", "package main\nimport \"example.test/app/lib\"\nfunc main() { println(lib.Word) }\n")
+	wantIn(w, twiceAtOnce(w, `go build -o "$0" && "./$0"`), "downloaded\ndownloaded\n")
+	wantIn(w, confined(w, "go test -vet=off"), "PASS")
 }
 
 func TestGoModulesOffline(t *testing.T) {

@@ -39,21 +39,36 @@ func (f files) write(w *h.World) {
 func withTools(t *testing.T, tools []string, test func(*testing.T, *h.World)) {
 	t.Helper()
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.Env["PATH"] = h.BinDir() + ":" + os.Getenv("PATH")
-		w.Env["RUSTUP_HOME"] = cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup")
-		for _, tool := range tools {
-			if w.Run("sh", "-c", "command -v "+tool).Code == 0 {
-				continue
-			}
-			if _, err := exec.LookPath(tool); err != nil || w.User.UID == os.Geteuid() {
-				t.Fatalf("%s is missing: run make test-tools", tool)
-			}
-			t.Skipf("%s is installed where only the invoking user can run it", tool)
-		}
-		// Go leaves directories that only root could remove.
-		t.Cleanup(func() { w.Run("chmod", "-R", "u+rwx", w.Root) })
+		needTools(w, tools...)
 		test(t, w)
 	})
+}
+
+// callersWorld is for a test that is too slow to run as both users.
+func callersWorld(t *testing.T, tools ...string) *h.World {
+	t.Helper()
+	t.Parallel()
+	w := h.NewWorld(t, h.User{UID: os.Geteuid(), GID: os.Getegid()})
+	needTools(w, tools...)
+	return w
+}
+
+func needTools(w *h.World, tools ...string) {
+	t := w.T
+	t.Helper()
+	w.Env["PATH"] = h.BinDir() + ":" + os.Getenv("PATH")
+	w.Env["RUSTUP_HOME"] = cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup")
+	for _, tool := range tools {
+		if w.Run("sh", "-c", "command -v "+tool).Code == 0 {
+			continue
+		}
+		if _, err := exec.LookPath(tool); err != nil || w.User.UID == os.Geteuid() {
+			t.Fatalf("%s is missing: run make test-tools", tool)
+		}
+		t.Skipf("%s is installed where only the invoking user can run it", tool)
+	}
+	// Go leaves directories that only root could remove.
+	t.Cleanup(func() { w.Run("chmod", "-R", "u+rwx", w.Root) })
 }
 
 // succeed runs argv with more patience than the harness has, and returns all its output.

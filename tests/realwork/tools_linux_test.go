@@ -5,7 +5,6 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
-	"os"
 	"testing"
 
 	h "zuno/pkg/tests/internal/harness"
@@ -81,7 +80,7 @@ func otherProject(w *h.World) string {
 }
 
 const pythonProgram = `
-import asyncio, multiprocessing, sys, tempfile
+import asyncio, multiprocessing, tempfile
 
 async def main():
     child = await asyncio.create_subprocess_exec("true")
@@ -91,43 +90,39 @@ if __name__ == "__main__":
     asyncio.run(main())
     with multiprocessing.Pool(1) as pool, tempfile.TemporaryFile():
         print(pool.map(abs, [-1]))
-    if sys.argv[1] == "true":
-        with multiprocessing.Manager() as manager:
-            print(manager.list(["managed"]))
 `
 
 func TestPython(t *testing.T) {
-	withTools(t, []string{"python3"}, func(t *testing.T, w *h.World) {
-		// A manager listens on a Unix socket, which older kernels cannot allow.
-		manager := h.ZunoRun().Capabilities(w).Has(t, h.OwnUnixSockets)
+	withTools(t, []string{"python3"}, func(_ *testing.T, w *h.World) {
 		w.Write("main.py", pythonProgram)
-		output := confined(w, fmt.Sprint("python3 -m venv --without-pip bare; bare/bin/python main.py ", manager))
-		if wantIn(w, output, "thread 0\n", "[1]\n"); manager {
-			wantIn(w, output, "['managed']")
-		}
+		wantIn(w, confined(w, "python3 -m venv --without-pip bare; bare/bin/python main.py"), "thread 0\n", "[1]\n")
+	})
+}
+
+func TestPythonManager(t *testing.T) {
+	withTools(t, []string{"python3"}, func(_ *testing.T, w *h.World) {
+		w.Need(h.OwnUnixSockets) // which a manager listens on
+		w.Write("main.py", "import multiprocessing\nif __name__ == '__main__':\n    with multiprocessing.Manager() as m: print(m.list(['managed']))\n")
+		wantIn(w, confined(w, "python3 main.py"), "['managed']")
 	})
 }
 
 func TestPip(t *testing.T) {
-	withTools(t, []string{"python3"}, func(t *testing.T, w *h.World) {
-		if w.User.UID != os.Geteuid() {
-			return // installing pip is slow
-		}
-		const wheel = "/word-1.0-py3-none-any.whl"
-		server := registry(t, func(string) files {
-			return files{wheel: zipped(w, files{
-				"word.py": "print('downloaded')", "word-1.0.dist-info/RECORD": "",
-				"word-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: word\nVersion: 1.0\n",
-				"word-1.0.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-			})}
-		})
-		const options = " --disable-pip-version-check --no-index --trusted-host 127.0.0.1 -r requirements.txt"
-		confined(w, "python3 -m venv venv")
-		w.Write("requirements.txt", server.URL+wheel)
-		onHost(w, `venv/bin/pip download -d "$OUTSIDE"`+options)
-		server.Close()
-		wantIn(w, confined(w, "venv/bin/pip install"+options+"; venv/bin/python -m word"), "downloaded\n")
+	w := callersWorld(t, "python3")
+	const wheel = "/word-1.0-py3-none-any.whl"
+	server := registry(t, func(string) files {
+		return files{wheel: zipped(w, files{
+			"word.py": "print('downloaded')", "word-1.0.dist-info/RECORD": "",
+			"word-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: word\nVersion: 1.0\n",
+			"word-1.0.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		})}
 	})
+	const options = " --disable-pip-version-check --no-index --trusted-host 127.0.0.1 -r requirements.txt"
+	confined(w, "python3 -m venv venv")
+	w.Write("requirements.txt", server.URL+wheel)
+	onHost(w, `venv/bin/pip download -d "$OUTSIDE"`+options)
+	server.Close()
+	wantIn(w, confined(w, "venv/bin/pip install"+options+"; venv/bin/python -m word"), "downloaded\n")
 }
 
 func TestMaven(t *testing.T) {

@@ -17,7 +17,7 @@ type Case struct {
 	Happened  Judge
 	Allowed   bool
 
-	Needs Capability // if set, the verdict holds only where the report promises this
+	Needs Capability // if set, the case is skipped unless the report promises this
 	// LinuxOnly marks what macOS has no counterpart of, or refuses as a policy.
 	LinuxOnly bool
 	RootOnly  bool // only root can do it, even without Zuno
@@ -49,9 +49,8 @@ func Control(t *testing.T, cases []Case) {
 func Check(t *testing.T, surface Surface, cases []Case) {
 	t.Helper()
 	eachCase(t, cases, func(c Case, w *World) {
-		if c.Needs != "" && !surface.Capabilities(w).Has(w.T, c.Needs) {
-			w.T.Logf("the report admits that this kernel lacks %s", c.Needs)
-			return
+		if c.Needs != "" {
+			surface.Capabilities(w).Need(w.T, c.Needs)
 		}
 		result := c.run(w, func(script string) func() Result { return surface.Start(w, c.Policy, script) })
 		switch happened := c.Happened(w, result); {

@@ -12,8 +12,10 @@
 // What the sandbox allows and refuses is written as a table of [Case] values. [Check] runs a table
 // through any [Surface], and [Control] shows that each action succeeds without Zuno.
 //
-// The programs are built from the checkout, once for each test process. Where there is no Go
-// toolchain, ZUNO_TEST_BIN names a directory that holds the four programs and testaid.
+// The programs are built from the checkout, once for each test process, unless ZUNO_TEST_BIN names
+// a directory that holds the four programs and testaid, as it does under make and in a guest.
+//
+// A test that the host cannot run says so with Skip, as [World.Need] does, and never just returns.
 package harness
 
 import (
@@ -57,6 +59,14 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
+// Rounds is how often a storm repeats: few times in CI, and many under `make stress`.
+func Rounds(few, many int) int {
+	if os.Getenv("ZUNO_TEST_STRESS") != "" {
+		return many
+	}
+	return few
+}
+
 // BinDir is the directory of the programs under test. It comes first in a world's PATH.
 func BinDir() string { return filepath.Join(suiteDir, "bin") }
 
@@ -93,7 +103,8 @@ func installPrograms() error {
 		return os.CopyFS(BinDir(), os.DirFS(prebuilt))
 	}
 	packages := strings.Fields("zuno/zuno zuno/zuno-shell zuno/zuno-guard zuno/zuno-probe zuno/pkg/tests/internal/testaid")
-	build := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", BinDir() + "/"}, packages...)...)
+	// Only the linker gets a flag, to save time, so the compiled packages are those of any other build.
+	build := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", BinDir() + "/"}, packages...)...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the programs: %w\n%s", err, output)

@@ -98,3 +98,17 @@ func (c Capabilities) Has(t testing.TB, name Capability) bool {
 	}
 	return enforced
 }
+
+// Need skips the test unless a capability is enforced. CI accepts only the skips in .ci/expected-skips.
+func (c Capabilities) Need(t testing.TB, name Capability) {
+	t.Helper()
+	if !c.Has(t, name) {
+		t.Skipf("the report admits that this kernel lacks %s", name)
+	}
+}
+
+// Need is [Capabilities.Need] for zuno run in this world.
+func (w *World) Need(name Capability) {
+	w.T.Helper()
+	ZunoRun().Capabilities(w).Need(w.T, name)
+}
