@@ -7,7 +7,6 @@ import (
 
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/guard"
-	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -30,7 +29,7 @@ func Main() {
 		{Name: "--timeout", Value: "DURATION", Help: "end the tree after this long, and exit 124"},
 	}}
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
-		if err := headroom.Check(); err != nil {
+		if err := client.CheckHeadroom(); err != nil {
 			return 0, err
 		}
 		options := guard.Options{Args: line.Operands, Grace: client.DefaultGrace}

@@ -6,8 +6,8 @@ import (
 	"runtime"
 
 	"zuno/pkg/internal/diagnose/probe"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/run/config"
-	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
@@ -30,7 +30,7 @@ func Main() {
 	}
 	syntax := flags.Syntax{Command: "zuno-probe", Usage: usage, Flags: probe.Flags()}
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
-		if err := headroom.Check(); err != nil {
+		if err := client.CheckHeadroom(); err != nil {
 			return 0, err
 		}
 		if err := syntax.NeedNoOperands(line); err != nil {

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/selftest"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/pid1"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/config"
-	"zuno/pkg/internal/sys/headroom"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
@@ -32,7 +32,7 @@ func Main() {
 	}
 	syntax := flags.Syntax{Command: "zuno-shell", Usage: usage, Flags: confinedFlags()}
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
-		if err := headroom.Check(); err != nil {
+		if err := client.CheckHeadroom(); err != nil {
 			return 0, err
 		}
 		settings, err := config.LoadFlags(line)

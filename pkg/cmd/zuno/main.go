@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/internal/sys/headroom"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
@@ -41,7 +41,7 @@ func Main() {
 	}
 	syntax := sub.syntax()
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {
-		if err := headroom.Check(); err != nil {
+		if err := client.CheckHeadroom(); err != nil {
 			return 0, err
 		}
 		return sub.action(syntax, line)

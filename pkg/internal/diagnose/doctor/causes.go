@@ -25,7 +25,7 @@ func (h Host) explain(f Finding, report probe.Report) Checklist {
 			"if this release has none so new, upgrade the distribution, or build bubblewrap and install it as /usr/bin/bwrap, root:root 0755",
 		}
 	case policy.UntrustedLauncher:
-		switch path := ownedByOverflow(report.Launcher); {
+		switch path := pathWithUnmappedOwner(report.Launcher); {
 		case path == "":
 		case h.InUserNamespace:
 			f.Cause = "Zuno is in an outer user namespace that does not map the owner of " + path + ", so it cannot tell root's files from anyone's"
@@ -43,7 +43,9 @@ func (h Host) explain(f Finding, report probe.Report) Checklist {
 	return Checklist{f}
 }
 
-func ownedByOverflow(launcher *trust.Launcher) string {
+// pathWithUnmappedOwner finds a file, from the launcher up, whose owner shows as the
+// ID that stands for users whom a user namespace does not map.
+func pathWithUnmappedOwner(launcher *trust.Launcher) string {
 	if launcher != nil {
 		for _, file := range append([]trust.LauncherFile{launcher.LauncherFile}, launcher.Ancestors...) {
 			if file.UID == trust.OverflowUID {

@@ -101,7 +101,7 @@ func verdict(report probe.Report) Checklist {
 	if report.ResolutionKind == nil {
 		finding.Text = "are refused"
 		if refusal := report.Error; refusal != nil && (report.Failure == nil || report.Failure.Code != refusal.Code) {
-			return Checklist{failure("guard", refusal), finding} // no check covers an unconfined start
+			return Checklist{failure("guard", refusal), finding} // the checks do not try zuno-guard, so none has named this
 		}
 		return Checklist{finding}
 	}

@@ -35,8 +35,8 @@ func Run(settings Settings) Report {
 	})
 	r.Error = r.Failure // no backend gets past a bad policy
 
-	// The native backend probes nothing, but its operator needs to know whether
-	// it is still called for.
+	// The native backend needs no launcher, but whoever chose it should learn
+	// whether this host could confine after all.
 	if p.Mode == policy.DangerFullAccess {
 		r.skip(unconfined, CheckLauncher, CheckDiscovery)
 	} else {

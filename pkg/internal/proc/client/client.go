@@ -13,7 +13,7 @@ import (
 // zuno-guard.
 type Supervisor interface {
 	// Start runs a command. The channel gets its Stopped messages, then an
-	// Exited or a Failed one.
+	// Exited or a Failed one. [StartProcess] does the rest.
 	Start(request *wire.Start, files []*os.File) (<-chan wire.Message, error)
 	// Send passes on a Signal, Cancel or Stopped message, if the supervisor lives.
 	Send(wire.Message)

@@ -81,6 +81,8 @@ func (c *connection) Close() {
 	<-c.gone
 }
 
+// dispatch hands each message to the command that it is about. When the supervisor
+// hangs up, it fails the commands that are left.
 func (c *connection) dispatch() {
 	for {
 		message, fds, err := c.launch.conn.Receive()
@@ -89,7 +91,7 @@ func (c *connection) dispatch() {
 		}
 		wire.CloseAll(fds...)
 		c.deliver(message)
-		// Let the waiter have this thread, which is awake, before blocking it.
+		// Run the waiter on this thread now: waking another for it is slower.
 		runtime.Gosched()
 	}
 	c.mu.Lock()

@@ -81,7 +81,7 @@ func (g *guards) Start(request *wire.Start, files []*os.File) (<-chan wire.Messa
 	g.lastID++
 	id := g.lastID
 	request.ID = id
-	if err := next.hand(request, files, g.options); err != nil {
+	if err := next.sendCommand(request, files, g.options); err != nil {
 		return nil, unusable(g.path, cmp.Or(next.finish(), err.Error()))
 	}
 	g.busy[id] = next
@@ -170,7 +170,8 @@ func launchGuard(path string) (*guard, error) {
 	return g, nil
 }
 
-func (g *guard) hand(request *wire.Start, files []*os.File, options Options) (err error) {
+// sendCommand copies the files into the guard's process, and asks it to run the command.
+func (g *guard) sendCommand(request *wire.Start, files []*os.File, options Options) (err error) {
 	job := wire.Job{Memory: options.Limits.Memory, PIDs: cmp.Or(options.Limits.PIDs, policy.DefaultPIDs), Warm: options.Warm}
 	gone := g.command.Process.WithHandle(func(process uintptr) {
 		for i, file := range files {

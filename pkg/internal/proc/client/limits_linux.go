@@ -18,7 +18,7 @@ type limits struct {
 	// byRlimit leaves the processes to a sandbox's PID 1.
 	byRlimit bool
 	asked    policy.Limits
-	// breaches is how many of each kind have been reported.
+	// These count the times that each limit was reached, as last reported.
 	memoryBreaches, processBreaches int
 }
 

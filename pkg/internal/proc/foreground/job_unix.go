@@ -88,10 +88,11 @@ func (j *Job) relaySignals(relay func(syscall.Signal)) {
 	}
 }
 
-// catchUp returns once the signals sent so far have been passed on, so that a
-// Ctrl-C for one command is not taken for the next one's. A harmless signal with
-// a higher number follows them through the kernel and the runtime.
-func (j *Job) catchUp() {
+// awaitRelayedSignals returns once the signals sent so far have been passed on, so
+// that a Ctrl-C for one command is not taken for the next one's. It sends itself
+// SIGCONT as a marker: that is harmless, and having a higher number than SIGINT,
+// it is delivered after it.
+func (j *Job) awaitRelayedSignals() {
 	select {
 	case <-j.continued:
 	default:

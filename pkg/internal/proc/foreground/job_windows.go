@@ -49,5 +49,5 @@ func stopJob()                {}
 // ReapAsInit does nothing: Windows has no orphans to reap.
 func ReapAsInit() {}
 
-// catchUp does nothing: Windows has no signal to follow a Ctrl-C with.
-func (*Job) catchUp() {}
+// awaitRelayedSignals does nothing: Windows has no signal to follow a Ctrl-C with.
+func (*Job) awaitRelayedSignals() {}

@@ -3,7 +3,6 @@ package foreground
 import (
 	"context"
 	"os"
-	"os/signal"
 	"sync"
 	"syscall"
 
@@ -17,11 +16,11 @@ type Series struct {
 	job *Job
 
 	mu      sync.Mutex
-	busy    bool
+	busy    bool // a command or other work is under way
 	current Process
 	cancel  func()         // ends the work given to Do
 	early   syscall.Signal // came while the command was being prepared
-	fatal   syscall.Signal
+	fatal   syscall.Signal // TERM or HUP, once one has come
 	cleanUp func()
 }
 
@@ -50,11 +49,11 @@ func (s *Series) caught(caught syscall.Signal) {
 			s.cancel()
 		}
 	default:
-		s.exitIfTold()
+		s.exitIfFatal()
 	}
 }
 
-func (s *Series) exitIfTold() {
+func (s *Series) exitIfFatal() {
 	if s.fatal != 0 {
 		s.cleanUp()
 		os.Exit(policy.ExitSignal + int(s.fatal))
@@ -66,7 +65,7 @@ func (s *Series) Run(prepare func() (Command, error)) (client.Result, error) {
 	s.locked(func() { s.busy, s.early = true, 0 })
 	defer s.locked(func() {
 		s.busy, s.current = false, nil
-		s.exitIfTold()
+		s.exitIfFatal()
 	})
 	prepared, err := prepare()
 	if err != nil {
@@ -85,7 +84,7 @@ func (s *Series) Run(prepare func() (Command, error)) (client.Result, error) {
 		return result, err
 	}
 	result, err = s.current.Wait(stopJob)
-	s.job.catchUp()
+	s.job.awaitRelayedSignals()
 	s.job.reclaimTerminal()
 	return result, Report(result, err)
 }
@@ -98,7 +97,7 @@ func (s *Series) Do(work func(context.Context)) {
 	s.locked(func() { s.busy, s.cancel = true, cancel })
 	defer s.locked(func() {
 		s.busy, s.cancel = false, nil
-		s.exitIfTold()
+		s.exitIfFatal()
 	})
 	work(ctx)
 }
@@ -106,24 +105,12 @@ func (s *Series) Do(work func(context.Context)) {
 // Interrupt does to the current work or command what Ctrl-C would.
 func (s *Series) Interrupt() { s.caught(syscall.SIGINT) }
 
-// StopSignals catches TERM, INT and HUP, but for one that this process was
-// started to ignore. It is for a program that runs no foreground command.
-func StopSignals() <-chan os.Signal {
-	signals := make(chan os.Signal, 2)
-	for _, stop := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(stop) {
-			signal.Notify(signals, stop)
-		}
-	}
-	return signals
-}
-
 // WhileIdle is for preparation that waits for a person. Meanwhile TERM and HUP
 // end this process at once, as they do between commands.
 func (s *Series) WhileIdle(wait func()) {
 	s.locked(func() {
 		s.busy = false
-		s.exitIfTold()
+		s.exitIfFatal()
 	})
 	defer s.locked(func() { s.busy = true })
 	wait()

@@ -2,7 +2,8 @@
 //
 // The guard is two processes. The first stands in for the command and watches
 // the parent. The second supervises the tree, and ends it when the first says
-// so or is itself killed. Zuno starts only the second, and is its own first.
+// so or is itself killed. Zuno starts only the second, and does the work of
+// the first itself.
 package guard
 
 import (
@@ -64,7 +65,7 @@ func startSupervisor(onTerminal bool) (*foreground.Job, client.Supervisor, error
 	return job, supervisor, err
 }
 
-// cancelWhenEnded cancels the command only on a verdict that the parent has ended.
+// cancelWhenEnded cancels the command only if the parent is known to have ended.
 func cancelWhenEnded(watch parentWatch, stderr io.Writer, cancel func()) {
 	if err := watch.wait(); err != nil {
 		notice.Warn(stderr, "the watch on the guard's parent broke, so the command runs on unwatched: "+err.Error())

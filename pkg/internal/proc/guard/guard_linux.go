@@ -36,7 +36,7 @@ func (w parentWatch) ended(wait bool) (bool, error) {
 	}
 }
 
-// keepDaemons has them stay in this process's tree.
+// keepDaemons has orphans come to this process, so that a daemon stays in its tree.
 func keepDaemons() error {
 	return os.NewSyscallError("become a subreaper", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }

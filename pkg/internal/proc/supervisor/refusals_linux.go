@@ -45,11 +45,12 @@ func argsOf(thread int) []string {
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
 }
 
-// deadEnds counts what went nowhere in a private network, where nothing is
-// refused outright: there is just no route out, and no name server.
-type deadEnds struct{ routes, connections int }
+// networkFailures are the kernel's counts of packets with no route or listener,
+// and of failed connections. A private network refuses nothing outright, so a
+// rise in these is the only sign that a command tried to get out.
+type networkFailures struct{ routes, connections int }
 
-func countDeadEnds() (now deadEnds) {
+func readNetworkFailures() (now networkFailures) {
 	table, _ := os.ReadFile("/proc/net/snmp")
 	lines := strings.Split(string(table), "\n")
 	for i := 0; i+1 < len(lines); i += 2 {
@@ -67,13 +68,13 @@ func countDeadEnds() (now deadEnds) {
 	return now
 }
 
-// since returns the refusals that the counters show since they stood at d.
-func (d deadEnds) since() (refusals []wire.Refusal) {
-	now := countDeadEnds()
-	if now.routes > d.routes {
+// refusalsSince names the counts that have risen since before was read.
+func (before networkFailures) refusalsSince() (refusals []wire.Refusal) {
+	now := readNetworkFailures()
+	if now.routes > before.routes {
 		refusals = append(refusals, wire.Refusal{Kind: wire.RefusedRoute})
 	}
-	if now.connections > d.connections {
+	if now.connections > before.connections {
 		refusals = append(refusals, wire.Refusal{Kind: wire.RefusedConnection})
 	}
 	return refusals

@@ -19,7 +19,7 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 func attributes(m *wire.Start, stdio []int) *syscall.ProcAttr {
 	attr := &syscall.ProcAttr{
 		Dir: m.Dir, Env: m.Env,
-		// Away from a terminal, a session of its own keeps `kill 0` at home.
+		// Away from a terminal, a session of its own keeps its `kill 0` from reaching others.
 		Sys: &syscall.SysProcAttr{Setsid: !m.Foreground, Foreground: m.TakeTerminal, Ctty: stdio[0]},
 	}
 	for _, fd := range stdio {
@@ -36,7 +36,7 @@ func forkExec(m *wire.Start, attr *syscall.ProcAttr) (pid int, err error) {
 	return pid, err
 }
 
-// execvp finds a command as its namesake would, from what is visible here, and
+// execvp finds a command as execvp(3) would, from what is visible here, and
 // has exec run it.
 func execvp(m *wire.Start, exec func(program string, args []string) error) error {
 	program, err := lookPath(m)

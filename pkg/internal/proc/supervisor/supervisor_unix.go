@@ -19,19 +19,20 @@ import (
 // Supervisor serves one connection. On Linux every orphan must come to its
 // process: it is PID 1 or a subreaper.
 type Supervisor struct {
-	conn    *wire.Conn
-	setup   *wire.Setup
-	warm    bool
-	private bool // the network is a private loopback
-	tagKey  uintptr
-	witness *witness     // nil if no signal can reach this process
-	grace   atomic.Int64 // of the latest command
+	conn         *wire.Conn
+	setup        *wire.Setup
+	warm         bool
+	loopbackOnly bool // the network is a private loopback
+	tagKey       uintptr
+	group        *groupSignals // nil if no signal can reach this process
+	grace        atomic.Int64  // of the latest command
 
 	mu      sync.Mutex
 	running map[int]*command // by process ID
 	forked  chan struct{}    // wakes the reaper once it has a child again
 }
 
+// stopLag delays the news that a command has stopped.
 const stopLag = 100 * time.Millisecond
 
 type command struct {
@@ -40,18 +41,18 @@ type command struct {
 	timer    *time.Timer
 	timedOut bool
 	refusals []wire.Refusal
-	before   deadEnds
-	ended    chan struct{} // once the tree is being ended; closed when it is gone
+	before   networkFailures // as they stood when it started
+	ended    chan struct{}   // once the tree is being ended; closed when it is gone
 }
 
 // New returns a supervisor for the given set-up. tagKey is what the seccomp
 // filter, if there is one, demands of a call that sets a tree's tag.
 func New(conn *wire.Conn, setup *wire.Setup, tagKey uintptr) *Supervisor {
 	s := &Supervisor{conn: conn, setup: setup, warm: setup.Warm, tagKey: tagKey, running: map[int]*command{}, forked: make(chan struct{}, 1)}
-	s.private = setup.Network == policy.NetworkLoopback
+	s.loopbackOnly = setup.Network == policy.NetworkLoopback
 	// Unlike PID 1, a guard would die of a signal that it did not catch.
 	if setup.SharedGroup || os.Getpid() != 1 {
-		s.witness = newWitness()
+		s.group = watchGroupSignals()
 	}
 	return s
 }
@@ -77,9 +78,9 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 		case *wire.Signal:
 			go s.relay(m)
 		case *wire.Cancel:
-			s.with(m.ID, s.end)
+			s.withCommand(m.ID, s.end)
 		case *wire.Stopped:
-			s.with(m.ID, func(c *command) {
+			s.withCommand(m.ID, func(c *command) {
 				// Ask the kernel: the reaper may not yet have heard of a SIGCONT.
 				if isStopped(c.pid) {
 					s.send(&wire.Stopped{ID: c.ID, Confirmed: true})
@@ -103,8 +104,8 @@ func (s *Supervisor) exit() {
 // send ignores failure: the closed connection also ends Serve.
 func (s *Supervisor) send(m wire.Message, fds ...int) { _ = s.conn.Send(m, fds...) }
 
-// with calls act, under the lock, if the command is still running.
-func (s *Supervisor) with(id wire.ID, act func(*command)) {
+// withCommand calls act, under the lock, if the command is still running.
+func (s *Supervisor) withCommand(id wire.ID, act func(*command)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.running {
@@ -123,9 +124,9 @@ func (s *Supervisor) start(m *wire.Start, stdio []int) error {
 			return err
 		}
 	}
-	var before deadEnds
-	if s.warm && s.private {
-		before = countDeadEnds()
+	var before networkFailures
+	if s.warm && s.loopbackOnly {
+		before = readNetworkFailures()
 	}
 	// The lock keeps the reaper from meeting a child that is not yet listed.
 	s.mu.Lock()
@@ -139,7 +140,7 @@ func (s *Supervisor) start(m *wire.Start, stdio []int) error {
 	s.grace.Store(int64(m.Grace))
 	if m.Timeout > 0 {
 		c.timer = time.AfterFunc(m.Timeout, func() {
-			s.with(m.ID, func(c *command) {
+			s.withCommand(m.ID, func(c *command) {
 				c.timedOut = c.ended == nil
 				s.end(c)
 			})
@@ -168,16 +169,17 @@ func (s *Supervisor) end(c *command) {
 	}()
 }
 
+// relay passes a signal on, unless the command got it as a member of this group.
 func (s *Supervisor) relay(m *wire.Signal) {
-	hadIt := false
-	s.with(m.ID, func(c *command) {
+	inOurGroup := false
+	s.withCommand(m.ID, func(c *command) {
 		group, err := unix.Getpgid(c.pid)
-		hadIt = s.witness != nil && err == nil && group == unix.Getpgrp()
+		inOurGroup = s.group != nil && err == nil && group == unix.Getpgrp()
 	})
-	if hadIt && s.witness.saw(m.Signal) {
+	if inOurGroup && s.group.justSent(m.Signal) {
 		return
 	}
-	s.with(m.ID, func(c *command) { _ = unix.Kill(c.pid, m.Signal) }) // it may just have exited
+	s.withCommand(m.ID, func(c *command) { _ = unix.Kill(c.pid, m.Signal) }) // it may just have exited
 }
 
 func (s *Supervisor) reap() {
@@ -192,6 +194,7 @@ func (s *Supervisor) reap() {
 	}
 }
 
+// changed reports that a child has stopped or ended, if it is a command.
 func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -220,8 +223,8 @@ func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 	if exit.Code != 0 {
 		exit.Refusals = c.refusals
 	}
-	if exit.Code != 0 && s.private {
-		exit.Refusals = c.before.since()
+	if exit.Code != 0 && s.loopbackOnly {
+		exit.Refusals = c.before.refusalsSince()
 	}
 	switch {
 	case c.ended != nil:

@@ -118,8 +118,8 @@ func (s *Supervisor) cleanUp() {
 
 func unblockSignals() {} // none were blocked
 
-// deadEnds is empty: there is no private network to count them in.
-type deadEnds struct{}
+// networkFailures is empty: there is no private network to count them in.
+type networkFailures struct{}
 
-func countDeadEnds() deadEnds          { return deadEnds{} }
-func (deadEnds) since() []wire.Refusal { return nil }
+func readNetworkFailures() networkFailures            { return networkFailures{} }
+func (networkFailures) refusalsSince() []wire.Refusal { return nil }

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/proc/lineage"
 	"zuno/pkg/internal/proc/wire"
 )
 
@@ -18,7 +17,7 @@ import (
 // made. So the process table is read after each fork and exit in a tree.
 var trees struct {
 	sync.Mutex
-	tracker *lineage.Tracker[wire.ID]
+	lineage *lineage[wire.ID]
 	queue   int
 }
 
@@ -40,7 +39,7 @@ func FollowTrees() error {
 	if trees.queue, err = unix.Kqueue(); err != nil {
 		return os.NewSyscallError("kqueue", err)
 	}
-	trees.tracker = lineage.New[wire.ID](self.Session)
+	trees.lineage = newLineage[wire.ID](self.Session)
 	go func() {
 		for events := make([]unix.Kevent_t, 256); ; time.Sleep(scanPause) {
 			if _, err := unix.Kevent(trees.queue, nil, events, nil); err != nil && !errors.Is(err, unix.EINTR) {
@@ -52,11 +51,12 @@ func FollowTrees() error {
 	return nil
 }
 
+// follow makes pid the root of a command's tree.
 func follow(pid int, id wire.ID) {
 	trees.Lock()
 	defer trees.Unlock()
 	if process, err := identify(pid); err == nil {
-		trees.tracker.Add(process, id)
+		trees.lineage.add(process, id)
 		watch(pid)
 	}
 }
@@ -75,13 +75,13 @@ func scan() map[int]wire.ID {
 	if err != nil {
 		return nil
 	}
-	var table []lineage.Process
+	var table []processRow
 	for i := range all {
 		if process, err := identify(int(all[i].Proc.P_pid)); err == nil && all[i].Proc.P_stat != stateZombie {
 			table = append(table, process)
 		}
 	}
-	found := trees.tracker.Update(table)
+	found := trees.lineage.update(table)
 	for pid := range found {
 		watch(pid)
 	}
@@ -89,7 +89,7 @@ func scan() map[int]wire.ID {
 }
 
 // identify is proc_pidinfo(PROC_PIDUNIQIDENTIFIERINFO), which x/sys lacks.
-func identify(pid int) (lineage.Process, error) {
+func identify(pid int) (processRow, error) {
 	const callPIDInfo, uniqueIdentifiers = 2, 17
 	var info struct {
 		_            [16]byte
@@ -98,15 +98,15 @@ func identify(pid int) (lineage.Process, error) {
 	}
 	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, callPIDInfo, uintptr(pid), uniqueIdentifiers, 0, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
 	if errno != 0 {
-		return lineage.Process{}, os.NewSyscallError("proc_info", errno)
+		return processRow{}, os.NewSyscallError("proc_info", errno)
 	}
 	session, err := unix.Getsid(pid)
-	return lineage.Process{PID: pid, Session: session, ID: info.id, ParentID: info.parentID}, os.NewSyscallError("getsid", err)
+	return processRow{PID: pid, Session: session, ID: info.id, ParentID: info.parentID}, os.NewSyscallError("getsid", err)
 }
 
 func everyProcess(signal syscall.Signal) bool { return taggedWith(0)(signal) }
 
-// tagChildren leaves it to follow.
+// tagChildren has nothing to do: follow tags each command as it starts.
 func tagChildren(wire.ID, uintptr) error { return nil }
 
 // taggedWith is a command's tree, or for zero, all of them.

@@ -12,8 +12,8 @@ import (
 // tree sends a signal to a set of processes, and reports whether there were any.
 type tree func(syscall.Signal) bool
 
-// killPatience bounds the wait for a process that is stuck in the kernel.
-const killPatience = 5 * time.Second
+// killWait bounds the wait for a process that is stuck in the kernel.
+const killWait = 5 * time.Second
 
 // endTree sends TERM, and KILL to whatever outlives the grace.
 func endTree(signal tree, grace time.Duration) {
@@ -22,7 +22,7 @@ func endTree(signal tree, grace time.Duration) {
 	}
 	signal(syscall.SIGCONT) // a stopped process cannot act on TERM
 	if !untilGone(signal, 0, grace) {
-		untilGone(signal, syscall.SIGKILL, killPatience)
+		untilGone(signal, syscall.SIGKILL, killWait)
 	}
 }
 

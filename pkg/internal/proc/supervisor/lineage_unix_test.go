@@ -1,15 +1,17 @@
-package lineage
+//go:build unix
+
+package supervisor
 
 import (
 	"maps"
 	"testing"
 )
 
-func TestTrees(t *testing.T) {
+func TestLineage(t *testing.T) {
 	const shared = 5
-	row := func(pid, session int, id, parent uint64) Process { return Process{pid, session, id, parent} }
+	row := func(pid, session int, id, parent uint64) processRow { return processRow{pid, session, id, parent} }
 	first, second, caller := row(10, 10, 100, 1), row(20, shared, 200, 1), row(6, shared, 60, 2)
-	type table = []Process
+	type table = []processRow
 	for name, c := range map[string]struct {
 		tables []table
 		want   map[int]string
@@ -22,18 +24,18 @@ func TestTrees(t *testing.T) {
 		"not a reused PID and session":  {[]table{{first}, {}, {row(10, 10, 900, 2)}}, map[int]string{}},
 		"not past an unseen generation": {[]table{{first, row(12, 11, 102, 101)}}, map[int]string{10: "a"}},
 	} {
-		tracker := New[string](shared)
-		tracker.Add(first, "a")
-		tracker.Add(second, "b")
+		tracker := newLineage[string](shared)
+		tracker.add(first, "a")
+		tracker.add(second, "b")
 		var got map[int]string
 		for _, table := range c.tables {
-			got = tracker.Update(table)
+			got = tracker.update(table)
 		}
 		if !maps.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
-		tracker.Update(nil)
-		if tracker.Update(nil); len(tracker.members)+len(tracker.sessions) > 0 {
+		tracker.update(nil)
+		if tracker.update(nil); len(tracker.members)+len(tracker.sessions) > 0 {
 			t.Errorf("%s: the dead are remembered: %+v", name, tracker)
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package headroom
+package client
 
 import (
 	"math"
@@ -17,8 +17,10 @@ const (
 	minProcesses   = 32
 )
 
-// Check returns an error if this process's limits leave too little to start with.
-func Check() error {
+// CheckHeadroom returns an error if this process's limits leave too little to run
+// a command. Call it first: when Go's runtime cannot get a thread, or a descriptor
+// for its poller, it ends the program with a dump that nothing can catch.
+func CheckHeadroom() error {
 	var files, processes unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil && freeDescriptors(int(min(files.Cur, math.MaxInt32))) < minDescriptors {
 		return policy.Errorf(policy.IOError, "the limit on open files leaves fewer than the %d descriptors that Zuno needs", minDescriptors).
