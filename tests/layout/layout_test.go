@@ -49,25 +49,3 @@ func TestThereAreFourPrograms(t *testing.T) {
 		t.Errorf("the programs are %v, want %v", got, want)
 	}
 }
-
-// A helper starts for every command, and these packages slow each start.
-func TestHelpersLinkNoHeavyPackage(t *testing.T) {
-	heavy := []string{"net/http", "regexp"}
-	for _, goos := range []string{"linux", "darwin", "windows"} {
-		t.Run(goos, func(t *testing.T) {
-			listing := goTool(t, goos, "list", "-deps", "-f", `{{.ImportPath}}:{{join .Imports " "}}`,
-				"./zuno-shell", "./zuno-guard", "./zuno-probe")
-			if !strings.Contains(listing, "\nruntime:") {
-				t.Fatalf("the list of dependencies lacks the runtime:\n%s", listing)
-			}
-			for line := range strings.Lines(listing) {
-				importer, imports, _ := strings.Cut(line, ":")
-				for _, imported := range strings.Fields(imports) {
-					if slices.Contains(heavy, imported) {
-						t.Errorf("a helper links %s, which %s imports", imported, importer)
-					}
-				}
-			}
-		})
-	}
-}

@@ -1,0 +1,26 @@
+package blackbox
+
+import (
+	"strings"
+	"testing"
+
+	h "zuno/pkg/tests/internal/harness"
+)
+
+// Every command waits for zuno and a helper to start.
+func TestNothingIsComputedAtPackageInitialisation(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Env["GODEBUG"] = "inittrace=1"
+		for _, program := range list("zuno", "zuno-shell", "zuno-guard", "zuno-probe") {
+			trace := w.Run(program, "--version").WantCode(0).Stderr
+			if !strings.Contains(trace, "init runtime ") {
+				t.Fatalf("%s printed no trace: %s", program, trace)
+			}
+			for line := range strings.Lines(trace) {
+				if strings.HasPrefix(line, "init zuno/") {
+					t.Errorf("%s does work before main: %s", program, line)
+				}
+			}
+		}
+	})
+}
