@@ -115,7 +115,7 @@ VM_PARTS := test-vm-limits test-vm-amd64 test-vm-no-landlock test-vm-arm64 test-
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
-VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithoutLandlock)|/^root$$|//^root$$
+VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithout)|/^root$$|//^root$$
 VM_RUN ?= .
 GUEST = .ci/vm -t 1200 -r '$(VM_RUN)'
 

@@ -16,7 +16,7 @@ func (c Capabilities) Under(p policy.Policy) Capabilities {
 		return c
 	}
 	l, err := resolve(p)
-	if err != nil || l.ShownInPrivate() == "" {
+	if err != nil || l.ShownInTemporary() == "" {
 		return c
 	}
 	c.Enforced, c.NotEnforced = slices.Clone(c.Enforced), slices.Clone(c.NotEnforced)
@@ -27,7 +27,7 @@ func (c Capabilities) Under(p policy.Policy) Capabilities {
 		{"late_mount_truncation", "files can be emptied on a file system that the host mounts during a run"},
 	} {
 		if i := slices.Index(c.Enforced, gap.Name); i >= 0 {
-			gap.Detail = "in " + l.ShownInPrivate() + ", which is below a temporary directory, " + gap.Detail + "; move it elsewhere"
+			gap.Detail = "in " + l.ShownInTemporary() + ", which is below a temporary directory, " + gap.Detail + "; move it elsewhere"
 			c.Enforced, c.NotEnforced = slices.Delete(c.Enforced, i, i+1), append(c.NotEnforced, gap)
 		}
 	}

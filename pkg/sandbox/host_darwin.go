@@ -5,6 +5,7 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/seatbelt"
+	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
@@ -64,9 +65,10 @@ func begin(p policy.Policy, options client.Options) (pendingSupervisor, error) {
 
 // arm returns the check to make after a command.
 func arm(p policy.Policy, l *layout.Layout) func(*Result) {
+	check := tripwire.Set(l)
 	return func(result *Result) {
 		if p.Confined() {
-			result.Warnings = append(result.Warnings, l.CheckTripwires()...)
+			result.Warnings = append(result.Warnings, check()...)
 		}
 	}
 }

@@ -3,13 +3,13 @@ package sandbox
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/confine/bwrap"
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/cgroup"
@@ -93,9 +93,9 @@ func arm(p policy.Policy, l *layout.Layout) func(*Result) {
 	if !p.Confined() {
 		return func(*Result) {}
 	}
-	checkDevices, checkGitConfig := bwrap.WatchDevices(), watchGitConfig(l.Git)
+	check, checkGitConfig := tripwire.Set(l), watchGitConfig(l.Git)
 	return func(result *Result) {
-		result.Warnings = slices.Concat(result.Warnings, l.CheckTripwires(), checkDevices())
+		result.Warnings = append(result.Warnings, check()...)
 		result.Denials = append(result.Denials, checkGitConfig()...)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/policy"
 )
 
@@ -30,7 +31,7 @@ type Sandbox struct {
 // lease counts the commands that an instance has been promised to.
 type lease struct {
 	*instance
-	watch   *layout.Watch
+	watch   *lookup.Watch
 	anchors layout.Anchors
 	// doubted stays set if a rebuild fails, since the watch tells of a change only once.
 	doubted  bool
@@ -150,7 +151,7 @@ func (s *Sandbox) staleness() string {
 	if !s.policy.Confined() {
 		return ""
 	}
-	if change := in.watch.Check(); !in.doubted && (change == layout.Untouched || (change == layout.Touched && in.anchors.Lost() == "")) {
+	if change := in.watch.Check(); !in.doubted && (change == lookup.Untouched || (change == lookup.Touched && in.anchors.Lost() == "")) {
 		return ""
 	}
 	in.doubted = true

@@ -101,7 +101,7 @@ func TestProtectedInputIsPipedAndKeepsItsPlace(t *testing.T) {
 		file := mustHave(os.CreateTemp(dir, ""))
 		mustHave(file.WriteString("one\ntwo\n" + rest))
 		mustHave(file.Seek(int64(len("one\n")), io.SeekStart))
-		s, held := startStreams(t, Command{Stdin: file}, layout.Layout{Writable: []layout.File{{Path: dir}}, Protected: []layout.File{{Path: file.Name()}}})
+		s, held := startStreams(t, Command{Stdin: file}, *mustHave(layout.Resolve(policy.Policy{Workspace: dir, ProtectedPaths: []string{file.Name()}})))
 
 		line := make([]byte, len("two\n"))
 		mustHave(io.ReadFull(held[0], line))

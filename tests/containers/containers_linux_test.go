@@ -28,6 +28,7 @@ func TestEngines(t *testing.T) {
 				run  func(host)
 			}{
 				{"confines", confines},
+				{"mounts", mountsFromOutside},
 				{"doctor", doctorNamesEachObstacle},
 				{"users", otherUsers},
 				{"profile", profileRefusesOtherNamespaces},
@@ -62,6 +63,11 @@ func confines(h host) {
 	if confined.Stdout != "" || control.Stdout != harness.Canary {
 		h.T.Errorf("want the credential read only without Zuno: %s\n%s", confined, control)
 	}
+}
+
+// Only Zuno's own mounts leave its empty files in /dev.
+func mountsFromOutside(h host) {
+	h.run(h.confining(), "run", "-c", "test -d /dev/.zuno").WantCode(0)
 }
 
 // wantCause runs the image's default command, which is doctor.

@@ -20,6 +20,7 @@ func without(args []string) error {
 		"pidfd_open":      lacking(unix.SYS_PIDFD_OPEN),
 		"seccomp":         lacking(unix.SYS_SECCOMP),
 		"mount":           lacking(unix.SYS_MOUNT),
+		"setns":           lacking(unix.SYS_SETNS),
 		"endless-poll":    failingEndlessPoll(),
 		"user-namespaces": slices.Concat(lacking(unix.SYS_CLONE3), denyingNewUser(unix.SYS_CLONE), denyingNewUser(unix.SYS_UNSHARE)),
 	}, args[0])

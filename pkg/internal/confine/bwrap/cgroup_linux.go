@@ -3,22 +3,32 @@ package bwrap
 import (
 	"slices"
 
+	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/cgroup"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 )
 
-// limit applies the limits, and returns the mounts that they need. With clone3,
-// a command could start a child in any of its user's cgroups that it can open,
-// even on a read-only mount. So it sees only its own, where runtimes look for
-// the size of their heap.
-func (p *Pending) limit() ([]string, error) {
+// limit applies the limits, and adds the mounts that they need. With clone3, a
+// command could start a child in any of its user's cgroups that it can open, even
+// on a read-only mount. So it sees only its own, where runtimes look for the size
+// of their heap.
+func (p *Pending) limit(l *layout.Layout, mounts []layout.Mount) ([]layout.Mount, error) {
 	own, err := p.launch.Limit(p.options.Limits, true)
 	if own == "" {
-		return nil, err
+		return mounts, err
 	}
-	mounts, err := cgroup.Mounts()
-	var cover, seal []string
-	for _, mount := range mounts {
-		cover, seal = append(cover, "--tmpfs", mount), append(seal, "--remount-ro", mount)
+	hierarchies, err := cgroup.Mounts()
+	mounts = slices.Clip(mounts)
+	for _, top := range hierarchies {
+		if l.IsHidden(top) {
+			continue
+		}
+		mounts = append(mounts, layout.Mount{Kind: mount.Hidden, Target: top, Source: lookup.Follow(top).File})
+		if paths.Within(own, top) {
+			mounts = append(mounts, layout.Mount{Kind: mount.Readable, Target: own, Source: lookup.Follow(own).File})
+		}
 	}
-	return slices.Concat(cover, []string{"--ro-bind", own, own}, seal), err
+	return mounts, err
 }

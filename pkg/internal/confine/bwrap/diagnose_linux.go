@@ -5,13 +5,16 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
 
@@ -42,7 +45,7 @@ func Discover(network policy.Network) (string, error) {
 }
 
 func probe(launcher string, network policy.Network) error {
-	output, err := runLauncher(launcher, append(isolation(network), "--tmpfs", "/tmp", launcher, "--version")...)
+	output, err := runLauncher(launcher, slices.Concat(namespaces(network), mountArguments([]layout.Mount{{Kind: mount.Temporary, Target: "/tmp"}}), []string{launcher, "--version"})...)
 	if err == nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -17,17 +18,16 @@ import (
 	"zuno/pkg/policy"
 )
 
-// spareBlanks is how many files a launcher can mask before its layout is known.
-const spareBlanks = 16
-
-// Pending is a launcher that is loading, and will then wait for its mounts.
-// Starting it first hides the millisecond that it takes to lay a policy out.
+// Pending is a sandbox whose namespaces are being made. That needs no layout, so
+// Zuno lays the policy out meanwhile.
 type Pending struct {
 	launcher, helper string
 	network          policy.Network
 	options          client.Options
-	launch           *client.Launch
-	args             *os.File
+
+	launch *client.Launch
+	// line is Zuno's end of lineFD.
+	line int
 }
 
 // Begin starts the launcher. One of Finish and Abandon must follow.
@@ -37,94 +37,126 @@ func Begin(network policy.Network, options client.Options) (*Pending, error) {
 		return nil, err
 	}
 	p := &Pending{launcher: launcher.Path, helper: filepath.Join(options.Helpers, "zuno-shell"), network: network, options: options}
-	return p, p.start(spareBlanks)
+	// bwrap reports its child on the first descriptor, and closes the second when it has mounted.
+	args := append(bareView(), "--info-fd", strconv.Itoa(lineFD), "--block-fd", strconv.Itoa(firstExtraFD))
+	if err := p.start(args, client.Null, []int{sameAsLine}); err != nil {
+		return nil, err
+	}
+	_ = unix.Shutdown(p.line, unix.SHUT_WR) // bwrap need not wait at --block-fd
+	return p, nil
 }
 
-func (p *Pending) start(blanks int) error {
+// sameAsLine stands for a copy of lineFD among the extra descriptors.
+const sameAsLine = -100
+
+func (p *Pending) start(args []string, stdout int, extra []int) error {
 	// By descriptor, because the helper's directory may be invisible inside.
 	program, err := unix.Open(p.helper, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return client.HelperError(p.helper, &os.PathError{Op: "open", Path: p.helper, Err: err})
 	}
 	defer wire.CloseAll(program)
-	var pipe [2]int
-	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
-		return os.NewSyscallError("pipe", err)
+	line, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return os.NewSyscallError("socketpair", err)
 	}
-	defer wire.CloseAll(pipe[0])
-	files := []int{0: client.Null, 1: terminalOf(p.options.Terminal), 2: client.Log, socketFD: client.Socket, initFD: program, argsFD: pipe[0]}
-	for range blanks {
-		files = append(files, client.Null)
+	defer wire.CloseAll(line[1])
+	files := append([]int{0: client.Null, 1: stdout, 2: client.Log, socketFD: client.Socket, initFD: program, lineFD: line[1]}, extra...)
+	if i := slices.Index(files, sameAsLine); i >= 0 {
+		files[i] = line[1]
 	}
 	p.launch, err = client.Start(client.Program{
 		Path: p.launcher, Files: files, SharedGroup: p.options.SharedGroup,
-		Args: slices.Concat([]string{"bwrap"}, isolation(p.network),
-			[]string{"--args", strconv.Itoa(argsFD), "/proc/self/fd/" + strconv.Itoa(initFD)}, wire.SupervisorArgs(socketFD)),
+		Args: slices.Concat([]string{"bwrap"}, namespaces(p.network), args, []string{"/proc/self/fd/" + strconv.Itoa(initFD)}, wire.SupervisorArgs(socketFD)),
 	})
 	if err != nil {
-		wire.CloseAll(pipe[1])
+		wire.CloseAll(line[0])
 		return err
 	}
-	p.args = os.NewFile(uintptr(pipe[1]), "bwrap arguments")
+	p.line = line[0]
 	return nil
 }
 
-// Abandon ends the launcher, which has not yet forked.
-func (p *Pending) Abandon() {
-	p.launch.Kill()
-	_ = p.args.Close()
-	_ = p.launch.Abandon()
+// Abandon ends the launcher, and waits until it has gone.
+func (p *Pending) Abandon() { _ = p.abandon() }
+
+func (p *Pending) abandon() *client.EarlyExit {
+	defer wire.CloseAll(p.line) // not before: bwrap dies if it cannot report, and leaves its child waiting
+	return p.launch.Abandon()
 }
 
-// Finish builds the sandbox and returns once its PID 1 is ready. Commands may
-// reopen stdio. Nothing is probed unless this fails.
+// Finish makes the mounts, and returns once PID 1 is ready. Commands may reopen
+// stdio. Nothing is probed unless this fails.
 func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File) (client.Supervisor, error) {
 	abi := landlock.Current()
-	plan, err := compile(l, abi > 0)
-	if len(l.Sockets) > 0 && abi < landlock.UnixSockets {
-		err = policy.Errorf(policy.UnsupportedPolicy, "this kernel cannot allow one Unix socket without allowing them all").
-			Hint("use a kernel with Landlock ABI %d, or reach the server over TCP with --host-port", landlock.UnixSockets)
-	}
-	if err != nil || plan.blanks > spareBlanks {
-		if p.Abandon(); err == nil {
-			err = p.start(plan.blanks)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	cgroupMounts, err := p.limit()
+	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
+	rules, err := prepareLandlock(abi, l, stdio)
 	if err != nil {
 		p.Abandon()
 		return nil, err
 	}
-	plan.args = append(cgroupMounts, plan.args...)
-	// If bwrap has gone, the handshake says why. If it missed a mount, PID 1 does.
-	_, _ = p.args.WriteString(strings.Join(append(plan.args, ""), "\x00"))
-	_ = p.args.Close()
-	// The mounts take milliseconds, and the rules are made meanwhile.
-	var fds []int
-	if abi > 0 {
-		rules, err := hostRules(abi, l, stdio)
-		if err != nil {
-			_ = p.launch.Abandon()
-			return nil, err
-		}
-		fds = append(fds, rules.FD)
-		defer wire.CloseAll(rules.FD)
+	defer wire.CloseAll(rules...)
+	made, err := p.mountFromOutside(l, mounts)
+	if refused, ok := errors.AsType[*joinRefused](err); ok {
+		made, err = p.mountByArguments(l, mounts, refused)
 	}
+	if err != nil {
+		return nil, err
+	}
+	wire.CloseAll(p.line)
 	ready, err := p.launch.Handshake(&wire.Setup{
-		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(abi), Mounts: plan.mounts,
+		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(abi), Mounts: expectations(made),
 		Listen: p.options.Listen, Publishes: p.options.Publishes,
-	}, fds...)
+	}, rules...)
 	if exit, ok := errors.AsType[*client.EarlyExit](err); ok {
 		return nil, diagnose(p.launcher, p.helper, p.network, exit)
 	}
 	return ready, err
 }
 
-// terminalOf picks bwrap's stdout. If that is a terminal, bwrap mounts it as
-// /dev/console, which gives ttyname(3) an answer.
+// mountByArguments starts another launcher, and has that make the mounts.
+func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why error) ([]layout.Mount, error) {
+	if len(mounts) > maxArgumentMounts {
+		if err := probe(p.launcher, p.network); err != nil {
+			return nil, err
+		}
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "the policy and the workspace's submodules need %d mounts, and the limit is %d where %v", len(mounts), maxArgumentMounts, why).
+			Hint("name a few parent directories instead of many files")
+	}
+	var blanks []int
+	for _, m := range mounts {
+		if isHiddenFile(m) {
+			blanks = append(blanks, client.Null)
+		}
+	}
+	// If its stdout is a terminal, bwrap mounts that as /dev/console.
+	if err := p.start([]string{"--args", strconv.Itoa(lineFD)}, terminalOf(p.options.Terminal), blanks); err != nil {
+		return nil, err
+	}
+	mounts, err := p.limit(l, mounts)
+	if err != nil {
+		p.launch.Kill()
+		p.Abandon()
+		return nil, err
+	}
+	// If bwrap has gone, the handshake says why. If it missed a mount, PID 1 does.
+	_ = wire.SendAll(p.line, []byte(strings.Join(append(mountArguments(mounts), ""), "\x00")), nil)
+	return mounts, nil
+}
+
+// expectations are what PID 1 should find.
+func expectations(mounts []layout.Mount) []wire.Mount {
+	expected := make([]wire.Mount, len(mounts))
+	for i, m := range mounts {
+		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target}); m.Source.Info != nil {
+			stat := m.Source.Info.Sys().(*syscall.Stat_t)
+			expected[i].Device, expected[i].Inode = uint64(stat.Dev), stat.Ino //nolint:unconvert // narrower on some machines
+		}
+	}
+	return expected
+}
+
+// terminalOf is the first of the files that is a terminal, or else the null device.
 func terminalOf(stdio [3]*os.File) int {
 	for _, file := range stdio {
 		if file == nil {
@@ -135,44 +167,4 @@ func terminalOf(stdio [3]*os.File) int {
 		}
 	}
 	return client.Null
-}
-
-// hostRules makes the Landlock rules for the host's files. PID 1 adds those for
-// the mounts.
-func hostRules(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) (landlock.Ruleset, error) {
-	rules, err := landlock.New(abi)
-	if err != nil {
-		return rules, err
-	}
-	err = rules.AllowReadingAround(l.Unreadable, knownPaths(l))
-	for _, file := range stdio {
-		if file != nil && err == nil {
-			err = allowReopening(rules, int(file.Fd()))
-		}
-	}
-	if err != nil {
-		wire.CloseAll(rules.FD)
-	}
-	return rules, err
-}
-
-// knownPaths must be readable even below a directory that cannot be listed,
-// such as a /home with mode 711.
-func knownPaths(l *layout.Layout) []string {
-	return append(filepath.SplitList(os.Getenv("PATH")), l.Workspace.Path)
-}
-
-// allowReopening lets /dev/stdout and its kin give what the descriptor gives.
-func allowReopening(rules landlock.Ruleset, fd int) error {
-	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	if err != nil || flags&unix.O_PATH != 0 {
-		return err
-	}
-	switch flags & unix.O_ACCMODE {
-	case unix.O_RDONLY:
-		return rules.Allow(fd, landlock.Read)
-	case unix.O_WRONLY:
-		return rules.Allow(fd, landlock.Write)
-	}
-	return rules.Allow(fd, landlock.Read|landlock.Write)
 }

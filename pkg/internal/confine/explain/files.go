@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/confine/credentials"
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/paths"
@@ -80,8 +81,7 @@ func (f *Failure) fileDenial(file layout.File, readOnly bool) (policy.Denial, bo
 	case l.IsHidden(path):
 		return policy.Denial{Operation: "use", Target: path, Remedy: hiddenRemedy(path)}, file.Info != nil || readOnly
 	case kind == fs.ModeSocket:
-		granted := slices.ContainsFunc(l.Sockets, func(socket layout.File) bool { return socket.Path == path })
-		return policy.Denial{Operation: "connect to", Target: path, Remedy: allowWith("--allow-socket", path)}, !granted && writable(path)
+		return policy.Denial{Operation: "connect to", Target: path, Remedy: allowWith("--allow-socket", path)}, !l.HasSocket(path) && writable(path)
 	case kind&fs.ModeDevice != 0:
 		return policy.Denial{Operation: "open", Target: path, Remedy: allowWith("--device", path)}, !l.HasDevice(path)
 	case file.Info != nil && !l.IsVisible(path) && !paths.Within(l.Workspace.Path, path):
@@ -102,7 +102,7 @@ func (f *Failure) writeRemedy(path, root string) string {
 		return "this run is read-only; allow it with --sandbox workspace-write, and an agent that may write"
 	case f.Policy.Mode == policy.ReadOnly:
 		return "this run is read-only; " + allowWith("--sandbox workspace-write --write", root)
-	case l.Git != nil && paths.Within(path, l.Git.Repository.Path):
+	case l.InGrantedRepository(path):
 		return "Git's hooks and config stay read-only; change them outside Zuno"
 	case strings.Contains(path+"/", "/.git/"):
 		return policy.GitRemedy
@@ -117,7 +117,7 @@ func (f *Failure) writeRemedy(path, root string) string {
 }
 
 func hiddenRemedy(path string) string {
-	if layout.IsToolCredential(path) {
+	if credentials.ShownByStandard(path) {
 		return "it is a hidden credential; allow it with --credentials standard"
 	}
 	return "it is hidden, and no flag lifts that"

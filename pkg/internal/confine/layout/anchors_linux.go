@@ -14,7 +14,7 @@ type Anchors map[string]int
 // Anchor opens l's files. One that cannot be opened will count as lost.
 func (l *Layout) Anchor(hasLandlock bool) Anchors {
 	anchors := Anchors{}
-	for key, info := range l.entries(hasLandlock) {
+	for key, info := range l.identities(hasLandlock) {
 		if _, done := anchors[key.path]; !done && info != nil {
 			anchors[key.path], _ = unix.Open(key.path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		}

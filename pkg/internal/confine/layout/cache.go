@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
@@ -26,17 +28,20 @@ func (c Cache) Close() { c.open.Close() }
 // Open is [Resolve] for a sandbox that is about to be built: it also makes and
 // opens the workspace's cache, which the caller must close.
 func Open(p policy.Policy) (*Layout, error) {
-	b, err := build(p)
+	b, err := collect(p)
 	if err == nil && p.Confined() && b.makeStore() {
-		b, err = build(p)
+		b, err = collect(p)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.Confined() && p.Caches != policy.CachesNone {
-		b.openCache()
+	if p.Confined() && p.Caches != policy.CachesNone && !b.openCache() {
+		if b.Cache.Path = throwawayCache; !onMac {
+			b.claim(Mount{Kind: mount.Temporary, Target: throwawayCache})
+		}
 	}
-	return &b.Layout, nil
+	b.settle()
+	return b.Layout, nil
 }
 
 // MakeTemp creates dir as the sandbox's stand-in for /tmp, and moves a throw-away
@@ -51,61 +56,68 @@ func (l *Layout) MakeTemp(dir string) error {
 // makeStore runs whatever the caches setting is. Only a store that exists can be
 // masked, and the mask must also cover the caches that are made during this run.
 func (b *builder) makeStore() (made bool) {
-	store := b.resolve(home.Store())
-	return store.Info == nil && store.Path != "" && !b.isPlanted(store) && home.MakeStore(store.Path) == nil
+	store := b.follow(home.Store())
+	_, planted := b.plantedLink(store)
+	return store.Info == nil && store.Path != "" && planted == nil && home.MakeStore(store.Path) == nil
 }
 
-// isPlanted reports whether a command could have chosen where a path leads.
-func (b *builder) isPlanted(found resolved) bool {
-	return slices.ContainsFunc(found.links, func(link Link) bool { return holds(b.roots, link.Path) })
-}
-
-// hideCaches also hides the usual store when XDG_CACHE_HOME names another.
-func (b *builder) hideCaches() {
-	b.hide(home.Store())
-	first := len(b.Hidden)
-	for _, home := range b.homeDirs {
-		b.hide(from(home, paths.CacheHome+"/zuno"))
-	}
-	for i := first; i < len(b.Hidden); i++ {
-		b.Hidden[i].Quiet = true
-	}
-}
-
-// openCache settles for a throw-away cache rather than fail, or write where the
-// policy says that nothing may be written.
-func (b *builder) openCache() {
-	b.Cache.Path = throwawayCache
-	store := b.resolve(home.Store())
-	if b.policy.Mode == policy.ReadOnly || !store.IsDir() || !paths.Mine(store.Info) || b.isPlanted(store) ||
-		b.lockedAway(store.Path) || holds(b.secret, filepath.Dir(store.Path)) {
-		return
+// openCache gives up rather than fail, or write where the policy says that
+// nothing may be written.
+func (b *builder) openCache() bool {
+	store := b.follow(home.Store())
+	if _, planted := b.plantedLink(store); planted != nil || b.policy.Mode == policy.ReadOnly || !store.IsDir() || !paths.Mine(store.Info) ||
+		b.isLockedAway(store.Path) || b.tree.claimOver(mount.Hidden, filepath.Dir(store.Path)) != nil {
+		return false
 	}
 	opened, err := home.Open(store.Path, b.Workspace.Path)
 	if err != nil {
-		return
+		return false
 	}
-	dir := look(opened.Dir).File
-	if !dir.IsDir() || slices.ContainsFunc(slices.Concat(b.frozen, b.withheld), func(f File) bool {
-		return paths.Within(dir.Path, f.Path) || paths.Within(f.Path, dir.Path)
-	}) {
+	dir := lookup.Follow(opened.Dir)
+	if !dir.IsDir() || len(dir.Links) > 0 || b.isRestricted(dir.Path) {
 		opened.Close()
-		return
+		return false
 	}
-	b.Cache = Cache{File: dir, open: opened}
+	b.Cache = Cache{File: dir.File, open: opened}
+	b.claim(Mount{Kind: mount.Writable, Source: dir.File, Exempt: true})
+	return true
 }
 
-// CanWrite implements [cache.View].
-func (l *Layout) CanWrite(path string) bool {
-	path = new(resolver).resolve(path).Path
-	return l.IsWritable(path) && !l.IsGuarded(path)
+func (b *builder) isLockedAway(path string) bool {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if locksOut(b.follow(dir).File) {
+			return true
+		}
+	}
+	return false
 }
 
-// CanRead implements [cache.View].
+// isRestricted reports whether the policy protects or hides dir, or anything in it.
+func (b *builder) isRestricted(dir string) bool {
+	for n := range b.tree.along(dir) {
+		if (n.path == dir && len(n.children) > 0) || slices.ContainsFunc(n.claims, func(m Mount) bool { return m.Configured }) {
+			return true
+		}
+	}
+	return false
+}
+
+// CanWrite implements [home.View].
+func (l *Layout) CanWrite(path string) bool { return l.accessAt(lookup.Follow(path).Path).writable() }
+
+// CanRead implements [home.View].
 func (l *Layout) CanRead(path string) bool {
-	path = new(resolver).resolve(path).Path
-	return l.IsVisible(path) && !holds(l.secret, path) && !paths.Within(path, "/proc")
+	path = lookup.Follow(path).Path
+	a := l.accessAt(path)
+	return !a.replaced && !a.hidden && !paths.Within(path, "/proc")
 }
 
-// IsWithheld implements [cache.View].
-func (l *Layout) IsWithheld(path string) bool { return holds(l.withheld, path) }
+// IsWithheld implements [home.View].
+func (l *Layout) IsWithheld(path string) bool {
+	for n := range l.tree.along(path) {
+		if claim := n.claimOf(mount.Hidden); claim != nil && claim.Configured {
+			return true
+		}
+	}
+	return false
+}

@@ -3,12 +3,16 @@
 package layout
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -43,20 +47,21 @@ func host(t *testing.T, files ...string) string {
 	}
 	for _, file := range append([]string{"home/file", "w/file"}, files...) {
 		if path, target, isLink := strings.Cut(file, " -> "); isLink {
-			must(t, os.Symlink(target, from(root, path)))
+			must(t, os.Symlink(target, lookup.Join(root, path)))
 		} else {
 			path, text, _ := strings.Cut(file, "=")
-			write(t, from(root, path), text)
+			write(t, lookup.Join(root, path), text)
 		}
 	}
 	return root
 }
 
-// under lists the members of set that are in root, by their paths from there.
-func under[P placed](root string, set []P) string {
+// under lists the mounts of a kind that are in root, by their paths from there.
+// It leaves the home out, whose need of masks depends on where temporary files are.
+func under(root string, l *Layout, kind mount.Kind) string {
 	var names []string
-	for _, member := range set {
-		if name, ok := strings.CutPrefix(member.place(), root+"/"); ok {
+	for m := range l.OfKind(kind) {
+		if name, ok := strings.CutPrefix(m.Target, root+"/"); ok && m.IsPresent() && !strings.HasPrefix(name, "home/") {
 			names = append(names, name)
 		}
 	}
@@ -108,6 +113,10 @@ func TestLayouts(t *testing.T) {
 			files: []string{"w/.git=gitdir: ../other\n", "other/HEAD"},
 			want:  want{writable: "w", protected: "w/.git"},
 		},
+		"a link to nowhere takes no other claim's place": {
+			files: []string{"w/.agents/a", "w/.zuno -> missing/../.agents"},
+			want:  want{writable: "w", protected: "w/.agents"},
+		},
 		"credentials kept in the workspace": {
 			files: []string{"w/keys/id", "w/netrc", "home/.ssh/config", "home/.ssh/id -> ../../w/keys/id", "home/.netrc -> ../w/netrc"},
 			want:  want{writable: "w", hidden: "w/keys/id w/netrc", pinned: "w/keys"},
@@ -118,9 +127,7 @@ func TestLayouts(t *testing.T) {
 			c.policy.Workspace = root + "/w"
 			l, err := Resolve(c.policy)
 			must(t, err)
-			// Whether the home needs masks depends on where temporary files are.
-			hidden := slices.DeleteFunc(l.Hidden, func(h Hidden) bool { return strings.HasPrefix(h.Path, root+"/home/") })
-			got := want{under(root, l.Writable), under(root, l.Protected), under(root, hidden), under(root, l.Pinned)}
+			got := want{under(root, l, mount.Writable), under(root, l, mount.Protected), under(root, l, mount.Hidden), under(root, l, mount.Pin)}
 			if got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -145,7 +152,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := host(t, "home/.config/other", "other/a", "w/link -> ../other")
-			c.policy.Workspace = from(root, c.policy.Workspace)
+			c.policy.Workspace = lookup.Join(root, c.policy.Workspace)
 			if _, err := Resolve(c.policy); err == nil || policy.AsError(err).Code != c.want {
 				t.Errorf("got %v, want %s", err, c.want)
 			}
@@ -156,29 +163,53 @@ func TestRefusals(t *testing.T) {
 func TestRepositoryIsShownOnlyIfItPointsBack(t *testing.T) {
 	for back, want := range map[string]bool{"../../../../w/.git": true, "../../../../elsewhere/.git": false} {
 		root := host(t, "w/.git=gitdir: ../main/.git/worktrees/w\n", "main/.git/HEAD=x", "main/.git/objects/x", "main/.git/worktrees/w/gitdir="+back+"\n")
-		b := new(builder)
-		b.Workspace = b.resolve(root + "/w").File
+		b := &builder{Layout: new(Layout)}
+		b.Workspace = b.follow(root + "/w").File
 		if repository, got := b.ownRepository(); got != want || (got && repository.Path != root+"/main/.git") {
 			t.Errorf("pointing to %s: got %q, %v", back, repository.Path, got)
 		}
 	}
 }
 
-func TestTripwiresKeepWhatReplacedALink(t *testing.T) {
-	root := host(t, "w/real/a", "w/.agents -> real")
-	l, err := Resolve(policy.Policy{Workspace: root + "/w"})
-	must(t, err)
-	if reports := l.CheckTripwires(); len(reports) != 0 {
-		t.Fatalf("nothing changed, but got %q", reports)
+// Random claims on a small tree, judged by what the policy says and by replaying the list.
+func TestListAndTreeAgreeWithThePolicy(t *testing.T) {
+	root := host(t)
+	dirs := []string{root + "/w", root + "/other"}
+	for i := 0; len(dirs) < 24; i++ {
+		dirs = append(dirs, dirs[i]+"/a", dirs[i]+"/a b")
 	}
-	must(t, os.Remove(root+"/w/.agents"))
-	write(t, root+"/w/.agents/work", "")
-	write(t, root+"/w/.git/HEAD", "")
-
-	reports := l.CheckTripwires()
-	target, _ := os.Readlink(root + "/w/.agents")
-	kept, _ := filepath.Glob(root + "/w/.agents.replaced-*/work")
-	if len(reports) != 2 || target != "real" || len(kept) != 1 {
-		t.Errorf("reports %q, link to %q, kept %q", reports, target, kept)
+	for _, dir := range dirs {
+		must(t, os.MkdirAll(dir, 0o755))
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	some := func(from []string) (chosen []string) {
+		for range random.IntN(5) {
+			chosen = append(chosen, from[random.IntN(len(from))])
+		}
+		return chosen
+	}
+	holds := func(list []string, path string) bool {
+		return slices.ContainsFunc(list, func(dir string) bool { return paths.Within(path, dir) })
+	}
+	for range 200 {
+		p := policy.Policy{Workspace: dirs[0], WritableRoots: some(dirs), ProtectedPaths: some(dirs), HiddenPaths: some(dirs[1:])}
+		l, err := Resolve(p)
+		must(t, err)
+		for _, dir := range dirs {
+			hidden := holds(p.HiddenPaths, dir)
+			writable := holds(append(p.WritableRoots, p.Workspace), dir) && !hidden && !holds(p.ProtectedPaths, dir)
+			top, isMountPoint := mount.Readable, false
+			for _, m := range l.Mounts {
+				if m.IsPresent() && m.Kind != mount.Pin && paths.Within(dir, m.Target) {
+					top = m.Kind
+				}
+				isMountPoint = isMountPoint || m.Target == dir
+			}
+			holdsRestricted := slices.ContainsFunc(slices.Concat(p.HiddenPaths, p.ProtectedPaths), func(path string) bool { return paths.Within(path, dir) })
+			if l.CanWrite(dir) != writable || (top == mount.Writable) != writable || l.IsHidden(dir) != hidden ||
+				(hidden && top.IsHosts()) || (writable && holdsRestricted && !isMountPoint) {
+				t.Fatalf("%s is %s under %+v", dir, top, p)
+			}
+		}
 	}
 }

@@ -3,42 +3,44 @@ package layout
 import (
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
+// reservedNames are protected at the top of each writable root, even before they exist.
+var reservedNames = [...]string{".git", ".zuno", ".agents"}
+
 func (b *builder) protectAll() error {
-	for _, path := range b.policy.ProtectedPaths {
-		file, err := b.configured("protected path", path)
-		if err != nil {
-			return err
-		}
-		b.Protected, b.frozen = append(b.Protected, file), append(b.frozen, file)
+	if err := b.claimConfigured(mount.Protected, "protected path", b.policy.ProtectedPaths); err != nil {
+		return err
 	}
-	b.HasGit = b.resolve(filepath.Join(b.Workspace.Path, ".git")).Info != nil
+	b.HasGit = b.follow(filepath.Join(b.Workspace.Path, ".git")).Info != nil
 	repository, found := b.ownRepository()
 	if found {
-		b.Shown = append(b.Shown, repository)
+		b.claim(Mount{Kind: mount.Readable, Source: repository})
 	}
 	if len(b.roots) == 0 {
 		return nil
 	}
 	if found && b.policy.GitWrite {
-		if b.policy.RootsAreFinal && b.policy.Confined() && !holds(b.roots, repository.Path) {
+		if b.policy.RootsAreFinal && b.policy.Confined() && !b.inRoot(repository.Path) {
 			return policy.Errorf(policy.InvalidPolicy, "Git's metadata, %s, is outside the writable roots that managed policy allows", repository.Path).
 				Hint("work in a clone that holds its own .git directory, or ask this machine's administrator")
 		}
 		b.grantGit(repository)
 	}
 	for _, root := range b.roots {
-		if root.IsDir() {
-			b.protect(filepath.Join(root.Path, ".zuno"))
-			b.protect(filepath.Join(root.Path, ".agents"))
-			b.protectCheckout(root.Path, map[string]bool{})
+		if !root.IsDir() {
+			continue
 		}
+		for _, name := range reservedNames {
+			if file := b.protect(filepath.Join(root.Path, name)); file.Info == nil && b.inRoot(file.Path) && !paths.Within(b.Workspace.Path, file.Path) {
+				b.claim(Mount{Kind: mount.Protected, Source: file})
+			}
+		}
+		b.protectCheckout(root.Path, map[string]bool{})
 	}
 	for _, path := range b.policy.ProjectFiles {
 		b.protect(path)
@@ -60,17 +62,17 @@ func (b *builder) protectAll() error {
 // links on the way to it. A link is the repository's word, so it can take write
 // access from part of the workspace, never from all of it.
 func (b *builder) protect(path string) File {
-	if found := b.resolve(path); b.Git != nil && len(found.links) == 0 && paths.Within(found.Path, b.Git.Repository.Path) {
+	if found := b.follow(path); len(found.Links) == 0 && b.InGrantedRepository(found.Path) {
 		return found.File
 	}
 	return b.protectEvenInGit(path)
 }
 
 func (b *builder) protectEvenInGit(path string) File {
-	found := b.resolve(path)
-	b.Links = append(b.Links, found.links...)
-	if found.Info != nil && holds(b.roots, found.Path) && !paths.Within(b.Workspace.Path, found.Path) {
-		b.Protected = append(b.Protected, found.File)
+	found := b.follow(path)
+	b.keepLinks(found.Links)
+	if found.Info != nil && b.inRoot(found.Path) && !paths.Within(b.Workspace.Path, found.Path) {
+		b.claim(Mount{Kind: mount.Protected, Source: found.File})
 	}
 	return found.File
 }
@@ -81,31 +83,4 @@ func HelperDir(p policy.Policy) (string, error) {
 		return filepath.Abs(p.HelperDir)
 	}
 	return paths.ProgramDir()
-}
-
-// Reserved returns the paths that would be protected if they existed.
-func (l *Layout) Reserved() (paths []string) {
-	for _, root := range append([]File{l.Workspace}, l.Writable...) {
-		for _, name := range [...]string{".git", ".zuno", ".agents"} {
-			paths = append(paths, filepath.Join(root.Path, name))
-		}
-	}
-	return paths
-}
-
-// IsReserved reports whether path is in one of them.
-func (l *Layout) IsReserved(path string) bool {
-	return slices.ContainsFunc(l.Reserved(), func(reserved string) bool {
-		// What does not exist has no spelling of its own yet.
-		return paths.Within(path, reserved) || (onMac && paths.Within(fold(path), fold(reserved)))
-	})
-}
-
-// fold goes by way of upper case, where the long s meets the ordinary one.
-func fold(path string) string { return strings.ToLower(strings.ToUpper(path)) }
-
-// IsOpenToWrites reports whether path lies below something that commands may
-// write to, so that only a read-only mount can stop them there.
-func (l *Layout) IsOpenToWrites(path string) bool {
-	return l.IsWritable(path) || l.isReplaced(path) || paths.Within(path, "/dev") || paths.Within(path, l.Cache.Path)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
@@ -51,11 +52,13 @@ func Compile(p policy.Policy, l *layout.Layout, own Own) (Profile, error) {
 		return Profile{}, err
 	}
 	c := compiler{layout: l, own: own, kept: []string{own.Temp()}}
-	if l.Cache.Info != nil {
-		c.kept = append(c.kept, l.Cache.Path)
+	for _, m := range l.Mounts {
+		if m.Exempt && m.Kind == mount.Writable {
+			c.kept = append(c.kept, m.Target)
+		}
 	}
-	c.writable = append(pathsOf(l.Writable), c.kept...)
-	if slices.Contains(append(pathsOf(l.Shown), c.writable...), layout.DataVolume) {
+	c.writable = append(c.targets(mount.Writable), own.Temp())
+	if slices.Contains(append(c.targets(mount.Readable), c.writable...), layout.DataVolume) {
 		return Profile{}, policy.Errorf(policy.UnsupportedPolicy, "%s is a second way to every hidden file", layout.DataVolume).Hint("name a narrower directory")
 	}
 	c.text.WriteString(base)
@@ -86,18 +89,18 @@ type compiler struct {
 
 func (c *compiler) grant() {
 	c.rule("allow file-write* file-link file-clone file-ioctl", c.trees(c.writable)...)
-	c.rule("allow file-write-data", c.trees(pathsOf(c.layout.Devices))...)
-	for _, socket := range c.layout.Sockets {
-		c.rule("allow network-outbound", "(remote unix-socket "+c.filter("path-literal", socket.Path)+")")
+	c.rule("allow file-write-data", c.trees(c.targets(mount.Device))...)
+	for _, socket := range c.targets(mount.Socket) {
+		c.rule("allow network-outbound", "(remote unix-socket "+c.filter("path-literal", socket)+")")
 	}
 }
 
 // closeHostDirectories leaves metadata readable, which realpath needs on its way
 // to a workspace below.
 func (c *compiler) closeHostDirectories() {
-	c.rule("deny file-read-data", except(`(subpath "/dev")`, append(c.trees(pathsOf(c.layout.Devices)), usualDevices)))
-	visible := slices.Concat(c.writable, pathsOf(c.layout.Shown), []string{c.own.Helper})
-	for _, dir := range append(pathsOf(c.layout.Private), c.own.Scratch) {
+	c.rule("deny file-read-data", except(`(subpath "/dev")`, append(c.trees(c.targets(mount.Device)), usualDevices)))
+	visible := slices.Concat(c.writable, c.targets(mount.Readable), c.targets(mount.Socket), []string{c.own.Helper})
+	for _, dir := range append(c.targets(mount.Temporary), c.own.Scratch) {
 		c.rule("deny "+reading, except(c.filter("subpath", dir), c.trees(within(visible, dir))))
 		c.rule("deny "+writing, except(c.filter("subpath", dir), c.trees(within(c.writable, dir))))
 	}
@@ -106,21 +109,15 @@ func (c *compiler) closeHostDirectories() {
 func (c *compiler) protect() {
 	l := c.layout
 	// A listed socket must not be swapped for another.
-	protected := slices.Concat(pathsOf(l.Protected), pathsOf(l.Sockets))
+	protected := slices.Concat(c.targets(mount.Protected), c.targets(mount.Socket))
 	for _, link := range l.Links {
 		protected = append(protected, link.Path)
-	}
-	for _, reserved := range l.Reserved() {
-		granted := paths.Within(l.Workspace.Path, reserved) || (l.Git != nil && paths.Within(l.Git.Repository.Path, reserved))
-		if l.IsWritable(reserved) && !granted {
-			protected = append(protected, reserved)
-		}
 	}
 	c.rule("deny "+writing, c.trees(protected)...)
 
 	// Rules go by path, so a rename above a file would take it out of its rule.
 	var pinned []string
-	for _, anchor := range slices.Concat(protected, l.Secrets(), pathsOf(l.Private), []string{c.own.Scratch}) {
+	for _, anchor := range slices.Concat(protected, c.targets(mount.Hidden), c.targets(mount.Temporary), []string{c.own.Scratch}) {
 		pinned = append(pinned, ancestors(anchor)...)
 	}
 	pinned = slices.DeleteFunc(pinned, func(dir string) bool { return !holds(c.writable, dir) })
@@ -129,14 +126,10 @@ func (c *compiler) protect() {
 
 func (c *compiler) hide() {
 	var plain []string
-	for _, secret := range c.layout.Secrets() {
+	readable := c.targets(mount.Readable)
+	for _, secret := range c.targets(mount.Hidden) {
 		kept := within(c.kept, secret)
-		shown := slices.Clone(kept)
-		for _, file := range c.layout.Revealed {
-			if path.Dir(file.At) == secret {
-				shown = append(shown, file.At)
-			}
-		}
+		shown := slices.Concat(kept, within(readable, secret))
 		if len(shown) == 0 {
 			plain = append(plain, secret)
 			continue
@@ -154,11 +147,11 @@ func (c *compiler) hide() {
 	c.rule("deny file-read* file-clone "+reading+" "+writing, c.trees(plain)...)
 }
 
-func pathsOf(files []layout.File) (paths []string) {
-	for _, file := range files {
-		paths = append(paths, file.Path)
+func (c *compiler) targets(kind mount.Kind) (targets []string) {
+	for m := range c.layout.OfKind(kind) {
+		targets = append(targets, m.Target)
 	}
-	return paths
+	return targets
 }
 
 // within returns those of list that are dir or lie below it.

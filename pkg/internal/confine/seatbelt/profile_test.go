@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
@@ -32,30 +34,28 @@ func must(t *testing.T, err error) {
 
 func own() Own { return Own{Scratch: "/private/tmp/zuno-1", Helper: "/opt/zuno/zuno-shell"} }
 
-func files(paths ...string) (files []layout.File) {
-	for _, path := range paths {
-		files = append(files, layout.File{Path: path})
+func mounts(kind mount.Kind, targets ...string) (list []layout.Mount) {
+	for _, target := range targets {
+		list = append(list, layout.Mount{Kind: kind, Target: target})
 	}
-	return files
+	return list
 }
 
 // sample is a layout whose every path but the system's lies in home.
-func sample(t *testing.T, home string) *layout.Layout {
-	t.Helper()
-	dir, err := os.Stat(".")
-	must(t, err)
-	l := &layout.Layout{
-		Workspace: layout.File{Path: home + "/work"}, Writable: files(home + "/work"),
-		Private: files("/private/tmp", layout.DataVolume), Shown: files("/private/tmp/shown"),
-		Protected: files(home + "/work/a/kept"), Sockets: files(home + "/work/socket"), Devices: files("/dev/cu.board"),
-		Links:    []layout.Link{{Path: home + "/work/link"}},
-		Revealed: []layout.Revealed{{At: home + "/.ssh/known_hosts"}},
-		Cache:    layout.Cache{File: layout.File{Path: home + "/store/one/cache", Info: dir}},
+func sample(home string) *layout.Layout {
+	return &layout.Layout{
+		Workspace: layout.File{Path: home + "/work"},
+		Mounts: slices.Concat(
+			mounts(mount.Writable, home+"/work"), mounts(mount.Temporary, "/private/tmp", layout.DataVolume), mounts(mount.Readable, "/private/tmp/shown"),
+			mounts(mount.Protected, home+"/work/a/kept", home+"/work/.git", home+"/work/.zuno", home+"/work/.agents"),
+			mounts(mount.Socket, home+"/work/socket"), mounts(mount.Device, "/dev/cu.board"),
+			mounts(mount.Hidden, home+"/.ssh", home+"/store", home+"/work/b/secret"),
+			[]layout.Mount{
+				{Kind: mount.Readable, Target: home + "/.ssh/known_hosts", Exempt: true},
+				{Kind: mount.Writable, Target: home + "/store/one/cache", Exempt: true},
+			}),
+		Links: []lookup.Link{{Path: home + "/work/link"}},
 	}
-	for _, file := range files(home+"/.ssh", home+"/store", home+"/work/b/secret") {
-		l.Hidden = append(l.Hidden, layout.Hidden{File: file})
-	}
-	return l
 }
 
 func compile(t *testing.T, p policy.Policy, l *layout.Layout) Profile {
@@ -80,9 +80,9 @@ func (e evaluator) want(t *testing.T, allowed bool, operations string, paths ...
 }
 
 func TestGolden(t *testing.T) {
-	readOnly := &layout.Layout{Workspace: layout.File{Path: "/Users/u/work"}, Private: files("/private/tmp")}
+	readOnly := &layout.Layout{Workspace: layout.File{Path: "/Users/u/work"}, Mounts: mounts(mount.Temporary, "/private/tmp")}
 	for name, profile := range map[string]Profile{
-		"write-allow":    compile(t, policy.Policy{Network: policy.NetworkAllow}, sample(t, "/Users/u")),
+		"write-allow":    compile(t, policy.Policy{Network: policy.NetworkAllow}, sample("/Users/u")),
 		"read-only-deny": compile(t, policy.Policy{Mode: policy.ReadOnly}, readOnly),
 	} {
 		got, path := profile.Text+"; "+strings.Join(profile.Parameters, "\n; ")+"\n", "testdata/"+name+".sb"
@@ -105,8 +105,8 @@ func FuzzPathsStayParameters(f *testing.F) {
 			return
 		}
 		home := "/Users/x" + name
-		profile := compile(t, policy.Policy{}, sample(t, home))
-		if profile.Text != compile(t, policy.Policy{}, sample(t, "/Users/plain")).Text {
+		profile := compile(t, policy.Policy{}, sample(home))
+		if profile.Text != compile(t, policy.Policy{}, sample("/Users/plain")).Text {
 			t.Fatal("a path changed the text")
 		}
 		e, work, cache := newEvaluator(t, profile), home+"/work", home+"/store/one/cache"
@@ -174,7 +174,7 @@ func TestNoGrantOverridesADenial(t *testing.T) {
 
 // With every grant ahead of every denial, no order within either group matters.
 func TestGrantsComeFirst(t *testing.T) {
-	profile := compile(t, policy.Policy{Network: policy.NetworkAllow}, sample(t, "/Users/u"))
+	profile := compile(t, policy.Policy{Network: policy.NetworkAllow}, sample("/Users/u"))
 	var verbs []string
 	for _, rule := range newEvaluator(t, profile).rules {
 		verbs = append(verbs, rule.list[0].atom)
@@ -188,8 +188,8 @@ func TestGrantsComeFirst(t *testing.T) {
 }
 
 func TestOnlyAGrantOpensGit(t *testing.T) {
-	l := sample(t, "/Users/u")
-	l.Git, l.Protected = &layout.GitGrant{Repository: layout.File{Path: "/Users/u/work/.git"}}, files("/Users/u/work/.git/hooks")
+	l := sample("/Users/u")
+	l.Mounts[slices.IndexFunc(l.Mounts, func(m layout.Mount) bool { return m.Target == "/Users/u/work/.git" })].Target += "/hooks"
 	e := newEvaluator(t, compile(t, policy.Policy{GitWrite: true}, l))
 	e.want(t, true, writes, "/Users/u/work/.git/index")
 	e.want(t, false, writes, "/Users/u/work/.git/hooks/pre-commit", "/Users/u/work/.agents")
@@ -197,7 +197,7 @@ func TestOnlyAGrantOpensGit(t *testing.T) {
 }
 
 func TestWhatSeatbeltCannotExpressIsRefused(t *testing.T) {
-	plain, ports := sample(t, "/Users/u"), []policy.PortMap{{Host: 1, Sandbox: 1}}
+	plain, ports := sample("/Users/u"), []policy.PortMap{{Host: 1, Sandbox: 1}}
 	for name, c := range map[string]struct {
 		policy policy.Policy
 		layout *layout.Layout
@@ -207,8 +207,8 @@ func TestWhatSeatbeltCannotExpressIsRefused(t *testing.T) {
 		"denied domains":  {policy.Policy{Network: policy.NetworkAllow, DeniedDomains: []string{"example.com"}}, plain},
 		"host ports":      {policy.Policy{HostPorts: ports}, plain},
 		"published ports": {policy.Policy{PublishPorts: ports}, plain},
-		"a long path":     {layout: sample(t, "/"+strings.Repeat("a", maxPath))},
-		"the data volume": {layout: &layout.Layout{Writable: files(layout.DataVolume)}},
+		"a long path":     {layout: sample("/" + strings.Repeat("a", maxPath))},
+		"the data volume": {layout: &layout.Layout{Mounts: mounts(mount.Writable, layout.DataVolume)}},
 	} {
 		if _, err := Compile(c.policy, c.layout, own()); err == nil || policy.AsError(err).Code != policy.UnsupportedPolicy {
 			t.Errorf("%s: got %v", name, err)

@@ -134,11 +134,15 @@ func seccompRules() []seccompRule {
 		allow("bwrap: restrict a bind, keeping the flags that it has", "mount", masked(3, msRemount|msBind|msNoSUID, msRemount|msBind|msNoSUID)),
 		allow("bwrap: enter the new root", "pivot_root"),
 		allow("bwrap: drop the old root", "umount2", exactly(1, mntDetach)),
+
+		allow("Zuno: join a sandbox's user namespace", "setns", exactly(1, newUser)),
+		allow("Zuno: join its mount namespace", "setns", exactly(1, newMount)),
+		allow("Zuno: make its mounts", "open_tree move_mount mount_setattr fsopen fsconfig fsmount"),
 	}
 }
 
 // PrintSeccompProfile writes a container's seccomp profile: what ordinary programs
-// need, and the namespace and mount calls with the flags that bwrap gives them.
+// need, and the namespace and mount calls with the flags that bwrap and Zuno give them.
 // Any other call seems not to exist, so that programs try an older one.
 func PrintSeccompProfile(w io.Writer) error {
 	encoder := json.NewEncoder(w)

@@ -52,8 +52,10 @@ func TestTheProfileAllowsWhatBubblewrapDoesAndNoMore(t *testing.T) {
 		"netfilter's netlink":      {"socket", args{16, 3, 12}, false},
 		"a packet socket":          {"socket", args{17, 3}, false},
 		"Landlock":                 {"landlock_restrict_self", args{}, true},
-		"joining a namespace":      {"setns", args{}, false},
-		"the newer mount calls":    {"fsopen", args{}, false},
+		"joining any namespace":    {"setns", args{}, false},
+		"joining a network":        {"setns", args{1: newNet}, false},
+		"joining a sandbox":        {"setns", args{1: newUser}, true},
+		"the newer mount calls":    {"fsopen", args{}, true},
 		"tracing":                  {"ptrace", args{}, false},
 	} {
 		differs := func(arg maskedArg) bool { return c.args[arg.Index]&arg.Mask != arg.Want }

@@ -8,16 +8,23 @@ import (
 
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
 
 // confirmView checks that each mount is the file that Zuno looked at: another
 // command may have swapped a directory for a link since. It also grants access
-// to each, now that the private ones exist. rules may be nil.
+// to each, now that the temporary ones exist. rules may be nil.
 func confirmView(mounts []wire.Mount, rules *landlock.Ruleset) error {
-	for _, mount := range mounts {
-		if err := confirm(mount, rules); err != nil {
-			return policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", mount.Path, err).
+	for _, path := range [...]string{"/", "/proc"} {
+		var volume unix.Statfs_t
+		if unix.Statfs(path, &volume) != nil || volume.Flags&unix.ST_RDONLY == 0 {
+			return policy.Errorf(policy.HelperFailed, "the sandbox's %s is not read-only", path).Hint("run `zuno doctor`")
+		}
+	}
+	for _, m := range mounts {
+		if err := confirm(m, rules); err != nil {
+			return policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", m.Path, err).
 				Hint("stop whatever is moving it, then try again")
 		}
 	}
@@ -29,8 +36,8 @@ func confirmView(mounts []wire.Mount, rules *landlock.Ruleset) error {
 		rules.AllowAt(unix.AT_FDCWD, "/dev", landlock.Read|landlock.Write|landlock.Change))
 }
 
-func confirm(mount wire.Mount, rules *landlock.Ruleset) error {
-	fd, err := unix.Open(mount.Path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+func confirm(m wire.Mount, rules *landlock.Ruleset) error {
+	fd, err := unix.Open(m.Path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
@@ -40,48 +47,46 @@ func confirm(mount wire.Mount, rules *landlock.Ruleset) error {
 	if err := errors.Join(unix.Fstat(fd, &file), unix.Fstatfs(fd, &volume)); err != nil {
 		return err
 	}
-	name := mount.Path
-	if mount.Kind == wire.MountMask && file.Nlink == 0 {
+	name := m.Path
+	if m.Kind == mount.Hidden && file.Nlink == 0 {
 		name += " (deleted)" // bwrap unlinks the file that it mounts
 	}
-	if !isAt(fd, name) {
+	isHosts := uint64(file.Dev) == m.Device && file.Ino == m.Inode //nolint:unconvert // narrower on some machines
+	mayWrite := m.Kind == mount.Writable || m.Kind == mount.Temporary || m.Kind == mount.Device
+	switch {
+	case !isAt(fd, name):
 		return errors.New("the way to it has a link")
-	}
-	original := uint64(file.Dev) == mount.Device && file.Ino == mount.Inode //nolint:unconvert // narrower on some machines
-	fresh := mount.Kind == wire.MountPrivate || mount.Kind == wire.MountMask
-	if original == fresh || (fresh && volume.Type != unix.TMPFS_MAGIC) {
+	case isHosts != m.Kind.IsHosts() || (!isHosts && volume.Type != unix.TMPFS_MAGIC):
 		return errors.New("another file is there")
-	}
-	directory := file.Mode&unix.S_IFMT == unix.S_IFDIR
-	var access landlock.Access
-	switch mount.Kind {
-	case wire.MountWritable, wire.MountPrivate:
-		if access = landlock.Read | landlock.Write; directory {
-			access |= landlock.Change
-		}
-	case wire.MountReadOnly, wire.MountRevealed:
-		if volume.Flags&unix.ST_RDONLY == 0 {
-			return errors.New("it is writable")
-		}
-		if mount.Kind == wire.MountRevealed {
-			access = landlock.Read
-		}
-	case wire.MountMask:
-		if !directory {
-			access = landlock.Read
-		}
-	case wire.MountSocket:
-		access = landlock.Connect
-	case wire.MountPin:
+	case m.Kind == mount.Pin:
 		// A pin is never empty, so this only asks whether it is a mount point.
-		if errors.Is(unix.Rmdir(mount.Path), unix.ENOTEMPTY) {
+		if errors.Is(unix.Rmdir(m.Path), unix.ENOTEMPTY) {
 			return errors.New("it can be renamed")
 		}
+	case !mayWrite && volume.Flags&unix.ST_RDONLY == 0:
+		return errors.New("it is writable")
 	}
+	access := accessTo(m.Kind, mayWrite, file.Mode&unix.S_IFMT == unix.S_IFDIR)
 	if rules == nil || access == 0 {
 		return nil
 	}
 	return rules.Allow(fd, access)
+}
+
+// accessTo is the Landlock rule for a mount. A read-only directory gets none,
+// since its rule would reach the hidden paths below it too.
+func accessTo(kind mount.Kind, mayWrite, isDir bool) landlock.Access {
+	switch {
+	case mayWrite && isDir:
+		return landlock.Read | landlock.Write | landlock.Change
+	case mayWrite:
+		return landlock.Read | landlock.Write
+	case kind == mount.Socket:
+		return landlock.Connect
+	case isDir:
+		return 0
+	}
+	return landlock.Read
 }
 
 // isAt reports whether path leads to fd without passing through a link.

@@ -55,8 +55,13 @@ func (c *Conn) Send(m Message, fds ...int) error {
 	if c.closed {
 		return os.ErrClosed
 	}
+	return SendAll(c.fd, frame, rights)
+}
+
+// SendAll writes the whole of frame to a socket, with rights beside its first byte.
+func SendAll(socket int, frame, rights []byte) error {
 	for len(frame) > 0 {
-		n, err := unix.SendmsgN(c.fd, frame, rights, nil, unix.MSG_NOSIGNAL)
+		n, err := unix.SendmsgN(socket, frame, rights, nil, unix.MSG_NOSIGNAL)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}

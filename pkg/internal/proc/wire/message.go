@@ -10,11 +10,12 @@ import (
 	"syscall"
 	"time"
 
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
 
 // Protocol changes with the layout of any message.
-const Protocol = "4"
+const Protocol = "5"
 
 // Message is one of the types in this file.
 type Message interface {
@@ -90,23 +91,9 @@ type Setup struct {
 	Scratch string
 }
 
-// MountKind says what a [Mount] must be.
-type MountKind uint8
-
-// The kinds of mount.
-const (
-	MountWritable MountKind = iota // a host file or directory
-	MountReadOnly                  // the same, read-only
-	MountRevealed                  // the same, inside a mask
-	MountPrivate                   // a fresh writable directory
-	MountMask                      // an empty stand-in for a hidden path
-	MountSocket                    // a host socket that may be connected to
-	MountPin                       // a directory that cannot be renamed
-)
-
 // Mount is one entry of the sandbox's view. Device and Inode are the host's.
 type Mount struct {
-	Kind          MountKind
+	Kind          mount.Kind
 	Path          string
 	Device, Inode uint64
 }
@@ -205,11 +192,11 @@ func (m *Setup) code(c *codec) {
 	flag(c, &m.Publishes)
 	list(c, &m.Launcher, text)
 	text(c, &m.Scratch)
-	list(c, &m.Mounts, func(c *codec, mount *Mount) {
-		number(c, &mount.Kind)
-		text(c, &mount.Path)
-		number(c, &mount.Device)
-		number(c, &mount.Inode)
+	list(c, &m.Mounts, func(c *codec, m *Mount) {
+		number(c, &m.Kind)
+		text(c, &m.Path)
+		number(c, &m.Device)
+		number(c, &m.Inode)
 	})
 }
 

@@ -1,4 +1,4 @@
-package layout
+package credentials
 
 // The well-known places of credentials. A directory is named whole only where
 // nothing in it is needed for a build.
@@ -24,14 +24,8 @@ var homeCredentials = [...]string{
 	".bash_history", ".zsh_history",
 }
 
-// quietCredentials are files whose tools take a refusal to open them in their
-// stride. Where Landlock refuses that, they need no mask, which saves a mount.
-var quietCredentials = [...]string{
-	".netrc", ".git-credentials", ".pypirc", ".pgpass", ".Xauthority", ".bash_history", ".zsh_history", "fish_history", ".claude.json",
-}
-
-// restlessCredentials are quiet ones that their programs replace all the time.
-var restlessCredentials = [...]string{".claude.json", ".bash_history", ".zsh_history", "fish_history"}
+// oftenReplaced are files that their programs replace all the time.
+var oftenReplaced = [...]string{".claude.json", ".bash_history", ".zsh_history", "fish_history"}
 
 // configCredentials count from XDG_CONFIG_HOME.
 var configCredentials = [...]string{

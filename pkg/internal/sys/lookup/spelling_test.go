@@ -1,4 +1,4 @@
-package layout
+package lookup
 
 import "testing"
 
@@ -25,7 +25,7 @@ func TestSpelling(t *testing.T) {
 		want           string
 	}{
 		{"/Users/a/.SSH", "/Users/a/.ssh", false, "/Users/a/.ssh"},
-		{DataVolume + "/Users", "/Users", false, "/Users"},
+		{"/System/Volumes/Data" + "/Users", "/Users", false, "/Users"},
 		{"/w/KEY", "/w/key", true, "/w/key"},
 		{"/w/key", "/w/other", true, "/w/key"},
 		{"/w/key", "/W/key", true, "/w/key"},

@@ -1,4 +1,5 @@
-package layout
+// Package tripwire looks, after a command, at what no mount can protect.
+package tripwire
 
 import (
 	"fmt"
@@ -7,41 +8,42 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/safefile"
 )
 
-// CheckTripwires looks, after a command, at what no mount can protect. It
-// repairs what it can, and returns a line for the user about each finding.
-func (l *Layout) CheckTripwires() (reports []string) {
+// Set notes how things stand, and returns the check to make after each command.
+// That repairs what it can, and returns a line for the user about each finding.
+func Set(l *layout.Layout) (check func() []string) {
+	modes := deviceModes()
+	return func() []string { return append(checkFiles(l), restoreModes(modes)...) }
+}
+
+func checkFiles(l *layout.Layout) (reports []string) {
 	for _, link := range l.Links {
 		if target, err := os.Readlink(link.Path); err != nil || target != link.Target {
-			reports = append(reports, link.restore())
+			reports = append(reports, restore(link))
 		}
 	}
 	if dotGit := filepath.Join(l.Workspace.Path, ".git"); !l.HasGit && l.IsWritable(dotGit) {
 		const advice = "its hooks and config can run programs, so inspect it before you run git there"
+		wasLink := slices.ContainsFunc(l.Links, func(link lookup.Link) bool { return link.Path == dotGit })
 		switch _, err := os.Stat(dotGit); {
-		case err == nil || (!l.isLink(dotGit) && exists(dotGit)):
+		case err == nil || (!wasLink && lookup.Exists(dotGit)):
 			reports = append(reports, dotGit+" appeared during the command: "+advice)
 		case os.IsPermission(err):
 			reports = append(reports, dotGit+" is now behind a locked directory, and may have appeared during the command: "+advice)
 		}
 	}
 	if l.Git != nil {
-		reports = append(reports, l.Git.checkTripwires()...)
+		reports = append(reports, checkControls(l.Git)...)
 	}
 	return reports
 }
 
-func (l *Layout) isLink(path string) bool {
-	return slices.ContainsFunc(l.Links, func(link Link) bool { return link.Path == path })
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func (l Link) restore() string {
+func restore(l lookup.Link) string {
 	report := "the link " + l.Path + " changed during the command"
 	aside, err := setAside(l.Path)
 	if err == nil {
@@ -56,17 +58,10 @@ func (l Link) restore() string {
 	return report + " and was put back"
 }
 
-// unlock opens a directory that a command may have locked to keep its change.
-func unlock(dir string) {
-	if info, err := os.Lstat(dir); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
-		_ = os.Chmod(dir, info.Mode()|0o700) // if this fails, so does what follows
-	}
-}
-
 // setAside clears path. Anything but a link is kept under a new name, which is
 // returned: it may be the user's own work.
 func setAside(path string) (string, error) {
-	unlock(filepath.Dir(path))
+	safefile.Unlock(filepath.Dir(path))
 	info, err := os.Lstat(path)
 	switch {
 	case os.IsNotExist(err):

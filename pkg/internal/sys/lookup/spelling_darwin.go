@@ -1,4 +1,4 @@
-package layout
+package lookup
 
 import (
 	"os"
@@ -7,8 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 )
-
-const onMac = true
 
 // respell opens nothing, so it neither blocks nor has macOS ask for consent. An
 // entry whose spelling cannot be learnt counts as out of reach.

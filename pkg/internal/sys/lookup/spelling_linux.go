@@ -1,3 +1,3 @@
-package layout
+package lookup
 
 func (*entry) respell() {}

@@ -1,4 +1,4 @@
-package layout
+package lookup
 
 import (
 	"encoding/binary"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package layout
+package lookup
 
 import (
 	"errors"
@@ -29,12 +29,12 @@ func TestResolverAgreesWithEvalSymlinks(t *testing.T) {
 		var fill func(dir string, depth int)
 		fill = func(dir string, depth int) {
 			for _, name := range names[:3] {
-				switch path, kind := from(dir, name), random.IntN(6); {
+				switch path, kind := Join(dir, name), random.IntN(6); {
 				case kind < 3 && depth < 2:
 					must(t, os.Mkdir(path, 0o755))
 					fill(path, depth+1)
 				case kind == 3:
-					must(t, os.Symlink(from(root, randomPath()), path))
+					must(t, os.Symlink(Join(root, randomPath()), path))
 				case kind == 4:
 					must(t, os.Symlink(randomPath(), path))
 				default:
@@ -44,16 +44,16 @@ func TestResolverAgreesWithEvalSymlinks(t *testing.T) {
 		}
 		fill(root, 0)
 
-		var shared resolver // what it remembers must not change an answer
+		var shared Resolver // what it remembers must not change an answer
 		for range 100 {
-			path := from(root, randomPath())
-			got := shared.resolve(path)
+			path := Join(root, randomPath())
+			got := shared.Follow(path)
 			want, err := filepath.EvalSymlinks(path)
 			if (err == nil) != (got.Info != nil) || (err == nil && got.Path != want) {
-				t.Fatalf("seed %d: %s leads to %q (%v), not %q (%v)", seed, path, want, err, got.Path, got.err)
+				t.Fatalf("seed %d: %s leads to %q (%v), not %q (%v)", seed, path, want, err, got.Path, got.Err)
 			}
 			if err == nil {
-				found, throughLinks = found+1, throughLinks+min(1, len(got.links))
+				found, throughLinks = found+1, throughLinks+min(1, len(got.Links))
 			}
 		}
 	}
@@ -66,13 +66,13 @@ func TestResolverListsLinksAndKeepsWhatIsMissing(t *testing.T) {
 	root := scratch(t)
 	write(t, root+"/real/file", "")
 	must(t, errors.Join(os.Symlink("second", root+"/first"), os.Symlink("real", root+"/second")))
-	got := new(resolver).resolve(root + "/first/new/key")
+	got := new(Resolver).Follow(root + "/first/new/key")
 	links := []Link{{root + "/first", "second"}, {root + "/second", "real"}}
-	if got.Info != nil || got.Path != root+"/real/new/key" || !slices.Equal(got.links, links) {
+	if got.Info != nil || got.Path != root+"/real/new/key" || !slices.Equal(got.Links, links) {
 		t.Errorf("got %+v", got)
 	}
-	if got := new(resolver).resolve(root + "/first/file/"); got.Info == nil {
-		t.Errorf("a final slash hid the file: %v", got.err)
+	if got := new(Resolver).Follow(root + "/first/file/"); got.Info == nil {
+		t.Errorf("a final slash hid the file: %v", got.Err)
 	}
 }
 
@@ -83,13 +83,33 @@ func TestTooLongAChainDoesNotSpoilItsParts(t *testing.T) {
 	for n := 1; n <= maxLinks+1; n++ {
 		must(t, os.Symlink(link(n-1), link(n)))
 	}
-	var r resolver
-	if got := r.resolve(link(maxLinks + 1)); !errors.Is(got.err, syscall.ELOOP) {
+	var r Resolver
+	if got := r.Follow(link(maxLinks + 1)); !errors.Is(got.Err, syscall.ELOOP) {
 		t.Errorf("got %+v", got)
 	}
 	for _, n := range []int{1, maxLinks} {
-		if got := r.resolve(link(n)); got.Info == nil || got.Path != link(0) {
-			t.Errorf("%d links lead to %s (%v)", n, got.Path, got.err)
+		if got := r.Follow(link(n)); got.Info == nil || got.Path != link(0) {
+			t.Errorf("%d links lead to %s (%v)", n, got.Path, got.Err)
 		}
 	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func scratch(t *testing.T) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	return dir
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(text), 0o644))
 }

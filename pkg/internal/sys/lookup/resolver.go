@@ -1,4 +1,6 @@
-package layout
+// Package lookup follows paths as the kernel does, and remembers each link on the
+// way, so that a caller can tell who could have chosen where a path leads.
+package lookup
 
 import (
 	"io/fs"
@@ -20,17 +22,16 @@ func (f File) IsDir() bool { return f.Info != nil && f.Info.IsDir() }
 // Link is a symbolic link, and the text that it held.
 type Link struct{ Path, Target string }
 
-// resolved is where a path leads, and by which links.
-type resolved struct {
+// Found is where a path leads, and by which links.
+type Found struct {
 	File
-	links []Link
-	err   error // why Info is nil
+	Links []Link
+	Err   error // why Info is nil
 }
 
-// resolver follows paths as the kernel does. A policy names over a hundred
-// paths with a few parents, so it looks at each directory entry once. It keeps
-// no verdict on a path, since that depends on how many links came before it.
-type resolver struct{ volumes map[string]*entry }
+// Resolver looks at each directory entry once, since a policy names over a hundred
+// paths with a few parents. Its zero value is ready for use.
+type Resolver struct{ volumes map[string]*entry }
 
 // entry is what one name in a directory holds.
 type entry struct {
@@ -43,15 +44,15 @@ type entry struct {
 
 const maxLinks = 40
 
-// resolve takes an absolute path, and ignores a slash at its end. What lies past
+// Follow takes an absolute path, and ignores a slash at its end. What lies past
 // a missing part is kept as written, which is where the file would appear.
-func (r *resolver) resolve(path string) resolved {
+func (r *Resolver) Follow(path string) Found {
 	if path == "" {
-		return resolved{err: fs.ErrNotExist}
+		return Found{Err: fs.ErrNotExist}
 	}
-	var result resolved
+	var result Found
 	at, rest := r.top(path)
-	for rest != "" && result.err == nil {
+	for rest != "" && result.Err == nil {
 		var name string
 		if name, rest = cutName(rest); name == "" {
 			continue
@@ -59,20 +60,29 @@ func (r *resolver) resolve(path string) resolved {
 		next := at.child(name)
 		switch {
 		case next.target == "":
-			at, result.err = next, next.err
-		case len(result.links) == maxLinks:
-			at, result.err = next, syscall.ELOOP
+			at, result.Err = next, next.err
+		case len(result.Links) == maxLinks:
+			at, result.Err = next, syscall.ELOOP
 		default:
-			result.links = append(result.links, Link{next.Path, next.target})
+			result.Links = append(result.Links, Link{next.Path, next.target})
 			if rest = next.target + "/" + rest; filepath.IsAbs(rest) {
 				at, rest = r.top(rest)
 			}
 		}
 	}
-	if result.File = at.File; result.err != nil {
+	if result.File = at.File; result.Err != nil {
 		result.File = File{Path: filepath.Join(at.Path, rest)}
 	}
 	return result
+}
+
+// Follow looks one path up afresh.
+func Follow(path string) Found { return new(Resolver).Follow(path) }
+
+// Exists reports whether anything has this name, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func cutName(path string) (name, rest string) {
@@ -85,7 +95,7 @@ func cutName(path string) (name, rest string) {
 }
 
 // top splits an absolute path into its root directory and the rest.
-func (r *resolver) top(path string) (*entry, string) {
+func (r *Resolver) top(path string) (*entry, string) {
 	volume := filepath.VolumeName(path)
 	if r.volumes[volume] == nil {
 		root := look(volume + string(filepath.Separator))
@@ -101,7 +111,7 @@ func (r *resolver) top(path string) (*entry, string) {
 func (e *entry) child(name string) *entry {
 	switch {
 	case !e.IsDir():
-		return &entry{File: File{Path: from(e.Path, name)}, err: syscall.ENOTDIR}
+		return &entry{File: File{Path: Join(e.Path, name)}, err: syscall.ENOTDIR}
 	case name == ".":
 		return e
 	case name == "..":
@@ -109,7 +119,7 @@ func (e *entry) child(name string) *entry {
 	}
 	child := e.children[name]
 	if child == nil {
-		child = look(from(e.Path, name))
+		child = look(Join(e.Path, name))
 		child.parent = e
 		if e.children == nil {
 			e.children = map[string]*entry{}
@@ -129,8 +139,8 @@ func look(path string) *entry {
 	return e
 }
 
-// from joins without cleaning: ".." after a link is not the link's parent.
-func from(dir, path string) string {
+// Join joins without cleaning: ".." after a link is not the link's parent.
+func Join(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

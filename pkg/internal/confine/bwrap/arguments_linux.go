@@ -1,0 +1,79 @@
+package bwrap
+
+import (
+	"slices"
+	"strconv"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/policy"
+)
+
+// The launcher's descriptors, after stdin, stdout and stderr.
+const (
+	socketFD = 3 + iota
+	initFD
+	// lineFD is bwrap's end of a second socket, for its report or its arguments.
+	lineFD
+	// firstExtraFD starts the copies of lineFD, or of the null device.
+	firstExtraFD
+)
+
+// maxArgumentMounts keeps within bwrap's 9000 arguments. Its time also grows with
+// the square of the number of mounts.
+const maxArgumentMounts = 1500
+
+// namespaces is what every sandbox has, whatever its paths.
+func namespaces(network policy.Network) []string {
+	args := []string{
+		"--unshare-user", "--unshare-pid", "--unshare-uts", "--unshare-ipc", "--disable-userns",
+		"--cap-drop", "ALL", "--as-pid-1", "--chdir", "/",
+	}
+	if network != policy.NetworkAllow {
+		args = append(args, "--unshare-net")
+	}
+	return args
+}
+
+// mountArguments has bwrap make the mounts. It fills each hidden file from a
+// descriptor of its own, from firstExtraFD on.
+func mountArguments(mounts []layout.Mount) []string {
+	pins, rest := splitPins(mounts)
+	args := []string{"--ro-bind", "/", "/"}
+	for _, pin := range pins {
+		args = append(args, "--tmpfs", pin.Target)
+	}
+	// Root needs no capability to write the kernel's settings in /proc/sys.
+	args = append(args, "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc")
+	var seal []string // a hidden directory is writable until the mount points in it are made
+	blank := firstExtraFD
+	for _, m := range rest {
+		switch {
+		case m.Kind == mount.Temporary:
+			args = append(args, "--perms", "1777", "--tmpfs", m.Target)
+		case isHiddenFile(m):
+			args = append(args, "--perms", "0"+strconv.FormatUint(uint64(blankMode(m)), 8), "--ro-bind-data", strconv.Itoa(blank), m.Target)
+			blank++
+		case m.Kind == mount.Hidden:
+			args, seal = append(args, "--tmpfs", m.Target), append(seal, "--remount-ro", m.Target)
+		case m.Kind == mount.Writable:
+			args = append(args, "--bind", m.Source.Path, m.Target)
+		case m.Kind == mount.Device:
+			args = append(args, "--dev-bind", m.Source.Path, m.Target)
+		default:
+			args = append(args, "--ro-bind", m.Source.Path, m.Target)
+		}
+	}
+	return append(args, seal...)
+}
+
+// splitPins parts the pins from the mounts that cover them. The kernel will not
+// rename a mount point even when it is covered, and a covered one does not make a
+// rename within the writable root cross mounts.
+func splitPins(mounts []layout.Mount) (pins, rest []layout.Mount) {
+	end := slices.IndexFunc(mounts, func(m layout.Mount) bool { return m.Kind != mount.Pin })
+	if end < 0 {
+		return mounts, nil
+	}
+	return mounts[:end], mounts[end:]
+}

@@ -1,0 +1,75 @@
+package bwrap
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/policy"
+)
+
+// prepareLandlock checks that this kernel can enforce l, and returns the Landlock
+// ruleset, if it has Landlock.
+func prepareLandlock(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) ([]int, error) {
+	if abi < landlock.UnixSockets && slices.ContainsFunc(l.Mounts, func(m layout.Mount) bool { return m.Kind == mount.Socket }) {
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "this kernel cannot allow one Unix socket without allowing them all").
+			Hint("use a kernel with Landlock ABI %d, or reach the server over TCP with --host-port", landlock.UnixSockets)
+	}
+	if abi == 0 {
+		return nil, nil
+	}
+	rules, err := hostRules(abi, l, stdio)
+	return []int{rules.FD}, err
+}
+
+// hostRules makes the Landlock rules for the host's files. PID 1 adds those for
+// the mounts.
+func hostRules(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) (landlock.Ruleset, error) {
+	rules, err := landlock.New(abi)
+	if err != nil {
+		return rules, err
+	}
+	var unreadable []string
+	for m := range l.OfKind(mount.Hidden) {
+		if m.Lasting {
+			unreadable = append(unreadable, m.Target)
+		}
+	}
+	err = rules.AllowReadingAround(unreadable, knownPaths(l))
+	for _, file := range stdio {
+		if file != nil && err == nil {
+			err = allowReopening(rules, int(file.Fd()))
+		}
+	}
+	if err != nil {
+		wire.CloseAll(rules.FD)
+	}
+	return rules, err
+}
+
+// knownPaths must be readable even below a directory that cannot be listed,
+// such as a /home with mode 711.
+func knownPaths(l *layout.Layout) []string {
+	return append(filepath.SplitList(os.Getenv("PATH")), l.Workspace.Path)
+}
+
+// allowReopening lets /dev/stdout and its kin give what the descriptor gives.
+func allowReopening(rules landlock.Ruleset, fd int) error {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+	if err != nil || flags&unix.O_PATH != 0 {
+		return err
+	}
+	switch flags & unix.O_ACCMODE {
+	case unix.O_RDONLY:
+		return rules.Allow(fd, landlock.Read)
+	case unix.O_WRONLY:
+		return rules.Allow(fd, landlock.Write)
+	}
+	return rules.Allow(fd, landlock.Read|landlock.Write)
+}

@@ -1,0 +1,95 @@
+package bwrap
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/policy"
+)
+
+// joinRefused means that the mounts cannot be made from outside: the kernel is
+// older than 5.12, a container or AppArmor forbids it, or bwrap failed first.
+type joinRefused struct{ cause error }
+
+func (e *joinRefused) Error() string {
+	return "Zuno cannot mount from outside the sandbox (" + e.cause.Error() + ")"
+}
+
+// mountFromOutside returns the mounts that it made. After a failure, the launcher has gone.
+func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]layout.Mount, error) {
+	mounts, err := p.limit(l, mounts)
+	if err != nil {
+		p.Abandon()
+		return nil, err
+	}
+	script := mountScript(mounts, consoleOf(p.options.Terminal))
+	ns, err := p.awaitNamespace()
+	if err == nil {
+		err = script.Run(ns)
+		ns.Close()
+	}
+	if err == nil {
+		return mounts, nil
+	}
+	launcherFailed := strings.HasPrefix(p.abandon().Output, "bwrap: ")
+	failed, isStep := errors.AsType[*mount.Error](err)
+	switch {
+	case launcherFailed:
+	case isStep && failed.Moved:
+		return nil, policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", failed.Path, failed.Err).
+			Hint("stop whatever is moving it, then try again")
+	case errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EMFILE):
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "this host has no room for the sandbox's %d mounts: %v", len(mounts), err).
+			Hint("name a few parent directories instead of many files, or raise `ulimit -Hn` and user.max_mnt_namespaces")
+	case client.Exhausted(err):
+		return nil, policy.AsError(err)
+	}
+	return nil, &joinRefused{err}
+}
+
+// awaitNamespace waits until bwrap has made its own mounts. PID 1's runtime then
+// starts while Zuno makes the rest.
+func (p *Pending) awaitNamespace() (mount.Namespace, error) {
+	var report []byte
+	for buffer := make([]byte, 1024); ; {
+		n, _, err := unix.Recvfrom(p.line, buffer, unix.MSG_WAITALL)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if err != nil || n == 0 {
+			break
+		}
+		report = append(report, buffer[:n]...)
+	}
+	return mount.OpenNamespace(int(numberIn(string(report), "child-pid")), numberIn(string(report), "mnt-namespace"))
+}
+
+// numberIn reads one field of bwrap's flat JSON, or returns 0. Package json would
+// slow every start of zuno-shell.
+func numberIn(report, name string) uint64 {
+	_, rest, _ := strings.Cut(report, `"`+name+`": `)
+	number, _ := strconv.ParseUint(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))], 10, 64)
+	return number
+}
+
+// consoleOf is the path of the caller's terminal, or "".
+func consoleOf(stdio [3]*os.File) string {
+	terminal := terminalOf(stdio)
+	if terminal == client.Null {
+		return ""
+	}
+	// In a container, the name may be that of another terminal.
+	var opened, named unix.Stat_t
+	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(terminal))
+	if errors.Join(err, unix.Fstat(terminal, &opened), unix.Stat(path, &named)) != nil || opened.Dev != named.Dev || opened.Ino != named.Ino {
+		return ""
+	}
+	return path
+}

@@ -1,0 +1,161 @@
+package bwrap
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// bareView is all that bwrap mounts when Zuno makes the rest. The host's files are
+// as writable as outside at first, so that a clone of a writable root keeps what
+// the host restricts below it. PID 1 starts nothing until they are read-only.
+func bareView() []string { return []string{"--dev-bind", "/", "/", "--proc", "/proc"} }
+
+// blankDir holds the empty files that every mask is a clone of.
+const blankDir = "/dev/.zuno"
+
+// plain is what bwrap adds to every mount but a device's.
+const plain = mount.NoSetuid | mount.NoDevices
+
+func isHiddenFile(m layout.Mount) bool { return m.Kind == mount.Hidden && !m.IsDir() }
+
+func blankMode(m layout.Mount) fs.FileMode {
+	if m.Locked {
+		return 0
+	}
+	return 0o400
+}
+
+// scriptWriter turns a list of mounts into a script that builds on [bareView].
+type scriptWriter struct {
+	*mount.Script
+	// own says of each directory mounted or made so far whether it is the sandbox's
+	// own, where mount points have to be made.
+	own    map[string]bool
+	blanks map[fs.FileMode]mount.Handle
+}
+
+// mountScript makes what [mountArguments] would. console is the caller's terminal, or "".
+func mountScript(mounts []layout.Mount, console string) *mount.Script {
+	w := scriptWriter{mount.NewScript(len(mounts) + 20), map[string]bool{"/": false}, map[fs.FileMode]mount.Handle{}}
+	pins, mounts := splitPins(mounts)
+	mounts = slices.Concat(standardDevices(console), mounts)
+	// Every source is taken before anything covers it. That also keeps the time
+	// linear, since a clone looks at each mount on the one that it is taken from.
+	clones := make([]mount.Handle, len(mounts))
+	for i, m := range mounts {
+		if m.Kind.IsHosts() {
+			clones[i] = w.cloneOfHost(m)
+		}
+	}
+	w.RestrictAll(w.Open("/"), mount.ReadOnly|plain)
+	if len(pins) > 0 {
+		anything := w.Open("/proc/sys/kernel") // no command will see it
+		for _, pin := range pins {
+			w.attachAndClose(w.Clone(anything), pin.Target)
+		}
+	}
+	w.makeDev()
+	var seal []mount.Handle
+	for i, m := range mounts {
+		w.makeMountPoint(m.Target, m.IsDir())
+		holdsMore := i+1 < len(mounts) && paths.Within(mounts[i+1].Target, m.Target)
+		switch {
+		case m.Kind == mount.Temporary:
+			w.Close(w.tmpfs(m.Target, "1777"))
+		case m.Kind == mount.Hidden && holdsMore:
+			seal = append(seal, w.tmpfs(m.Target, "0755"))
+		case m.Kind == mount.Hidden && m.IsDir():
+			w.attachAndClose(w.Clone(w.blanks[fs.ModeDir|0o755]), m.Target)
+		case m.Kind == mount.Hidden:
+			w.attachAndClose(w.Clone(w.blanks[blankMode(m)]), m.Target)
+		default:
+			w.attachAndClose(clones[i], m.Target)
+			w.own[m.Target] = false
+		}
+	}
+	for _, dir := range seal {
+		w.Restrict(dir, mount.ReadOnly)
+	}
+	return w.Script
+}
+
+func standardDevices(console string) (devices []layout.Mount) {
+	add := func(source, target string) {
+		devices = append(devices, layout.Mount{Kind: mount.Device, Source: layout.File{Path: source}, Target: target})
+	}
+	for _, path := range layout.StandardDevices() {
+		add(path, path)
+	}
+	if console != "" {
+		add(console, "/dev/console") // this gives ttyname(3) an answer
+	}
+	return devices
+}
+
+func (w *scriptWriter) cloneOfHost(m layout.Mount) mount.Handle {
+	source := w.Open(m.Source.Path)
+	clone := w.Clone(source)
+	w.Close(source)
+	if m.Kind == mount.Writable {
+		w.RestrictAll(clone, plain)
+	} else if m.Kind != mount.Device {
+		w.RestrictAll(clone, plain|mount.ReadOnly)
+	}
+	return clone
+}
+
+func (w *scriptWriter) attachAndClose(clone mount.Handle, target string) {
+	w.Attach(clone, target)
+	w.Close(clone)
+}
+
+func (w *scriptWriter) tmpfs(target, mode string) mount.Handle {
+	made := w.New("tmpfs", plain, [2]string{"mode", mode})
+	w.Attach(made, target)
+	w.own[target] = true
+	return made
+}
+
+// makeDev makes all of bwrap's --dev but the host's devices, and then the blanks.
+func (w *scriptWriter) makeDev() {
+	dev := w.tmpfs("/dev", "0755")
+	for _, link := range [...][2]string{
+		{"fd", "/proc/self/fd"}, {"stdin", "/proc/self/fd/0"}, {"stdout", "/proc/self/fd/1"}, {"stderr", "/proc/self/fd/2"},
+		{"core", "/proc/kcore"}, {"ptmx", "pts/ptmx"},
+	} {
+		w.Symlink(dev, link[0], link[1])
+	}
+	for _, dir := range [...]string{"/dev/shm", "/dev/pts", blankDir} {
+		w.makeMountPoint(dir, true)
+	}
+	w.attachAndClose(w.New("devpts", mount.NoSetuid|mount.NoExec, [2]string{"ptmxmode", "0666"}, [2]string{"mode", "620"}), "/dev/pts")
+	blanks := w.tmpfs(blankDir, "0755")
+	for _, blank := range [...]struct {
+		name string
+		mode fs.FileMode
+	}{{"/directory", fs.ModeDir | 0o755}, {"/empty", 0o400}, {"/locked", 0}} {
+		w.Make(blankDir+blank.name, blank.mode)
+		w.blanks[blank.mode] = w.Open(blankDir + blank.name)
+	}
+	w.Restrict(blanks, mount.ReadOnly)
+}
+
+// makeMountPoint makes path and the directories on the way, if it lies in one of
+// the sandbox's own, and reports whether it does.
+func (w *scriptWriter) makeMountPoint(path string, isDir bool) bool {
+	if own, known := w.own[path]; known {
+		return own
+	}
+	own := w.makeMountPoint(filepath.Dir(path), true)
+	if w.own[path] = own; own && isDir {
+		w.Make(path, fs.ModeDir|0o755)
+	} else if own {
+		w.Make(path, 0o444)
+	}
+	return own
+}

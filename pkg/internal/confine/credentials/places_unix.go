@@ -1,0 +1,5 @@
+//go:build unix
+
+package credentials
+
+func addWindowsCredentials(func(string, []string)) {}

@@ -1,0 +1,114 @@
+package layout
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"slices"
+
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// access is what the claims on a path and above it come to.
+type access struct {
+	// replaced means that the sandbox has a directory of its own here, in place of the host's.
+	replaced bool
+	// inTemporary stays set where a host's file is shown inside such a directory.
+	inTemporary bool
+	// inRoot means inside a writable root, even if protected or hidden.
+	inRoot            bool
+	protected, hidden bool
+	// masked means hidden by a mount, and not by being out of sight anyway.
+	masked bool
+	device bool
+	// lockedAway means below a directory that locks the sandbox out.
+	lockedAway bool
+}
+
+func (a access) writable() bool { return a.inRoot && !a.protected && !a.hidden }
+
+// enter applies n's claims, and returns the mount that they call for, or nil.
+// Hidden beats protected, which beats writable, at any depth.
+func (a *access) enter(n *node) (winner *Mount) {
+	above := *a
+	if claim := n.claimOf(mount.Temporary); claim != nil && !a.masked {
+		a.replaced, a.inTemporary, a.inRoot, winner = true, true, false, claim
+	}
+	write, protect, hide := n.claimOf(mount.Writable), n.claimOf(mount.Protected), n.claimOf(mount.Hidden)
+	show := cmp.Or(write, n.claimOf(mount.Readable))
+	if show != nil && show.Exempt && hide == nil && (write != nil || a.masked) {
+		*a = access{inTemporary: a.inTemporary, inRoot: write != nil}
+		return show
+	}
+	a.protected, a.hidden = a.protected || protect != nil, a.hidden || hide != nil
+	device, socket := n.claimOf(mount.Device), n.claimOf(mount.Socket)
+	switch {
+	case a.hidden:
+		if !above.hidden && winner == nil {
+			a.masked = !a.replaced && !a.lockedAway
+			return a.mask(*hide)
+		}
+	case socket != nil:
+		a.replaced = false
+		return socket
+	case device != nil && !a.device:
+		a.device = true
+		return device
+	case write != nil && !a.protected && !a.inRoot:
+		a.replaced, a.inRoot = false, true
+		return write
+	case show != nil && !show.Exempt && a.replaced:
+		a.replaced = false
+		return &Mount{Kind: mount.Readable, Target: show.Target, Source: show.Source}
+	case protect != nil && a.inRoot && !above.protected:
+		return protect
+	}
+	return winner
+}
+
+func (a access) mask(m Mount) *Mount {
+	// Landlock cannot take back what a writable directory above has allowed.
+	m.Lasting = m.Lasting && !a.inRoot && !a.inTemporary
+	m.Locked = m.Configured || a.inRoot
+	if !a.masked {
+		m.Source.Info = nil
+	}
+	return &m
+}
+
+// settle walks the tree, and makes the list of mounts.
+func (l *Layout) settle() {
+	var pins, mounts []Mount
+	// walk reports whether renaming n would move something that must stay in place.
+	var walk func(n *node, a access) bool
+	walk = func(n *node, a access) (fixed bool) {
+		winner := a.enter(n)
+		if n.access = a; winner != nil {
+			mounts = append(mounts, *winner)
+			fixed = winner.IsPresent() && (winner.Kind == mount.Protected || winner.Kind == mount.Hidden)
+		}
+		if len(n.children) == 0 {
+			return fixed || (n.isLink && a.writable())
+		}
+		dir := l.resolver.Follow(n.path).File
+		a.lockedAway = a.lockedAway || locksOut(dir)
+		for _, name := range slices.Sorted(maps.Keys(n.children)) {
+			fixed = walk(n.children[name], a) || fixed
+		}
+		if fixed && winner == nil && a.writable() {
+			pins = append(pins, Mount{Kind: mount.Pin, Target: n.path, Source: dir})
+		}
+		return fixed && a.inRoot
+	}
+	walk(&l.tree, access{})
+	l.Mounts = append(pins, mounts...)
+	l.Links = slices.DeleteFunc(l.Links, func(link lookup.Link) bool { return !l.accessAt(link.Path).writable() })
+}
+
+// locksOut reports whether dir is another user's private directory. Root can look
+// there now, but neither the launcher nor the command will.
+func locksOut(dir File) bool {
+	return dir.Info != nil && dir.Info.Mode()&0o011 == 0 && !paths.Mine(dir.Info) && os.Geteuid() == 0
+}

@@ -1,5 +1,0 @@
-//go:build !darwin
-
-package layout
-
-const onMac = false

@@ -1,0 +1,86 @@
+package lookup
+
+import (
+	"time"
+)
+
+// clockTick is how far a file's change time may lag the clock.
+const clockTick = 20 * time.Millisecond
+
+// Watch tells cheaply whether what a [Resolver] found may be out of date, by the
+// change times of the directories that it looked in.
+type Watch struct{ watched []watched }
+
+type watched struct {
+	*entry
+	stamp stamp
+	// whole means that any change matters, and not only one to the names that
+	// were looked up in it.
+	whole bool
+}
+
+// Change is how much has happened to what is watched.
+type Change uint8
+
+// The degrees of change.
+const (
+	Untouched Change = iota
+	Touched          // every name seems to lead where it did, but an inode number can be reused
+	Altered          // a name may lead elsewhere, or a file say something else
+)
+
+// Watch returns a watch on the names that r has looked up since start. For a file
+// or directory that was read whole, any change counts.
+func (r *Resolver) Watch(start time.Time, readWhole func(File) bool) *Watch {
+	w := new(Watch)
+	var visit func(*entry)
+	visit = func(e *entry) {
+		if e.Info == nil {
+			return
+		}
+		if whole := readWhole(e.File); whole || len(e.children) > 0 {
+			w.watched = append(w.watched, watched{e, stampOf(e.Info).settledBy(start), whole})
+		}
+		for _, child := range e.children {
+			visit(child)
+		}
+	}
+	for _, root := range r.volumes {
+		visit(root)
+	}
+	return w
+}
+
+// settledBy returns a stamp that matches nothing if the file had only just
+// changed, since a second change could hide behind the same time.
+func (s stamp) settledBy(read time.Time) stamp {
+	if read.Sub(time.Unix(0, s.changed)).Abs() < clockTick {
+		s.changed = -1
+	}
+	return s
+}
+
+// Check looks for changes since the last call.
+func (w *Watch) Check() Change {
+	change, start := Untouched, time.Now()
+	for i := range w.watched {
+		file := &w.watched[i]
+		now := stampAt(file.Path)
+		if now == file.stamp {
+			continue
+		}
+		if file.whole || now.inode != file.stamp.inode {
+			return Altered
+		}
+		for _, child := range file.children {
+			if child.target != "" && look(child.Path).target != child.target {
+				return Altered
+			}
+			if inode := stampAt(child.Path).inode; (child.Info == nil && inode != 0) || (child.Info != nil && inode != stampOf(child.Info).inode) {
+				return Altered
+			}
+		}
+		change, file.stamp = Touched, now.settledBy(start)
+	}
+	return change
+}

@@ -1,0 +1,168 @@
+package mount
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Script is a list of things to do in a [Namespace]. Its methods only add to the
+// list, which [Script.Run] carries out once. Paths are the sandbox's, and no link
+// in one is followed. It needs Linux 5.12.
+type Script struct {
+	calls []call
+	// referenced is the memory that the calls point to.
+	referenced []unsafe.Pointer
+	// The arguments that most calls share.
+	empty, noLinks uintptr
+}
+
+// Handle stands for a descriptor that the script will have.
+type Handle uintptr
+
+// Restriction is a set of things that a mount refuses.
+type Restriction uint64
+
+// The restrictions.
+const (
+	ReadOnly  Restriction = unix.MOUNT_ATTR_RDONLY
+	NoSetuid  Restriction = unix.MOUNT_ATTR_NOSUID
+	NoDevices Restriction = unix.MOUNT_ATTR_NODEV
+	NoExec    Restriction = unix.MOUNT_ATTR_NOEXEC
+)
+
+// The arguments of a call that are handles.
+const (
+	first = 1 << iota
+	second
+	third
+)
+
+// NewScript returns an empty script, with room for about this many mounts.
+func NewScript(mounts int) *Script {
+	s := &Script{calls: make([]call, 2, 8*mounts)} // the first two join the namespace
+	s.add("umask", unix.SYS_UMASK, 0, 0)
+	s.empty = s.text("")
+	s.noLinks = s.point(unsafe.Pointer(&unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}))
+	return s
+}
+
+func (s *Script) point(to unsafe.Pointer) uintptr {
+	s.referenced = append(s.referenced, to)
+	return uintptr(to)
+}
+
+func (s *Script) text(text string) uintptr {
+	return s.point(unsafe.Pointer(unsafe.StringData(text + "\x00")))
+}
+
+func (s *Script) add(path string, number uintptr, handles uint8, args ...uintptr) Handle {
+	c := call{number: number, handles: handles, path: path}
+	copy(c.args[:], args)
+	s.calls = append(s.calls, c)
+	return Handle(len(s.calls) - 1)
+}
+
+func (s *Script) pathOf(h Handle) string { return s.calls[h].path }
+
+// Open returns a handle on whatever is at an absolute path by then.
+func (s *Script) Open(path string) Handle {
+	return s.add(path, unix.SYS_OPENAT2, 0, 0, s.text(path), s.noLinks, unix.SizeofOpenHow)
+}
+
+// Close frees a handle's descriptor. Those that are left end with the script.
+func (s *Script) Close(h Handle) { s.add(s.pathOf(h), unix.SYS_CLOSE, first, uintptr(h)) }
+
+// Clone returns an unattached mount of a file, with the mounts below it.
+func (s *Script) Clone(file Handle) Handle {
+	return s.add(s.pathOf(file), unix.SYS_OPEN_TREE, first, uintptr(file), s.empty, unix.OPEN_TREE_CLONE|unix.AT_EMPTY_PATH|unix.AT_RECURSIVE)
+}
+
+// New returns an unattached mount of a new file system. Its options are pairs of
+// a name and a value, which is "" for a flag.
+func (s *Script) New(fileSystem string, restrictions Restriction, options ...[2]string) Handle {
+	context := s.add(fileSystem, unix.SYS_FSOPEN, 0, s.text(fileSystem))
+	for _, option := range append(options, [2]string{"source", fileSystem}) {
+		kind, value := uintptr(unix.FSCONFIG_SET_FLAG), uintptr(0)
+		if option[1] != "" {
+			kind, value = unix.FSCONFIG_SET_STRING, s.text(option[1])
+		}
+		s.add(fileSystem, unix.SYS_FSCONFIG, first, uintptr(context), kind, s.text(option[0]), value)
+	}
+	s.add(fileSystem, unix.SYS_FSCONFIG, first, uintptr(context), unix.FSCONFIG_CMD_CREATE)
+	made := s.add(fileSystem, unix.SYS_FSMOUNT, first, uintptr(context), 0, uintptr(restrictions))
+	s.Close(context)
+	return made
+}
+
+// Restrict adds restrictions to one mount.
+func (s *Script) Restrict(mount Handle, restrictions Restriction) { s.restrict(mount, restrictions, 0) }
+
+// RestrictAll adds restrictions to a mount and all below it.
+func (s *Script) RestrictAll(mount Handle, restrictions Restriction) {
+	s.restrict(mount, restrictions, unix.AT_RECURSIVE)
+}
+
+func (s *Script) restrict(mount Handle, restrictions Restriction, flags uintptr) {
+	change := s.point(unsafe.Pointer(&unix.MountAttr{Attr_set: uint64(restrictions)}))
+	s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)
+}
+
+// Attach puts an unattached mount at a path that exists.
+func (s *Script) Attach(mount Handle, path string) {
+	target := s.Open(path)
+	s.add(path, unix.SYS_MOVE_MOUNT, first|third, uintptr(mount), s.empty, uintptr(target), s.empty, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
+	s.Close(target)
+}
+
+// Make creates a directory or an empty file, as mode says, unless something is
+// there. Its parent must exist.
+func (s *Script) Make(path string, mode os.FileMode) {
+	parent, name := s.Open(filepath.Dir(path)), s.text(filepath.Base(path))
+	number, kind := uintptr(unix.SYS_MKNODAT), uintptr(unix.S_IFREG)
+	if mode.IsDir() {
+		number, kind = unix.SYS_MKDIRAT, 0
+	}
+	made := s.add(path, number, first, uintptr(parent), name, kind|uintptr(mode.Perm()))
+	s.calls[made].harmless = unix.EEXIST
+	s.Close(parent)
+}
+
+// Symlink creates a link in a directory.
+func (s *Script) Symlink(dir Handle, name, target string) {
+	s.add(name, unix.SYS_SYMLINKAT, second, s.text(target), uintptr(dir), s.text(name))
+}
+
+// Error is the step at which a script stopped.
+type Error struct {
+	Path string
+	Err  error
+	// Moved means that the path is gone or has a link in it. Otherwise the fault is
+	// not the path's.
+	Moved bool
+}
+
+func (e *Error) Error() string { return e.Path + ": " + e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Run carries the script out, up to the first failure, which is an [*Error].
+func (s *Script) Run(ns Namespace) error {
+	const joining = "the sandbox's namespaces"
+	s.calls[0] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.user), unix.CLONE_NEWUSER}, path: joining}
+	s.calls[1] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.mounts), unix.CLONE_NEWNS}, path: joining}
+	done, err := runInChild(s.calls)
+	runtime.KeepAlive(s)
+	if err == nil {
+		return nil
+	}
+	failed := s.calls[done]
+	errno, _ := errors.AsType[syscall.Errno](err)
+	moved := errno == unix.ELOOP || errno == unix.ENOENT || errno == unix.ENOTDIR ||
+		(errno == unix.EACCES && failed.number == unix.SYS_OPENAT2) || (errno == unix.EINVAL && failed.number == unix.SYS_MOVE_MOUNT)
+	return &Error{Path: failed.path, Err: err, Moved: moved}
+}
