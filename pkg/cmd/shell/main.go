@@ -5,14 +5,16 @@ import (
 	"os"
 	"slices"
 
+	"zuno/pkg/internal/confine/box"
+	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/selftest"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/pid1"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const usage = `Usage: zuno-shell [flags] -- COMMAND [ARG...]
@@ -46,10 +48,25 @@ func Main() {
 		if err := syntax.NeedCommand(line); err != nil {
 			return 0, err
 		}
-		return attach.Run(sandbox.Command{Args: line.Operands}, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
-			return sandbox.Prepare(settings.Policy, c)
-		}), nil
+		return run(settings.Policy, line.Operands)
 	}))
+}
+
+func run(p policy.Policy, args []string) (int, error) {
+	planned, err := new(plan.Planner).Plan(p, plan.Command{Args: args})
+	if err != nil {
+		return 0, err
+	}
+	pending, err := box.Begin(planned, attach.Stdio(box.Options{}))
+	if err != nil {
+		return 0, err
+	}
+	job := foreground.CatchSignals() // while the sandbox starts
+	prepared, err := pending.Ready()
+	if err != nil {
+		return 0, err
+	}
+	return job.Run(attach.Command{Prepared: prepared}), nil
 }
 
 // confinedFlags keeps help from offering the mode that this program refuses.

@@ -49,7 +49,7 @@ func serveACP(syntax flags.Syntax, line flags.Line) (int, error) {
 			if err != nil {
 				return nil, err
 			}
-			return runner.New(&settings, runner.Options{Surface: audit.SurfaceACP, Warmth: runner.Warm, Auto: line.Has(autoFlag), Warn: warn}), nil
+			return runner.New(&settings, runner.Options{Surface: audit.SurfaceACP, Reuse: runner.Warm, Auto: line.Has(autoFlag), Warn: warn}), nil
 		},
 	}, os.Stdin, os.Stdout)
 }

@@ -25,17 +25,23 @@ func runnerFlags() []flags.Flag {
 	return append(config.Flags(), flags.Flag{Name: autoFlag, Help: "answer yes where a permission rule asks"})
 }
 
-func newRunner(surface audit.Surface, warmth runner.Warmth, line flags.Line) (*runner.Runner, error) {
-	// Inside a sandbox the config files are hidden, which would be a misleading error.
-	if err := sandbox.Nested(); err != nil {
-		return nil, err
-	}
-	settings, err := configfile.Load(line)
+func newRunner(surface audit.Surface, reuse runner.Reuse, line flags.Line) (*runner.Runner, error) {
+	settings, err := loadToRun(line)
 	if err != nil {
 		return nil, err
 	}
-	return runner.New(&settings, runner.Options{
-		Surface: surface, Warmth: warmth, Auto: line.Has(autoFlag),
-		Warn: func(text string) { notice.Warn(os.Stderr, text) },
-	}), nil
+	return runner.New(&settings, runnerOptions(surface, reuse, line)), nil
+}
+
+// loadToRun loads the settings of a subcommand that runs commands.
+func loadToRun(line flags.Line) (config.Config, error) {
+	// Inside a sandbox the config files are hidden, which would be a misleading error.
+	if err := sandbox.Nested(); err != nil {
+		return config.Config{}, err
+	}
+	return configfile.Load(line)
+}
+
+func runnerOptions(surface audit.Surface, reuse runner.Reuse, line flags.Line) runner.Options {
+	return runner.Options{Surface: surface, Reuse: reuse, Auto: line.Has(autoFlag), Warn: func(text string) { notice.Warn(os.Stderr, text) }}
 }

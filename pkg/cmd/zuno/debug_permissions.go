@@ -66,12 +66,12 @@ func debugPermissions(syntax flags.Syntax, line flags.Line) (int, error) {
 	if len(line.Operands) == 0 && !line.Has(scriptFlag) {
 		return 0, printIndented(report)
 	}
-	wish, err := runRequest(syntax, line)
+	call, err := runRequest(syntax, line)
 	if err != nil {
 		return 0, err
 	}
-	wish.Client = line.Has(clientFlag)
-	if verdict, err := runner.Judge(&settings, line.Has(autoFlag), wish); err != nil {
+	call.Client = line.Has(clientFlag)
+	if verdict, err := runner.Judge(&settings, line.Has(autoFlag), call); err != nil {
 		report.Refusal = policy.AsError(err)
 	} else {
 		report.Verdict = &verdict

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
@@ -14,7 +15,6 @@ import (
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const runUsage = `Usage: zuno run [flags] -- COMMAND [ARG...]
@@ -66,27 +66,26 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if request.Redact {
-		request.Stdout = os.Stdout
+	request.Options = attach.Stdio(request.Options)
+	pending, err := commands.Begin(context.Background(), request)
+	if err != nil {
+		return 0, err
 	}
-	return attach.Run(request.Command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
-		request.Command = c
-		prepared, err := commands.Prepare(context.Background(), request)
-		return prepared.PreparedCommand, err
-	}), nil
+	job := foreground.CatchSignals() // while the sandbox starts
+	job.KeepStdout = request.Redact
+	prepared, err := pending.Ready(context.Background())
+	if err != nil {
+		return 0, err
+	}
+	return job.Run(attach.Command{Prepared: prepared.Prepared}), nil
 }
 
 // runRequest is what line asks to run.
 func runRequest(syntax flags.Syntax, line flags.Line) (request runner.Request, err error) {
 	request = runner.Request{GitWrite: line.Has(gitWriteFlag), Redact: line.Has(redactFlag)}
-	if request.Args, err = commandArgs(syntax, line); err != nil {
-		return request, err
-	}
-	if line.Has(scriptFlag) && len(line.Operands) == 1 && !line.Has(loginFlag) {
-		request.Script = line.Operands[0]
-	}
 	request.Explain = line.Has(explainFlag)
-	return request, nil
+	request.Program, err = program(syntax, line)
+	return request, err
 }
 
 func warn(settings config.Config) {
@@ -95,8 +94,8 @@ func warn(settings config.Config) {
 	}
 }
 
-// commandArgs is the argv that line asks to run.
-func commandArgs(syntax flags.Syntax, line flags.Line) ([]string, error) {
+// program is the argv or script that line asks to run.
+func program(syntax flags.Syntax, line flags.Line) (runner.Program, error) {
 	options := slices.DeleteFunc([]string{loginFlag, errexitFlag}, func(option string) bool { return !line.Has(option) })
 	switch script := line.Has(scriptFlag); {
 	case script && len(line.Operands) == 0:
@@ -105,17 +104,14 @@ func commandArgs(syntax flags.Syntax, line flags.Line) ([]string, error) {
 		// As $0, a restriction would be dropped in silence.
 		return nil, policy.Errorf(policy.UsageError, "%s comes after the script, where flags have ended", flags.Quote(line.Operands[1])).
 			Hint("put it before -c")
-	case script && gate.SyntaxOf(runner.Shell()) != gate.Sh:
-		if len(options) > 0 || len(line.Operands) > 1 {
-			return nil, policy.Errorf(policy.UsageError, "%s takes one script, with no -e, -l or arguments", runner.Shell()).Hint("put the whole script in one pair of quotes")
-		}
-		return runner.ScriptArgs(line.Operands[0]), nil
+	case script && (len(options) > 0 || len(line.Operands) > 1) && gate.SyntaxOf(runner.Shell()) != gate.Sh:
+		return nil, policy.Errorf(policy.UsageError, "%s takes one script, with no -e, -l or arguments", runner.Shell()).Hint("put the whole script in one pair of quotes")
 	case script:
-		return slices.Concat([]string{runner.Shell()}, options, []string{scriptFlag, "--"}, line.Operands), nil
+		return runner.Script{Text: line.Operands[0], Login: line.Has(loginFlag), Errexit: line.Has(errexitFlag), Params: line.Operands[1:]}, nil
 	case len(options) > 0:
 		return nil, policy.Errorf(policy.UsageError, "%s is only for a script", options[0]).Hint("add -c, or drop %s", options[0])
 	default:
-		return line.Operands, syntax.NeedCommand(line)
+		return runner.Argv(line.Operands), syntax.NeedCommand(line)
 	}
 }
 

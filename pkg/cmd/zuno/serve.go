@@ -54,9 +54,10 @@ func serve(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
 			}
 		}
 	}
-	commands, err := newRunner(audit.SurfaceServe, runner.Warm, line)
+	settings, err := loadToRun(line)
 	if err != nil {
 		return 0, err
 	}
-	return httpapi.Run(commands, options)
+	options.Runner = runnerOptions(audit.SurfaceServe, runner.Warm, line)
+	return httpapi.Run(settings, options)
 }

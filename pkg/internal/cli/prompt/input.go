@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"zuno/pkg/sandbox"
+	"zuno/pkg/internal/confine/box"
 )
 
 const (
@@ -60,7 +60,7 @@ func (in *input) restore() {
 	}
 }
 
-func (in *input) afterCommand(result sandbox.Result) {
+func (in *input) afterCommand(result box.Result) {
 	in.restore()
 	if in.editor != nil && result.ExitCode > 128 {
 		fmt.Fprintln(os.Stderr) // past the echoed ^C

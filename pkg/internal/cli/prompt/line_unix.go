@@ -8,7 +8,6 @@ import (
 
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/runner"
-	"zuno/pkg/sandbox"
 )
 
 // wrapper runs the line in $1, and then writes the working directory to
@@ -18,15 +17,17 @@ const wrapper = `trap 'exit' INT QUIT; zuno_line=$1; shift; eval "$zuno_line" 3>
 
 const maxPath = 4096
 
-// commandFor makes the command that runs a line. Call finalDir once, after it has ended.
-func commandFor(line string) (command sandbox.Command, finalDir func() string, err error) {
+// requestFor makes the request that runs a line. Call finalDir once, after it has ended.
+func requestFor(line string) (request runner.Request, finalDir func() string, err error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return command, nil, err
+		return request, nil, err
 	}
-	shell := runner.Shell()
-	command = sandbox.Command{Args: []string{shell, "-c", wrapper, filepath.Base(shell), line}, ExtraFiles: []*os.File{writer}}
-	return command, func() string {
+	request.ExtraFiles = []*os.File{writer}
+	request.Program = runner.Script{Text: line, Wrap: func(shell, text string) []string {
+		return []string{shell, "-c", wrapper, filepath.Base(shell), text}
+	}}
+	return request, func() string {
 		defer reader.Close()
 		_ = writer.Close()
 		return foreground.ReadWaiting(reader, maxPath)

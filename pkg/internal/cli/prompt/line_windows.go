@@ -9,7 +9,6 @@ import (
 
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
-	"zuno/pkg/sandbox"
 )
 
 // A Windows shell has no descriptor 3, so it writes its last directory to the
@@ -24,27 +23,29 @@ const (
 	shWrapper = `zuno_line=$1; shift; eval "$zuno_line"; zuno_status=$?; pwd -W >"$ZUNO_DIR_FILE"; exit $zuno_status`
 )
 
-// commandFor makes the command that runs a line. Call finalDir once, after it has ended.
-func commandFor(line string) (command sandbox.Command, finalDir func() string, err error) {
+// requestFor makes the request that runs a line. Call finalDir once, after it has ended.
+func requestFor(line string) (request runner.Request, finalDir func() string, err error) {
 	temp, err := os.MkdirTemp("", "zuno-")
 	if err != nil {
-		return command, nil, err
+		return request, nil, err
 	}
 	shell, file := runner.Shell(), filepath.Join(temp, "dir")
-	command.Env = []string{"ZUNO_DIR_FILE=" + file, "ZUNO_SHELL=" + shell}
+	request.Env = []string{"ZUNO_DIR_FILE=" + file, "ZUNO_SHELL=" + shell}
 	syntax := gate.SyntaxOf(shell)
-	switch syntax {
-	case gate.Sh:
-		command.Args = []string{shell, "-c", shWrapper, filepath.Base(shell), line}
-	case gate.PowerShell:
-		command.Args = runner.ScriptArgs("try {\n" + line + powerShellReport)
-	case gate.Cmd:
-		if isComplete(line) && os.WriteFile(file+".cmd", []byte(cmdReporter), 0o600) == nil {
-			line += cmdReport
+	request.Program = runner.Script{Text: line, Wrap: func(shell, text string) []string {
+		switch syntax {
+		case gate.Sh:
+			return []string{shell, "-c", shWrapper, filepath.Base(shell), text}
+		case gate.PowerShell:
+			text = "try {\n" + text + powerShellReport
+		case gate.Cmd:
+			if isComplete(text) && os.WriteFile(file+".cmd", []byte(cmdReporter), 0o600) == nil {
+				text += cmdReport
+			}
 		}
-		command.Args = runner.ScriptArgs(line)
-	}
-	return command, func() string {
+		return runner.ScriptArgs(shell, text)
+	}}
+	return request, func() string {
 		text, _ := os.ReadFile(file) // a line that exits early leaves none
 		_ = os.RemoveAll(temp)
 		if syntax == gate.Cmd {

@@ -40,11 +40,13 @@ func Run(commands *runner.Runner) (int, error) {
 	if s.outcome, err = firstOutcome(commands); err != nil {
 		return 0, err
 	}
-	if s.workspace, err = sandbox.Check(s.outcome.Apply(commands.Config.Policy)); err != nil {
+	p := s.outcome.Apply(commands.Config.Policy)
+	if p.Workspace, err = commands.Workspace(); err != nil {
 		return 0, err
 	}
-	// Later commands must not find another workspace from another directory.
-	commands.Config.Policy.Workspace = s.workspace
+	if s.workspace, err = sandbox.Check(p); err != nil {
+		return 0, err
+	}
 	s.dir = sandbox.StartingDir(s.workspace)
 	s.input = newInput()
 	if onTerminal() {
@@ -86,18 +88,19 @@ func (s *session) label() string {
 func (s *session) fail(err error) { s.exitCode = notice.Fail(os.Stderr, err) }
 
 func (s *session) run(line string) {
-	command, finalDir, err := commandFor(line)
+	request, finalDir, err := requestFor(line)
 	if err != nil {
 		s.fail(err)
 		return
 	}
-	command.Dir, command.Env = s.dir, append(command.Env, "PWD="+s.dir, "OLDPWD="+s.previousDir)
-	result, err := attach.RunIn(s.series, command, func(c sandbox.Command) (*sandbox.PreparedCommand, error) {
-		prepared, err := s.runner.Prepare(context.Background(), runner.Request{Command: c, Script: line, Agent: s.agent, Conversation: s.conversation})
+	request.Dir, request.Env = s.dir, append(request.Env, "PWD="+s.dir, "OLDPWD="+s.previousDir)
+	request.Options, request.Agent, request.Conversation = attach.Stdio(request.Options), s.agent, s.conversation
+	result, err := s.series.Run(func() (foreground.Command, error) {
+		prepared, err := s.runner.Prepare(context.Background(), request)
 		if err == nil {
 			s.outcome = prepared.Outcome
 		}
-		return prepared.PreparedCommand, err
+		return attach.Command{Prepared: prepared.Prepared}, err
 	})
 	dir := finalDir()
 	s.input.afterCommand(result)

@@ -28,9 +28,13 @@ type Pending struct {
 	launch *client.Launch
 	// line is Zuno's end of lineFD.
 	line int
+
+	// Set by Configure.
+	layout *layout.Layout
+	rules  []int
 }
 
-// Begin starts the launcher. One of Finish and Abandon must follow.
+// Begin starts the launcher. One of Configure and Abandon must follow.
 func Begin(network policy.Network, options client.Options) (*Pending, error) {
 	launcher, err := Inspect()
 	if err != nil {
@@ -85,17 +89,22 @@ func (p *Pending) abandon() *client.EarlyExit {
 	return p.launch.Abandon()
 }
 
-// Finish makes the mounts, and returns once PID 1 is ready. Commands may reopen
-// stdio. Nothing is probed unless this fails.
-func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File) (client.Supervisor, error) {
-	abi := landlock.Current()
-	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
-	rules, err := prepareLandlock(abi, l, stdio)
-	if err != nil {
+// Configure does what needs the layout but not the namespaces, so it waits for
+// nothing. Commands may reopen stdio. Unless it fails, Finish must follow.
+func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
+	p.layout = l
+	if p.rules, err = prepareLandlock(landlock.Current(), l, stdio); err != nil {
 		p.Abandon()
-		return nil, err
 	}
-	defer wire.CloseAll(rules...)
+	return err
+}
+
+// Finish makes the mounts, and returns once PID 1 is ready. Nothing is probed
+// unless this fails.
+func (p *Pending) Finish() (client.Supervisor, error) {
+	l := p.layout
+	defer wire.CloseAll(p.rules...)
+	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
 	made, err := p.mountFromOutside(l, mounts)
 	if refused, ok := errors.AsType[*joinRefused](err); ok {
 		made, err = p.mountByArguments(l, mounts, refused)
@@ -105,9 +114,9 @@ func (p *Pending) Finish(l *layout.Layout, stdio [3]*os.File) (client.Supervisor
 	}
 	wire.CloseAll(p.line)
 	ready, err := p.launch.Handshake(&wire.Setup{
-		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(abi), Mounts: expectations(made),
+		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
 		Listen: p.options.Listen, Publishes: p.options.Publishes,
-	}, rules...)
+	}, p.rules...)
 	if exit, ok := errors.AsType[*client.EarlyExit](err); ok {
 		return nil, diagnose(p.launcher, p.helper, p.network, exit)
 	}

@@ -71,6 +71,10 @@ type Pending struct {
 	launcher string
 	policy   policy.Policy
 	options  client.Options
+
+	// Set by Configure.
+	own   Own
+	guard *client.PendingGuard
 }
 
 // Begin makes the checks that need no layout, and starts nothing.
@@ -82,33 +86,41 @@ func Begin(p policy.Policy, options client.Options) (*Pending, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pending{launcher.Path, p, options}, nil
+	return &Pending{launcher: launcher.Path, policy: p, options: options}, nil
 }
 
 // Abandon does nothing, since nothing has started.
 func (*Pending) Abandon() {}
 
-// Finish starts zuno-guard, which stays outside, where no command can stop or
-// read it. It returns once the profile has passed the self-test.
-func (p *Pending) Finish(l *layout.Layout, _ [3]*os.File) (client.Supervisor, error) {
+// Configure starts zuno-guard, which stays outside, where no command can stop or
+// read it. Unless it fails, Finish must follow.
+func (p *Pending) Configure(l *layout.Layout, _ [3]*os.File) error {
 	scratch, err := os.MkdirTemp(scratchParent, "zuno-")
 	if err != nil {
-		return nil, diagnose(err)
+		return diagnose(err)
 	}
-	own := Own{Scratch: scratch, Helper: l.Locate(p.options.Helpers, "zuno-shell").Path}
-	supervisor, err := p.start(l, own)
+	p.own = Own{Scratch: scratch, Helper: l.Locate(p.options.Helpers, "zuno-shell").Path}
+	if p.guard, err = p.start(l, p.own); err != nil {
+		_ = os.RemoveAll(scratch)
+	}
+	return err
+}
+
+// Finish returns once the profile has passed the self-test.
+func (p *Pending) Finish() (client.Supervisor, error) {
+	supervisor, err := p.guard.Finish()
 	if err != nil {
-		_ = os.RemoveAll(scratch) // from here on, the supervisor does this
+		_ = os.RemoveAll(p.own.Scratch) // from here on, the supervisor does this
 		return nil, err
 	}
-	if err := selfTest(supervisor, p.policy.Network, own); err != nil {
+	if err := selfTest(supervisor, p.policy.Network, p.own); err != nil {
 		supervisor.Close()
 		return nil, diagnose(err)
 	}
 	return supervisor, nil
 }
 
-func (p *Pending) start(l *layout.Layout, own Own) (client.Supervisor, error) {
+func (p *Pending) start(l *layout.Layout, own Own) (*client.PendingGuard, error) {
 	if _, err := os.Stat(own.Helper); err != nil {
 		return nil, client.HelperError(own.Helper, err)
 	}
@@ -124,7 +136,7 @@ func (p *Pending) start(l *layout.Layout, own Own) (client.Supervisor, error) {
 	if err != nil {
 		return nil, diagnose(err)
 	}
-	return guard.Finish()
+	return guard, nil
 }
 
 // diagnose prefers a fault of the host to its symptom.

@@ -34,7 +34,7 @@ func (t *turn) setInstructions(ctx context.Context, agent string) error {
 	if err != nil {
 		return err
 	}
-	workspace, err := sandbox.Workspace(t.runner.Config.Policy)
+	workspace, err := t.runner.Workspace()
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // Definition describes a tool to a model.
@@ -41,7 +40,7 @@ func (b Box) Definitions() ([]Definition, error) {
 		return nil, err
 	}
 	p := outcome.Apply(b.Runner.Config.Policy)
-	workspace, err := sandbox.Workspace(p)
+	workspace, err := b.Runner.Workspace()
 	if err != nil {
 		return nil, err
 	}

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"zuno/pkg/internal/confine/view"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const maxRead = 256 << 10
@@ -37,9 +37,9 @@ type editArguments struct {
 	New  *string `json:"new"`
 }
 
-func (b Box) file(ctx context.Context, tool string, access gate.FileAccess, path string) (sandbox.File, error) {
+func (b Box) file(ctx context.Context, tool string, access gate.FileAccess, path string) (view.File, error) {
 	if strings.HasSuffix(path, "/") {
-		return sandbox.File{}, policy.Errorf(policy.InvalidPath, "%s names a directory", path).Hint("give a file's path, or use a shell command such as ls or mkdir")
+		return view.File{}, policy.Errorf(policy.InvalidPath, "%s names a directory", path).Hint("give a file's path, or use a shell command such as ls or mkdir")
 	}
 	file, err := b.Runner.File(ctx, runner.FileRequest{Tool: tool, Access: access, Path: path, Agent: b.Agent, Model: b.Model, Conversation: b.Conversation})
 	return file, cmp.Or(err, ctx.Err()) // a call may be cancelled while it waits its turn for approval
@@ -59,7 +59,7 @@ func (b Box) read(ctx context.Context, arguments readArguments) (Result, error) 
 	return Result{Text: excerpt.String()}, err
 }
 
-func readText(file sandbox.File) (string, error) {
+func readText(file view.File) (string, error) {
 	content, err := file.Read()
 	text := string(content)
 	if err == nil && strings.ContainsRune(text, 0) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const (
@@ -65,11 +65,9 @@ func (b Box) shell(ctx context.Context, arguments shellArguments) (Result, error
 	}
 	output := NewExcerpt(maxOutput)
 	prepared, err := b.Runner.Prepare(ctx, runner.Request{
-		Script: arguments.Command, Agent: b.Agent, Client: true, Model: b.Model, Conversation: b.Conversation,
-		Command: sandbox.Command{
-			Args: runner.ScriptArgs(arguments.Command), Dir: cmp.Or(arguments.Workdir, b.Dir),
-			Stdout: output, Stderr: output, Timeout: cmp.Or(time.Duration(arguments.Timeout), defaultTimeout),
-		},
+		Program: runner.Script{Text: arguments.Command}, Dir: cmp.Or(arguments.Workdir, b.Dir),
+		Options: box.Options{Stdout: output, Stderr: output, Timeout: cmp.Or(time.Duration(arguments.Timeout), defaultTimeout)},
+		Agent:   b.Agent, Client: true, Model: b.Model, Conversation: b.Conversation,
 	})
 	if err != nil {
 		return Result{}, err

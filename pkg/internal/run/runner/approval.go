@@ -36,8 +36,8 @@ type Conversation struct {
 	asking   chan struct{} // while a question is open; closed by its answer
 }
 
-// settle gets each question approved, or returns the refusal.
-func (c *Conversation) settle(ctx context.Context, action string, questions []gate.Question) error {
+// seekApproval gets each question approved, or returns the refusal.
+func (c *Conversation) seekApproval(ctx context.Context, action string, questions []gate.Question) error {
 	if c == nil {
 		return nobodyToAsk(questions[0])
 	}
@@ -58,8 +58,8 @@ func (c *Conversation) settle(ctx context.Context, action string, questions []ga
 	}
 }
 
-// next returns what is still to be approved, and the question that is open
-// already. If there is none, the caller's now is.
+// next returns what is still to be approved. If another question is open, it also
+// returns that one's channel; otherwise it is the caller's turn to ask.
 func (c *Conversation) next(action string, questions []gate.Question) (approval Approval, keys []string, open <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -11,43 +11,45 @@ import (
 	"path/filepath"
 	"slices"
 
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/view"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // offerDelegate tells the resolution if the command is a call of a listed
 // delegate. It comes before any attempt to confine, so no failure leads here.
-func (r *Runner) offerDelegate(a *attempt) {
-	if len(r.Config.Delegates) == 0 || !a.delegable || !a.asked.MayDelegate(r.goos) {
+func (r *Runner) offerDelegate(c *command) {
+	if len(r.Config.Delegates) == 0 || !c.asked.MayDelegate(r.goos) {
 		return
 	}
 	unconfined := r.Config.Policy
 	unconfined.Backend = policy.BackendNative
-	workspace, err := sandbox.Workspace(unconfined)
-	if err != nil {
+	var err error
+	if unconfined.Workspace, err = r.workspace(); err != nil {
 		return // the ordinary run reports it
 	}
 	// A request's variables, such as PATH or DYLD_INSERT_LIBRARIES, must neither
 	// pick the program nor reach it.
-	own := *a
-	own.Env, own.overrides = slices.Concat(os.Environ(), r.Config.Exports), nil
-	command := r.gateCommand(&own, workspace)
-	args := gate.PlainCall(command)
+	planned, err := r.planner.Plan(unconfined, plan.Command{Args: c.program.args, Dir: c.request.Dir, Env: r.environment(nil)})
+	if err != nil {
+		return
+	}
+	args := gate.PlainCall(r.gateCommand(planned, c.program.script, nil))
 	if len(args) == 0 {
 		return
 	}
-	path, hashes := listedProgram(r.Config.Delegates, args[0], command.Dir)
+	path, hashes := listedProgram(r.Config.Delegates, args[0], planned.Dir())
 	if len(hashes) == 0 {
 		return
 	}
-	if err := verifyDelegate(path, hashes, unconfined); err != nil {
-		a.notDelegated = fmt.Sprintf("%q is in %s, but is treated as any other command: %v", path, config.KeyDelegates, err)
+	if err := verifyDelegate(path, hashes, planned.Policy()); err != nil {
+		c.notDelegated = fmt.Sprintf("%q is in %s, but is treated as any other command: %v", path, config.KeyDelegates, err)
 		return
 	}
-	a.Env, a.overrides = own.Env, nil
-	a.asked.Delegate, a.delegateArgs = path, slices.Concat([]string{path}, args[1:])
+	c.request.Env = nil
+	c.asked.Delegate, c.delegate = path, slices.Concat([]string{path}, args[1:])
 }
 
 // listedProgram finds the file that name stands for in dir, with links
@@ -72,12 +74,12 @@ func listedProgram(listed []config.Delegate, name, dir string) (path string, has
 }
 
 func verifyDelegate(path string, hashes []string, p policy.Policy) error {
-	view, err := sandbox.Look(p)
+	files, err := view.Look(p)
 	if err != nil {
 		return err
 	}
 	// Another command could swap such a file between the hash and the start.
-	if view.InWritableRoot(path) {
+	if files.InWritableRoot(path) {
 		return errors.New("it is in a writable root")
 	}
 	file, err := os.Open(path)

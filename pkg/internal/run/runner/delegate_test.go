@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -14,7 +15,6 @@ import (
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
-	"zuno/pkg/sandbox"
 )
 
 func TestDelegation(t *testing.T) {
@@ -42,12 +42,8 @@ func TestDelegation(t *testing.T) {
 	t.Setenv("HOME", root+"/home")
 	t.Setenv("ZUNO_STATE_DIR", root+"/state")
 	t.Setenv("PATH", root+"/bin")
-	argv := func(args ...string) Request { return Request{Command: sandbox.Command{Args: args}} }
-	script := func(text string) Request {
-		request := argv("/bin/sh", "-c", text)
-		request.Script = text
-		return request
-	}
+	argv := func(args ...string) Request { return Request{Program: Argv(args)} }
+	script := func(text string) Request { return Request{Program: Script{Text: text}} }
 	steered, plan := argv("tool", "a b"), argv("tool")
 	steered.Env, plan.Agent = []string{"PATH=" + root + "/other", "STEER=1"}, "plan"
 
@@ -85,8 +81,11 @@ func TestDelegation(t *testing.T) {
 		if r.goos = c.goos; c.goos == "" {
 			r.goos = "darwin"
 		}
-		c.request.delegable = true
-		a, _, err := r.resolve(c.request, func(*attempt) (*sandbox.PreparedCommand, error) { return nil, nil })
+		c.request.Conversation = &Conversation{Ask: func(context.Context, Approval) Answer { return Yes }}
+		a, err := r.newCommand(c.request)
+		if err == nil {
+			err = r.resolve(a.decision, func() error { return nil })
+		}
 		if err != nil || (a.outcome.Kind == decide.Delegated) != c.delegated ||
 			!strings.Contains(a.notDelegated, c.warning) || c.warning == "" && a.notDelegated != "" {
 			t.Errorf("%s: got %s, %q, %v", name, a.outcome.Kind, a.notDelegated, err)
@@ -94,15 +93,16 @@ func TestDelegation(t *testing.T) {
 		if !c.delegated {
 			continue
 		}
-		if !slices.Equal(a.delegateArgs, []string{tool, "a b"}) || slices.Contains(a.Env, "STEER=1") || len(a.outcome.Warnings) != 1 {
-			t.Errorf("%s: would start %q, with the warnings %q", name, a.delegateArgs, a.outcome.Warnings)
+		planned, _, err := r.planAndAdmit(t.Context(), a)
+		if err != nil || !slices.Equal(planned.Args(), []string{tool, "a b"}) || slices.Contains(planned.Env(), "STEER=1") || len(a.outcome.Warnings) != 1 {
+			t.Errorf("%s: would start %q, with the warnings %q: %v", name, planned.Args(), a.outcome.Warnings, err)
 		}
-		if err := r.recordStart(a); err != nil {
+		if err := r.recordStart(a.decision); err != nil {
 			t.Fatal(err)
 		}
 	}
 	log, _ := os.ReadFile(root + "/state/audit.jsonl")
-	for _, want := range []string{`"outcome":"delegated"`, `"command":["` + tool + `","a b"]`, `"allowedBy":"global sandbox.delegates"`} {
+	for _, want := range []string{`"outcome":"delegated"`, `"command":["` + tool + `","a b"]`, `"allowedBy":"global sandbox.delegates`} {
 		if strings.Count(string(log), want) != 4 {
 			t.Errorf("not every record has %s:\n%s", want, log)
 		}

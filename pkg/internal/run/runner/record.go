@@ -2,30 +2,21 @@ package runner
 
 import (
 	"cmp"
-	"os"
 	"strings"
 
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
-
-// makeStateDir comes before any sandbox, which can mask only what exists.
-func (r *Runner) makeStateDir() {
-	if r.log.Dir != "" {
-		_ = os.MkdirAll(r.log.Dir, 0o700) // the append reports the fault
-	}
-}
 
 // recordStart writes the evidence that a command is about to start. An
 // unconfined one may not start without it.
-func (r *Runner) recordStart(a *attempt) error {
-	record := r.record(a)
-	if a.outcome.Kind != decide.Confined {
-		if record.Outcome = audit.Unconfined; a.outcome.Kind == decide.Delegated {
-			record.Outcome, record.Command = audit.Delegated, a.delegateArgs
+func (r *Runner) recordStart(d *decision) error {
+	record := r.record(d)
+	if d.outcome.Kind != decide.Confined {
+		if record.Outcome = audit.Unconfined; d.outcome.Kind == decide.Delegated {
+			record.Outcome = audit.Delegated
 		}
 		return r.log.AppendDurably(record)
 	}
@@ -33,9 +24,9 @@ func (r *Runner) recordStart(a *attempt) error {
 	return nil
 }
 
-func (r *Runner) recordDenial(a *attempt, denial *policy.Error, target string) {
+func (r *Runner) recordDenial(d *decision, denial *policy.Error, target string) {
 	if denial.Code != policy.AuditUnavailable {
-		record := r.record(a)
+		record := r.record(d)
 		record.Outcome, record.Denial, record.Target = audit.Denied, denial, target
 		r.append(record)
 	}
@@ -47,32 +38,29 @@ func (r *Runner) append(record audit.Record) {
 	}
 }
 
-func (r *Runner) record(a *attempt) audit.Record {
+func (r *Runner) record(d *decision) audit.Record {
 	requested := audit.Authority{
-		Mode: a.asked.Mode, Network: r.Config.Policy.Network, Backend: a.asked.Backend, Permission: a.asked.Permission, GitWrite: a.GitWrite,
+		Mode: d.asked.Mode, Network: r.Config.Policy.Network, Backend: d.asked.Backend, Permission: d.asked.Permission, GitWrite: d.askedGitWrite,
 	}
 	effective := audit.Authority{
-		Mode: a.outcome.Mode, Network: a.policy.EffectiveNetwork(), Backend: a.policy.Backend, Permission: a.outcome.Permission, GitWrite: a.policy.GitWrite,
+		Mode: d.outcome.Mode, Network: d.policy.EffectiveNetwork(), Backend: d.policy.Backend, Permission: d.outcome.Permission, GitWrite: d.policy.GitWrite,
 	}
-	if a.outcome.Kind != decide.Confined {
+	if d.outcome.Kind != decide.Confined {
 		effective.Mode, effective.Network, effective.GitWrite = policy.DangerFullAccess, policy.NetworkAllow, true
 	}
 	record := audit.Record{
-		Surface: r.Surface, Agent: cmp.Or(a.Agent, r.Config.Agent), Command: a.Args, Requested: requested, Effective: effective,
-		Kind: a.outcome.Kind, AllowedBy: strings.Join(append([]string{r.chosenBy(a.outcome.Kind)}, a.approvals...), "; "),
-		Grants: a.policy.Grants(), Workspace: a.workspace, Redactor: a.redactor(),
+		Surface: r.Surface, Agent: r.agentOf(d.caller), Command: d.subject, Requested: requested, Effective: effective,
+		Kind: d.outcome.Kind, AllowedBy: strings.Join(append([]string{r.chosenBy(d.outcome.Kind)}, d.approvals...), "; "),
+		Grants: d.policy.Grants(), Redactor: d.redactor(),
 	}
-	if a.Model && r.Surface != audit.SurfaceACP { // where there is nobody else to tell it from
+	if d.model && r.Surface != audit.SurfaceACP { // under ACP every call is the model's
 		record.Surface = audit.SurfaceAgent
 	}
-	if a.Script != "" {
-		record.Command = []string{Shell(), "-c", a.Script}
-	}
-	if record.Workspace == "" {
-		record.Workspace, _ = sandbox.Workspace(a.policy) // its absence may be the fault on record
-	}
+	record.Workspace, _ = r.workspace() // its absence may be the fault on record
 	return record
 }
+
+func (r *Runner) agentOf(from caller) string { return cmp.Or(from.agent, r.Config.Agent) }
 
 // chosenBy names the layer that decided how a command runs.
 func (r *Runner) chosenBy(kind decide.Kind) string {

@@ -4,12 +4,13 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"sync"
 
+	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/internal/text/secret"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // newRedactor knows every value in env that looks secret, also one that the
@@ -18,6 +19,17 @@ func newRedactor(env []string, c *config.Config) *redact.Redactor {
 	_, values := secret.Scrub(env, policy.Policy{DropEnv: c.Policy.DropEnv})
 	return redact.New(append(values, c.Secrets...))
 }
+
+// redactorWith also knows the secrets among a request's own variables.
+func (r *Runner) redactorWith(own []string) func() *redact.Redactor {
+	if len(own) == 0 {
+		return r.redactor
+	}
+	return sync.OnceValue(func() *redact.Redactor { return newRedactor(r.environment(own), r.Config) })
+}
+
+// Redact removes credentials from text that is bound for a model or a client.
+func (r *Runner) Redact(text string) string { return r.redactor().String(text) }
 
 // RedactTo is [Runner.Redact] for a stream. Closing it writes what was held back.
 func (r *Runner) RedactTo(w io.Writer) io.WriteCloser { return r.redactor().Writer(w) }
@@ -33,7 +45,7 @@ func (r *Runner) RedactError(err error) *policy.Error {
 }
 
 // redactOutput puts a redactor before c's writers, and returns what flushes it.
-func redactOutput(c *sandbox.Command, redactor *redact.Redactor) func(*sandbox.Result) {
+func redactOutput(c *box.Options, redactor *redact.Redactor) func(*box.Result) {
 	var writers []io.WriteCloser
 	wrap := func(w io.Writer) io.Writer {
 		if w == nil {
@@ -48,7 +60,7 @@ func redactOutput(c *sandbox.Command, redactor *redact.Redactor) func(*sandbox.R
 	} else {
 		c.Stdout, c.Stderr = wrap(c.Stdout), wrap(c.Stderr)
 	}
-	return func(result *sandbox.Result) {
+	return func(result *box.Result) {
 		for i := range result.Denials {
 			denial := &result.Denials[i]
 			denial.Target, denial.Remedy = redactor.String(denial.Target), redactor.String(denial.Remedy)

@@ -11,7 +11,6 @@ import (
 	"zuno/pkg/internal/text/secret"
 	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // Service is a program that serves a model's tool calls on its stdin and stdout.
@@ -42,7 +41,7 @@ func (r *Runner) PrepareService(ctx context.Context, request Request) (*Service,
 	if err != nil {
 		return nil, err
 	}
-	return &Service{prepared, newRedactor(slices.Concat(os.Environ(), request.Env), r.Config), r, request}, nil
+	return &Service{prepared, r.redactorWith(request.Env)(), r, request}, nil
 }
 
 func (r *Runner) isOwnSecret(name, value string) bool {
@@ -71,14 +70,14 @@ func servicePolicy(p policy.Policy, given []string) policy.Policy {
 // Admit takes a call of one of the service's tools through the gates and the
 // audit log.
 func (s *Service) Admit(ctx context.Context, server, tool, arguments string) error {
-	request := s.request
-	// Quoting would hide a secret's label from the redactor.
-	request.Command = sandbox.Command{Args: []string{"mcp", server, tool, s.Redactor.String(arguments)}, Env: request.Env}
-	return s.runner.decide(request, func(a *attempt) error {
-		verdict, err := gate.JudgeTool("mcp "+shellparse.Quote(server)+" "+shellparse.Quote(tool), gate.Situation{Outcome: a.outcome})
+	// It is redacted before it is quoted, which would hide a secret's label.
+	subject := []string{"mcp", server, tool, s.Redactor.String(arguments)}
+	return s.runner.decideCall(s.request.caller(), subject, func() *redact.Redactor { return s.Redactor }, func(d *decision) error {
+		d.policy = servicePolicy(d.policy, s.request.Env)
+		verdict, err := gate.JudgeTool("mcp "+shellparse.Quote(server)+" "+shellparse.Quote(tool), gate.Situation{Outcome: d.outcome})
 		if err != nil {
 			return err
 		}
-		return a.approve(ctx, verdict)
+		return d.approve(ctx, shellparse.Join(subject), verdict)
 	})
 }

@@ -5,9 +5,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"zuno/pkg/internal/run/gate"
-	"zuno/pkg/internal/sys/winexec"
 )
 
 // Shell runs scripts. It is $SHELL if that is an installed shell of a known
@@ -22,18 +19,6 @@ func Shell() string {
 		}
 	}
 	return systemShell(shell)
-}
-
-// ScriptArgs is the argv that runs a script in [Shell].
-func ScriptArgs(script string) []string {
-	switch shell := Shell(); gate.SyntaxOf(shell) {
-	case gate.Cmd:
-		return append([]string{shell}, winexec.CmdArgs(script)...)
-	case gate.PowerShell:
-		return append([]string{shell}, winexec.PowerShellArgs(script)...)
-	default:
-		return []string{shell, "-c", "--", script}
-	}
 }
 
 func isThisProgram(path string) bool {

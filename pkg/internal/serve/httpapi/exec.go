@@ -10,7 +10,6 @@ import (
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 type execRequest struct {
@@ -107,13 +106,11 @@ func (a *api) translate(body execRequest) (request runner.Request, err error) {
 		return request, policy.Errorf(invalidRequest, `a request needs exactly one of "argv" and "script"`).
 			Hint(`send {"argv": ["ls", "-l"]} or {"script": "ls -l"}`)
 	}
-	request = runner.Request{
-		Command: sandbox.Command{Args: body.Argv, Dir: body.Workdir, Timeout: time.Duration(body.Timeout)},
-		Script:  body.Script, Agent: body.Agent, Client: true,
-	}
+	request = runner.Request{Program: runner.Argv(body.Argv), Dir: body.Workdir, Agent: body.Agent, Client: true}
 	if body.Script != "" {
-		request.Args = runner.ScriptArgs(body.Script)
+		request.Program = runner.Script{Text: body.Script}
 	}
+	request.Timeout = time.Duration(body.Timeout)
 	if body.Stdin != "" {
 		request.Stdin = strings.NewReader(body.Stdin)
 	}

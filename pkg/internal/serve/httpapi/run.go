@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/internal/text/redact"
@@ -25,11 +26,12 @@ type Options struct {
 	Hosts []string
 	// Drain is how long running requests get once a signal has come.
 	Drain time.Duration
+	// Runner is how to run the commands.
+	Runner runner.Options
 }
 
-// Run serves until a signal ends it, closes commands, and returns the code to exit
-// with. Nothing must have used commands yet, or its redactor would miss the token.
-func Run(commands *runner.Runner, options Options) (exitCode int, err error) {
+// Run serves until a signal ends it, and returns the code to exit with.
+func Run(settings config.Config, options Options) (exitCode int, err error) {
 	signals := foreground.StopSignals()
 	foreground.ReapAsInit()
 
@@ -46,10 +48,12 @@ func Run(commands *runner.Runner, options Options) (exitCode int, err error) {
 	}
 	defer l.removeSocket()
 	defer l.Close()
-	if p := &commands.Config.Policy; l.exposure == onSocket {
+	if p := &settings.Policy; l.exposure == onSocket {
 		// A command that put its own socket there would be sent the token.
 		p.HiddenPaths = append(slices.Clip(p.HiddenPaths), l.socket)
 	}
+	// It comes after the token, which its redactor must know.
+	commands := runner.New(&settings, options.Runner)
 	defer commands.Close()
 	if _, err := commands.Try(""); err != nil {
 		return 0, err

@@ -39,6 +39,9 @@ func saveToken(token string) (path string, err error) {
 	if dir == "" {
 		return "", errors.New("there is no state directory")
 	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
 	file, err := os.CreateTemp(dir, "serve-*.token")
 	if err != nil {
 		return "", err

@@ -10,7 +10,6 @@ import (
 	"zuno/pkg/internal/model/tools"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 // Program is an MCP server for Zuno to start.
@@ -131,7 +130,7 @@ func (t *serverGroup) start(ctx context.Context, i int, program Program) {
 	}
 	var err error
 	t.clients[i], err = connect(ctx, t.box.Runner, runner.Request{
-		Command: sandbox.Command{Args: program.Args, Env: program.Env, Dir: t.box.Dir}, Agent: t.box.Agent, Conversation: t.box.Conversation,
+		Program: runner.Argv(program.Args), Env: program.Env, Dir: t.box.Dir, Agent: t.box.Agent, Conversation: t.box.Conversation,
 	})
 	if t.failed[i] = err != nil && ctx.Err() == nil; t.failed[i] {
 		t.warn(program.Name, "did not start, so its tools are left out: "+err.Error())

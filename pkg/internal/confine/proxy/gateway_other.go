@@ -1,16 +1,16 @@
 //go:build !linux
 
-package sandbox
+package proxy
 
 import (
 	"runtime"
 
-	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
-func (g *gateway) start(client.Supervisor) error {
-	if len(g.innerPorts())+len(g.publish) == 0 {
+// Start fails unless there is nothing to serve.
+func (g *Gateway) Start([]int, <-chan struct{}) error {
+	if len(g.InnerPorts())+len(g.publish) == 0 {
 		return nil
 	}
 	return policy.Errorf(policy.UnsupportedPolicy, "domains and ports cannot be enforced on %s", runtime.GOOS).

@@ -1,4 +1,4 @@
-package sandbox
+package box
 
 import (
 	"crypto/rand"

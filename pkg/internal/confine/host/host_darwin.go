@@ -1,25 +1,23 @@
-package sandbox
+package host
 
 import (
 	"os"
 
-	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/seatbelt"
-	"zuno/pkg/internal/confine/tripwire"
-	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/confine/trust"
 	"zuno/pkg/policy"
 )
 
 // Inspect checks that sandbox-exec can be trusted. It returns what it saw even
 // of one that fails.
-func Inspect() (*Launcher, error) { return seatbelt.Inspect() }
+func Inspect() (*trust.Launcher, error) { return seatbelt.Inspect() }
 
 // Discover builds a minimal sandbox to learn whether this host can, and names
-// the launcher. [Prepare] does this only after a failure.
+// the launcher. A launch does this only after a failure.
 func Discover(policy.Network) (version string, err error) { return "sandbox-exec", seatbelt.Discover() }
 
-// HostCapabilities describes Seatbelt.
-func HostCapabilities() Capabilities {
+// Describe lists what Seatbelt gives.
+func Describe() Capabilities {
 	return Capabilities{
 		Enforced: []string{
 			"file_system", "network", "host_unix_sockets", "signal_isolation", "host_fifos", "late_credentials", "late_mounts",
@@ -52,31 +50,3 @@ func Nested() error {
 	return policy.Errorf(policy.UnsupportedPolicy, "this is already inside a Zuno sandbox, and Seatbelt cannot nest").
 		Hint("run the command directly: the outer sandbox confines it")
 }
-
-func begin(p policy.Policy, options client.Options) (pendingSupervisor, error) {
-	if !p.Confined() {
-		return beginUnconfined(options)
-	}
-	if err := Nested(); err != nil {
-		return nil, err
-	}
-	return seatbelt.Begin(p, options)
-}
-
-// arm returns the check to make after a command.
-func arm(p policy.Policy, l *layout.Layout) func(*Result) {
-	check := tripwire.Set(l)
-	return func(result *Result) {
-		if p.Confined() {
-			result.Warnings = append(result.Warnings, check()...)
-		}
-	}
-}
-
-func hasLandlock() bool { return false }
-
-// exposedAsInput is false: /dev/stdin only duplicates the descriptor here.
-func exposedAsInput(*os.File, *layout.Layout) bool { return false }
-
-// ioctlUnread is FIONREAD, which x/sys lacks.
-const ioctlUnread = 0x4004667f

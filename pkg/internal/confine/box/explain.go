@@ -1,4 +1,4 @@
-package sandbox
+package box
 
 import (
 	"io"
@@ -8,10 +8,10 @@ import (
 	"zuno/pkg/policy"
 )
 
-// keepOutput has the end of the command's error output kept, if c asks for that.
-func (c *Command) keepOutput(p policy.Policy) *explain.Tail {
+// keepOutput has the end of the command's error output kept, if o asks for that.
+func (o *Options) keepOutput(p policy.Policy) *explain.Tail {
 	tail := new(explain.Tail)
-	if !c.Explain || !p.Confined() {
+	if !o.Explain || !p.Confined() {
 		return tail
 	}
 	tee := func(w io.Writer) io.Writer {
@@ -20,19 +20,19 @@ func (c *Command) keepOutput(p policy.Policy) *explain.Tail {
 		}
 		return io.MultiWriter(tail, w)
 	}
-	merged := c.mergesOutput()
-	c.Stderr = tee(c.Stderr)
+	merged := o.mergesOutput()
+	o.Stderr = tee(o.Stderr)
 	// Test runners report on stdout, but a file there stays the command's own.
 	if merged {
-		c.Stdout = c.Stderr
-	} else if c.files()[1] == nil {
-		c.Stdout = tee(c.Stdout)
+		o.Stdout = o.Stderr
+	} else if o.files()[1] == nil {
+		o.Stdout = tee(o.Stdout)
 	}
 	return tail
 }
 
 // explain says what the sandbox refused a command that failed.
-func (p *PreparedCommand) explain(refusals []wire.Refusal, byProxy []policy.Denial) []policy.Denial {
+func (p *Prepared) explain(refusals []wire.Refusal, byProxy []policy.Denial) []policy.Denial {
 	failure := explain.Failure{Policy: p.instance.policy, Layout: p.instance.layout, Start: p.request, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
 	return failure.Denials()
 }

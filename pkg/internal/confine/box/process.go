@@ -1,4 +1,4 @@
-package sandbox
+package box
 
 import (
 	"sync"
@@ -10,28 +10,11 @@ import (
 )
 
 // Result is how a command ended.
-type Result struct {
-	// ExitCode is what a shell would report: the command's own, 128+N after
-	// signal N, 124 after a timeout, or that of the error returned with it.
-	ExitCode int
-	// Signal is the signal that killed the command, or zero.
-	Signal syscall.Signal
-	// TimedOut and Cancelled say that Zuno ended it.
-	TimedOut, Cancelled bool
-	// Warnings are for the user: limits that were reached, what tripwires found,
-	// and what was put back.
-	Warnings []string
-	// Denials are what the sandbox refused the command, as far as it can tell.
-	Denials []policy.Denial
-}
+type Result = client.Result
 
 // Process is a command that has been started.
 type Process struct {
-	// OnStop, if set before Wait, is called by it whenever a foreground command
-	// has stopped while this process has not.
-	OnStop func()
-
-	prepared *PreparedCommand
+	prepared *Prepared
 	process  *client.Process
 	waited   sync.Once
 	result   Result
@@ -48,16 +31,17 @@ func (p *Process) Signal(signal syscall.Signal) { p.process.Signal(signal) }
 // grace. It does not wait.
 func (p *Process) Cancel() { p.process.Cancel() }
 
-// Wait waits for the command to end and for its output to be copied.
-func (p *Process) Wait() (Result, error) {
+// Wait waits for the command to end and for its output to be copied. It calls
+// onStop as [client.Process.Wait] does.
+func (p *Process) Wait(onStop func()) (Result, error) {
 	p.waited.Do(func() {
-		ended, failure := p.process.Wait(p.OnStop)
-		p.result = Result(ended)
+		var failure error
+		p.result, failure = p.process.Wait(onStop)
 		byProxy := p.proxyDenials()
 		p.result.Denials = explain.Merge(byProxy)
-		p.prepared.finish(&p.result)
+		p.prepared.release(&p.result)
 		if err := p.prepared.streams.finish(); err != nil && failure == nil {
-			failure = policy.Errorf(policy.IOError, "the command ran, but its input or output was not all copied: %v", err).
+			failure = policy.Errorf(policy.IOError, "the command ran, but its input or output was not all copied: %w", err).
 				Hint("check the reader and writers that it was given")
 		}
 		if failure != nil {

@@ -1,4 +1,4 @@
-package sandbox
+package box
 
 import (
 	"bytes"
@@ -23,10 +23,10 @@ func mustHave[T any](value T, err error) T {
 	return value
 }
 
-// startStreams returns c's streams, and the descriptors that a command would hold.
-func startStreams(t *testing.T, c Command, l layout.Layout) (*streams, [3]*os.File) {
+// startStreams returns o's streams, and the descriptors that a command would hold.
+func startStreams(t *testing.T, o Options, l layout.Layout) (*streams, [3]*os.File) {
 	t.Helper()
-	s := mustHave(openStreams(&c, &instance{layout: &l}))
+	s := mustHave(openStreams(&o, &instance{layout: &l}))
 	var held [3]*os.File
 	for slot, file := range s.child {
 		held[slot] = os.NewFile(uintptr(mustHave(unix.Dup(int(file.Fd())))), "held")
@@ -39,7 +39,7 @@ func startStreams(t *testing.T, c Command, l layout.Layout) (*streams, [3]*os.Fi
 func TestFilesAreHandedOverAsTheyAre(t *testing.T) {
 	null := mustHave(os.Open(os.DevNull))
 	defer null.Close()
-	s := mustHave(openStreams(&Command{Stdin: null, Stdout: null, Stderr: null}, &instance{layout: &layout.Layout{}}))
+	s := mustHave(openStreams(&Options{Stdin: null, Stdout: null, Stderr: null}, &instance{layout: &layout.Layout{}}))
 	s.discard()
 	if _, err := null.Stat(); err != nil || s.child != [3]*os.File{null, null, null} {
 		t.Errorf("got %v; the caller's file: %v", s.child, err)
@@ -49,7 +49,7 @@ func TestFilesAreHandedOverAsTheyAre(t *testing.T) {
 func TestDirectoryIsNoStream(t *testing.T) {
 	dir := mustHave(os.Open(t.TempDir()))
 	defer dir.Close()
-	if _, err := openStreams(&Command{Stdin: dir}, &instance{layout: &layout.Layout{}}); err == nil || policy.AsError(err).Code != policy.InvalidCommand {
+	if _, err := openStreams(&Options{Stdin: dir}, &instance{layout: &layout.Layout{}}); err == nil || policy.AsError(err).Code != policy.InvalidCommand {
 		t.Errorf("got %v", err)
 	}
 }
@@ -57,7 +57,7 @@ func TestDirectoryIsNoStream(t *testing.T) {
 func TestOutputIsWholeAndInOrderThoughADaemonHoldsThePipe(t *testing.T) {
 	var output bytes.Buffer
 	input := strings.Repeat("0123456789", 30_000)
-	s, held := startStreams(t, Command{Stdin: strings.NewReader(input), Stdout: &output, Stderr: &output}, layout.Layout{})
+	s, held := startStreams(t, Options{Stdin: strings.NewReader(input), Stdout: &output, Stderr: &output}, layout.Layout{})
 	mustHave(held[2].WriteString("<"))
 	mustHave(held[1].Write(mustHave(io.ReadAll(held[0]))))
 	mustHave(held[2].WriteString(">"))
@@ -70,7 +70,7 @@ func TestOutputIsWholeAndInOrderThoughADaemonHoldsThePipe(t *testing.T) {
 }
 
 func TestReadersErrorIsReported(t *testing.T) {
-	s, held := startStreams(t, Command{Stdin: iotest.ErrReader(io.ErrNoProgress)}, layout.Layout{})
+	s, held := startStreams(t, Options{Stdin: iotest.ErrReader(io.ErrNoProgress)}, layout.Layout{})
 	mustHave(io.ReadAll(held[0]))
 	if err := s.finish(); !errors.Is(err, io.ErrNoProgress) {
 		t.Errorf("got %v", err)
@@ -87,7 +87,7 @@ func (w lateWriter) Write([]byte) (int, error) {
 
 func TestWritersDeadlineIsReported(t *testing.T) {
 	sink := make(lateWriter, 2)
-	s, held := startStreams(t, Command{Stdout: sink}, layout.Layout{})
+	s, held := startStreams(t, Options{Stdout: sink}, layout.Layout{})
 	mustHave(held[1].WriteString("lost"))
 	<-sink
 	if err := s.finish(); !errors.Is(err, os.ErrDeadlineExceeded) {
@@ -101,7 +101,7 @@ func TestProtectedInputIsPipedAndKeepsItsPlace(t *testing.T) {
 		file := mustHave(os.CreateTemp(dir, ""))
 		mustHave(file.WriteString("one\ntwo\n" + rest))
 		mustHave(file.Seek(int64(len("one\n")), io.SeekStart))
-		s, held := startStreams(t, Command{Stdin: file}, *mustHave(layout.Resolve(policy.Policy{Workspace: dir, ProtectedPaths: []string{file.Name()}})))
+		s, held := startStreams(t, Options{Stdin: file}, *mustHave(layout.Resolve(policy.Policy{Workspace: dir, ProtectedPaths: []string{file.Name()}})))
 
 		line := make([]byte, len("two\n"))
 		mustHave(io.ReadFull(held[0], line))

@@ -1,14 +1,11 @@
-package sandbox
+package proxy
 
 import (
 	"cmp"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
-	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/policy"
 )
 
@@ -21,22 +18,22 @@ const (
 	MaxDenials = 100
 )
 
-// gateway is an instance's proxy and port relays.
-type gateway struct {
-	proxy             *proxy.Proxy // nil if there is none
+// Gateway is one sandbox's proxy and port relays.
+type Gateway struct {
+	proxy             *Proxy // nil if there is none
 	proxyPort         uint16
 	publish, hostPort []policy.PortMap
 	stop              func()
 
 	mu      sync.Mutex
 	running []*denialLog
-	latest  *denialLog // answers for background processes while no command runs
+	latest  *denialLog // is told of refusals to background processes, while no command runs
 }
 
-// planGateway checks the domains and ports of p. It opens nothing.
-func planGateway(p policy.Policy) (*gateway, error) {
-	g := &gateway{stop: func() {}}
-	rules, err := proxy.NewRules(p)
+// NewGateway checks the domains and ports of p. It opens nothing.
+func NewGateway(p policy.Policy) (*Gateway, error) {
+	g := &Gateway{stop: func() {}}
+	rules, err := NewRules(p)
 	if err != nil || !p.Confined() {
 		return g, err
 	}
@@ -65,8 +62,8 @@ func planGateway(p policy.Policy) (*gateway, error) {
 		for g.proxyPort = firstProxyPort; uses(g.publish, g.proxyPort) || uses(g.hostPort, g.proxyPort); {
 			g.proxyPort++
 		}
-		g.proxy = &proxy.Proxy{Rules: rules, Network: proxy.Host{}, Refused: g.refused}
-		g.proxy.Upstreams, err = proxy.ReadUpstreams(os.Getenv)
+		g.proxy = &Proxy{Rules: rules, Network: Host{}, Refused: g.refused}
+		g.proxy.Upstreams, err = ReadUpstreams(os.Getenv)
 	}
 	return g, err
 }
@@ -87,8 +84,8 @@ func distinct(flag string, maps []policy.PortMap, listensOn func(policy.PortMap)
 	return kept, nil
 }
 
-// innerPorts are where the sandbox needs listeners: the host's ports, then the proxy.
-func (g *gateway) innerPorts() (ports []uint16) {
+// InnerPorts are where the sandbox needs listeners: the host's ports, then the proxy.
+func (g *Gateway) InnerPorts() (ports []uint16) {
 	for _, m := range g.hostPort {
 		ports = append(ports, m.Sandbox)
 	}
@@ -98,35 +95,14 @@ func (g *gateway) innerPorts() (ports []uint16) {
 	return ports
 }
 
-// advertise points a command's tools at the proxy, in place of any other.
-func (g *gateway) advertise(entries []string) []string {
-	if g.proxy == nil {
-		return entries
-	}
-	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
-	port := strconv.Itoa(int(g.proxyPort))
-	address := "http://127.0.0.1:" + port
-	// These outrank the variables below, and may hold the upstream proxy's password.
-	env := newEnvironment(slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(entry, "://")
-	}))
-	for _, name := range [...]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy", "npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY"} {
-		env.set(name, address)
-	}
-	for _, name := range [...]string{"NO_PROXY", "no_proxy", "npm_config_noproxy"} {
-		env.set(name, direct)
-	}
-	env.set("NODE_USE_ENV_PROXY", "1")
-	// JAVA_TOOL_OPTIONS would reach every JVM, but makes each print a line.
-	java := " -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=" + port + " -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=" + port +
-		" -Daether.connector.http.useSystemProperties=true"
-	for _, name := range [...]string{"MAVEN_OPTS", "GRADLE_OPTS"} {
-		options, _ := env.get(name)
-		env.set(name, strings.TrimSpace(options+java))
-	}
-	return env.entries
-}
+// Publishes reports whether the host can reach a port of the sandbox.
+func (g *Gateway) Publishes() bool { return len(g.publish) > 0 }
+
+// ProxyPort is where the sandbox finds the proxy, or 0 if there is none.
+func (g *Gateway) ProxyPort() uint16 { return g.proxyPort }
+
+// Stop closes the listeners, and gives the relays a moment to drain.
+func (g *Gateway) Stop() { g.stop() }
 
 // denialLog is what the proxy refused while one command ran.
 type denialLog struct {
@@ -134,10 +110,10 @@ type denialLog struct {
 	notify  func(policy.Denial)
 }
 
-// watch notes refusals until done is called, which returns them. The proxy cannot
+// Watch notes refusals until done is called, which returns them. The proxy cannot
 // tell one command of a sandbox from another, so all that are running hear of each,
 // and if there are several, only as likely theirs.
-func (g *gateway) watch(notify func(policy.Denial)) (done func() []policy.Denial) {
+func (g *Gateway) Watch(notify func(policy.Denial)) (done func() []policy.Denial) {
 	log := &denialLog{notify: notify}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -150,7 +126,7 @@ func (g *gateway) watch(notify func(policy.Denial)) (done func() []policy.Denial
 	}
 }
 
-func (g *gateway) refused(denial policy.Denial) {
+func (g *Gateway) refused(denial policy.Denial) {
 	var listeners []func(policy.Denial)
 	g.mu.Lock()
 	logs := g.running

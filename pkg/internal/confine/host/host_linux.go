@@ -1,15 +1,13 @@
-package sandbox
+package host
 
 import (
 	"fmt"
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/confine/bwrap"
-	"zuno/pkg/internal/confine/layout"
-	"zuno/pkg/internal/confine/tripwire"
+	"zuno/pkg/internal/confine/trust"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/cgroup"
@@ -20,14 +18,14 @@ import (
 
 // Inspect checks the platform, and that its launcher can be trusted. It returns
 // what it saw even of a launcher that fails.
-func Inspect() (*Launcher, error) { return bwrap.Inspect() }
+func Inspect() (*trust.Launcher, error) { return bwrap.Inspect() }
 
 // Discover builds a minimal sandbox to learn whether this host can, and returns
-// the launcher's version. [Prepare] does this only after a failure.
+// the launcher's version. A launch does this only after a failure.
 func Discover(network policy.Network) (version string, err error) { return bwrap.Discover(network) }
 
-// HostCapabilities describes the running kernel.
-func HostCapabilities() Capabilities {
+// Describe lists what the running kernel gives.
+func Describe() Capabilities {
 	abi := landlock.Current()
 	capabilities := Capabilities{LandlockABI: int(abi), NotEnforced: []Gap{}}
 	if !seccomp.Supported() {
@@ -76,40 +74,3 @@ func Nested() error {
 	return policy.Errorf(policy.UnsupportedPolicy, "this is already inside a Zuno sandbox, which allows no nested one").
 		Hint("run the command directly: the outer sandbox confines it")
 }
-
-func begin(p policy.Policy, options client.Options) (pendingSupervisor, error) {
-	options.Limits = p.Limits
-	if !p.Confined() {
-		return beginUnconfined(options)
-	}
-	if err := Nested(); err != nil {
-		return nil, err
-	}
-	return bwrap.Begin(p.EffectiveNetwork(), options)
-}
-
-// arm returns the check to make after a command.
-func arm(p policy.Policy, l *layout.Layout) func(*Result) {
-	if !p.Confined() {
-		return func(*Result) {}
-	}
-	check, checkGitConfig := tripwire.Set(l), watchGitConfig(l.Git)
-	return func(result *Result) {
-		result.Warnings = append(result.Warnings, check()...)
-		result.Denials = append(result.Denials, checkGitConfig()...)
-	}
-}
-
-func hasLandlock() bool { return landlock.Current() > 0 }
-
-// exposedAsInput reports whether a command could change a read-only file
-// through /dev/stdin, which leads to the host's own mount of it.
-func exposedAsInput(file *os.File, l *layout.Layout) bool {
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
-	return err != nil || l.IsGuarded(path) || (!l.IsWritable(path) && landlock.Current() < landlock.Truncate)
-}
-
-const ioctlUnread = unix.TIOCINQ

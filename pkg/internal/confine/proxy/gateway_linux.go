@@ -1,4 +1,4 @@
-package sandbox
+package proxy
 
 import (
 	"context"
@@ -11,17 +11,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/confine/proxy"
-	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 )
 
 // drainTimeout is how long relays may outlive their sandbox.
 const drainTimeout = time.Second
 
-// start serves the sockets that came with Ready, for as long as the supervisor lives.
-func (g *gateway) start(supervisor client.Supervisor) error {
-	fds, listeners := supervisor.Sockets(), len(g.innerPorts())
+// Start takes over the sockets that the sandbox made, and serves them until it is
+// gone.
+func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {
+	listeners := len(g.InnerPorts())
 	if want := listeners + min(len(g.publish), 1); len(fds) != want {
 		wire.CloseAll(fds...)
 		return os.NewSyscallError("recvmsg", unix.EMFILE) // the kernel drops those that do not fit
@@ -31,7 +30,7 @@ func (g *gateway) start(supervisor client.Supervisor) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var undo []func()
 	var failures []error
-	// relaying is held for reading by relays, which may still carry a command's last words.
+	// relaying is held for reading by relays, which may still be passing on what a command sent last.
 	var relaying sync.RWMutex
 	for i, fd := range fds[:listeners] {
 		file := os.NewFile(uintptr(fd), "listener")
@@ -45,21 +44,21 @@ func (g *gateway) start(supervisor client.Supervisor) error {
 			_, _ = listener.Close(), file.Close()
 		})
 		if i == len(g.hostPort) {
-			go proxy.Serve(ctx, listener, g.proxy.Handle)
+			go Serve(ctx, listener, g.proxy.Handle)
 			continue
 		}
 		relaying.RLock()
 		go func() {
 			defer relaying.RUnlock()
-			proxy.Serve(ctx, listener, toHost(g.hostPort[i].Host))
+			Serve(ctx, listener, toHost(g.hostPort[i].Host))
 		}()
 	}
 	if len(g.publish) > 0 {
 		inside := &innerNetwork{line: wire.Inherit(fds[listeners])}
 		undo = append(undo, inside.close)
 		for _, m := range g.publish {
-			relay := proxy.Relay(func(ctx context.Context) (proxy.Conn, error) { return inside.dial(ctx, m.Sandbox) })
-			withdraw, err := proxy.Publish(m.Host, func(client proxy.Conn) {
+			relay := Relay(func(ctx context.Context) (Conn, error) { return inside.dial(ctx, m.Sandbox) })
+			withdraw, err := Publish(m.Host, func(client Conn) {
 				relaying.RLock()
 				defer relaying.RUnlock()
 				defer context.AfterFunc(ctx, func() { _ = client.Close() })()
@@ -82,7 +81,7 @@ func (g *gateway) start(supervisor client.Supervisor) error {
 		cancel()
 	})
 	go func() {
-		<-supervisor.Gone()
+		<-gone
 		g.stop()
 	}()
 	return errors.Join(failures...)
@@ -98,9 +97,9 @@ func awaitAccepted(ctx context.Context, listener int) {
 	}
 }
 
-func toHost(port uint16) func(context.Context, proxy.Conn) {
-	return proxy.Relay(func(ctx context.Context) (proxy.Conn, error) {
-		return proxy.Host{}.Dial(ctx, netip.AddrPortFrom(proxy.Loopback(), port))
+func toHost(port uint16) func(context.Context, Conn) {
+	return Relay(func(ctx context.Context) (Conn, error) {
+		return Host{}.Dial(ctx, netip.AddrPortFrom(Loopback(), port))
 	})
 }
 
@@ -117,8 +116,8 @@ func (n *innerNetwork) close() {
 }
 
 // dial tries ::1 too, which is all that some servers take "localhost" to mean.
-func (n *innerNetwork) dial(ctx context.Context, port uint16) (proxy.Conn, error) {
-	conn, err := n.connect(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: proxy.Loopback().As4(), Port: int(port)})
+func (n *innerNetwork) dial(ctx context.Context, port uint16) (Conn, error) {
+	conn, err := n.connect(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: Loopback().As4(), Port: int(port)})
 	if err != nil {
 		return n.connect(ctx, unix.AF_INET6, &unix.SockaddrInet6{Addr: netip.IPv6Loopback().As16(), Port: int(port)})
 	}
@@ -138,7 +137,7 @@ func (n *innerNetwork) socket(family int) (int, error) {
 	return fds[0], nil
 }
 
-func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr) (proxy.Conn, error) {
+func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr) (Conn, error) {
 	fd, err := n.socket(family)
 	if err != nil {
 		return nil, err
@@ -164,5 +163,5 @@ func (n *innerNetwork) connect(ctx context.Context, family int, to unix.Sockaddr
 	if err != nil {
 		return nil, err
 	}
-	return conn.(proxy.Conn), nil
+	return conn.(Conn), nil
 }

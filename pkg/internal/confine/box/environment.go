@@ -1,0 +1,122 @@
+package box
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/policy"
+)
+
+// environment is a plan's variables with Zuno's own added.
+type environment struct {
+	entries []string
+	cache   *home.Use // nil if there is none
+
+	// What it was made from.
+	planned []string
+	dir     string
+}
+
+// environmentFor makes a command's environment, and readies the cache for it.
+// Most commands of a warm sandbox ask for the same one.
+func (in *instance) environmentFor(p plan.Plan) []string {
+	env, planned := in.lastEnvironment.Load(), p.Env()
+	if env == nil || env.dir != p.Dir() || !slices.Equal(env.planned, planned) {
+		env = in.newEnvironment(planned, p.Dir())
+		in.lastEnvironment.Store(env)
+	}
+	if env.cache != nil {
+		env.cache.Seed(home.Visits(p.Dir(), p.Args())...)
+	}
+	return env.entries
+}
+
+// newEnvironment is the one place where Zuno sets a command's variables.
+func (in *instance) newEnvironment(planned []string, dir string) *environment {
+	env, v := &environment{planned: planned, dir: dir}, newVariables(planned)
+	if pwd, ok := v.get("PWD"); ok && pwd != dir && (!paths.SameFile(pwd, dir) || !in.layout.IsVisible(pwd)) {
+		v.set("PWD", dir)
+	}
+	if in.policy.Confined() {
+		v.set(policy.ActiveVariable, "1")
+		env.cache = v.useCache(in.policy, in.layout)
+		v.useTemp(in.layout)
+		v.useProxy(in.gateway.ProxyPort())
+	}
+	env.entries = v.entries
+	return env
+}
+
+// useCache points tools at the sandbox's cache, if it has one.
+func (v *variables) useCache(p policy.Policy, l *layout.Layout) *home.Use {
+	if l.Cache.Path == "" {
+		return nil
+	}
+	// Seeding looks for the host's stores, so it needs the variables as they were.
+	original := newVariables(v.entries)
+	getenv := func(name string) string {
+		value, _ := original.get(name)
+		return value
+	}
+	use := &home.Use{
+		Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
+		Offline:   p.Network != policy.NetworkAllow && len(p.AllowedDomains) == 0 && len(p.HostPorts) == 0,
+		Workspace: l.Workspace.Path, Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv, View: l,
+	}
+	use.LinkTools()
+	for _, entry := range use.Environment() {
+		name, _, _ := strings.Cut(entry, "=")
+		v.put(name, entry)
+	}
+	return use
+}
+
+// useTemp points tools at a temporary directory that they can write.
+func (v *variables) useTemp(l *layout.Layout) {
+	if l.Temp != "" {
+		v.set("TMPPREFIX", l.Temp+"/zsh") // where zsh keeps here-documents
+	}
+	for _, name := range [...]string{"TMPDIR", "TMP", "TEMP"} {
+		if l.Temp != "" {
+			v.set(name, l.Temp)
+		} else if temp, ok := v.get(name); ok && filepath.IsAbs(temp) && !l.IsWritable(filepath.Clean(temp)) && temp != "/var/tmp" {
+			v.set(name, "/tmp")
+		}
+	}
+}
+
+// useProxy points tools at the proxy, if there is one, in place of any other.
+func (v *variables) useProxy(number uint16) {
+	if number == 0 {
+		return
+	}
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
+	port := strconv.Itoa(int(number))
+	address := "http://127.0.0.1:" + port
+	// These outrank the variables below, and may hold the upstream proxy's password.
+	*v = *newVariables(slices.DeleteFunc(v.entries, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(entry, "://")
+	}))
+	for _, name := range [...]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy", "npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY"} {
+		v.set(name, address)
+	}
+	for _, name := range [...]string{"NO_PROXY", "no_proxy", "npm_config_noproxy"} {
+		v.set(name, direct)
+	}
+	v.set("NODE_USE_ENV_PROXY", "1")
+	// JAVA_TOOL_OPTIONS would reach every JVM, but makes each print a line.
+	java := " -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=" + port + " -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=" + port +
+		" -Daether.connector.http.useSystemProperties=true"
+	for _, name := range [...]string{"MAVEN_OPTS", "GRADLE_OPTS"} {
+		options, _ := v.get(name)
+		v.set(name, strings.TrimSpace(options+java))
+	}
+}

@@ -1,0 +1,135 @@
+package box
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/proxy"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/policy"
+)
+
+// launcher is a supervisor that is starting. Call Abandon, or else Configure and
+// then Finish. One that fails cleans up after itself.
+type launcher interface {
+	// Configure tells it what its commands may see. They may open stdio again,
+	// through /dev/stdout and its kin.
+	Configure(l *layout.Layout, stdio [3]*os.File) error
+	// Finish waits until it is ready.
+	Finish() (client.Supervisor, error)
+	Abandon()
+}
+
+// guardLauncher starts a supervisor whose commands see everything.
+type guardLauncher struct{ *client.PendingGuard }
+
+func startGuard(options client.Options) (launcher, error) {
+	guard, err := client.StartGuard(options)
+	return guardLauncher{guard}, err
+}
+
+func (guardLauncher) Configure(*layout.Layout, [3]*os.File) error { return nil }
+
+// instance is one sandbox, or one guard. It is built in three steps: newInstance,
+// configure and awaitReady. A step that fails frees everything.
+type instance struct {
+	policy  policy.Policy
+	options client.Options
+	layout  *layout.Layout
+	gateway *proxy.Gateway
+
+	launcher launcher
+	// launchErr is why the launcher did not start. It is held back until configure:
+	// it may lead to an unconfined fallback, which a faulty request must not get.
+	launchErr  error
+	supervisor client.Supervisor
+	// reopenable files were known when it was built, so that commands can open
+	// them again as /dev/stdout and its kin.
+	reopenable [3]*os.File
+
+	lastEnvironment atomic.Pointer[environment]
+
+	checking  sync.Mutex
+	tripwires func(*Result)
+}
+
+// newInstance starts the launcher, and lays the policy out while that loads.
+func newInstance(p policy.Policy, options client.Options) (*instance, error) {
+	err := plan.Validate(p)
+	if err != nil {
+		return nil, err
+	}
+	if options.Helpers, err = layout.HelperDir(p); err != nil {
+		return nil, policy.AsError(err)
+	}
+	gateway, err := proxy.NewGateway(p)
+	if err != nil {
+		return nil, err
+	}
+	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
+	in := &instance{policy: p, options: options, gateway: gateway}
+	in.launcher, in.launchErr = startLauncher(p, options)
+	if in.layout, err = layout.Open(p); err != nil {
+		return nil, in.abandon(err)
+	}
+	return in, nil
+}
+
+// abandon gives up an instance that has not been configured.
+func (in *instance) abandon(cause error) error {
+	if in.launchErr == nil {
+		in.launcher.Abandon()
+	}
+	return in.fail(cause)
+}
+
+// fail frees what is left once the launcher has gone.
+func (in *instance) fail(cause error) error {
+	if in.layout != nil {
+		in.layout.Cache.Close()
+	}
+	return policy.AsError(cause)
+}
+
+// configure gives the launcher the layout, and waits for nothing.
+func (in *instance) configure(reopenable [3]*os.File) error {
+	if in.launchErr != nil {
+		return in.fail(in.launchErr)
+	}
+	in.reopenable = reopenable
+	if err := in.launcher.Configure(in.layout, reopenable); err != nil {
+		return in.fail(err)
+	}
+	return nil
+}
+
+func (in *instance) awaitReady() (err error) {
+	if in.supervisor, err = in.launcher.Finish(); err != nil {
+		return in.fail(err)
+	}
+	if err := in.gateway.Start(in.supervisor.Sockets(), in.supervisor.Gone()); err != nil {
+		in.supervisor.Close()
+		in.gateway.Stop()
+		return in.fail(err)
+	}
+	in.tripwires = armTripwires(in.policy, in.layout)
+	return nil
+}
+
+// checkTripwires adds what they find to result.
+func (in *instance) checkTripwires(result *Result) {
+	in.checking.Lock()
+	defer in.checking.Unlock()
+	in.tripwires(result)
+}
+
+// close ends every process, and then checks what they left.
+func (in *instance) close(result *Result) {
+	in.supervisor.Close()
+	in.gateway.Stop()
+	in.layout.Cache.Close()
+	in.checkTripwires(result)
+}

@@ -1,0 +1,154 @@
+package box
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
+)
+
+// Pending is a command whose sandbox may still be starting. Call Ready, once.
+type Pending struct {
+	prepared *Prepared
+	starting bool
+}
+
+// Prepared is a command whose sandbox is built and waiting. It is used once, by
+// one of Run, Start and Discard.
+type Prepared struct {
+	instance *instance
+	request  *wire.Start
+	streams  *streams
+	extra    []*os.File
+	output   *explain.Tail
+	onDenial func(policy.Denial)
+	// release gives up the sandbox, and adds what its tripwires found to the
+	// result, which is nil if the command never ran.
+	release func(*Result)
+	after   []func(*Result)
+	used    atomic.Bool
+}
+
+// Begin starts to build a sandbox for one command. Once the command ends, so
+// does everything that it started.
+func Begin(p plan.Plan, o Options) (*Pending, error) {
+	if err := validate(p, o); err != nil {
+		return nil, err
+	}
+	in, err := newInstance(p.Policy(), client.Options{SharedGroup: o.Foreground && client.HasTerminal(), Terminal: o.files()})
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := in.connect(o)
+	if err != nil {
+		return nil, in.abandon(err)
+	}
+	if err := in.configure(prepared.streams.child); err != nil {
+		prepared.streams.discard()
+		return nil, err
+	}
+	prepared.request = in.startRequest(p, o, prepared.streams.child)
+	prepared.release = func(result *Result) { in.close(cmp.Or(result, new(Result))) }
+	return &Pending{prepared: prepared, starting: true}, nil
+}
+
+// Ready waits until the sandbox is built.
+func (p *Pending) Ready() (*Prepared, error) {
+	if p.starting {
+		if err := p.prepared.instance.awaitReady(); err != nil {
+			p.prepared.streams.discard()
+			return nil, err
+		}
+	}
+	return p.prepared, nil
+}
+
+// connect makes a command's streams.
+func (in *instance) connect(o Options) (*Prepared, error) {
+	output := o.keepOutput(in.policy)
+	streams, err := openStreams(&o, in)
+	if err != nil {
+		return nil, policy.AsError(err)
+	}
+	return &Prepared{instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial}, nil
+}
+
+// startRequest is what to ask the supervisor for. It also readies the cache.
+func (in *instance) startRequest(p plan.Plan, o Options, stdio [3]*os.File) *wire.Start {
+	request := &wire.Start{
+		Args: p.Args(), Dir: p.Dir(), Env: in.environmentFor(p), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
+		Foreground: o.Foreground && in.options.SharedGroup,
+	}
+	if limit := in.policy.Limits.Timeout; limit > 0 && (o.Timeout == 0 || limit < o.Timeout) {
+		request.Timeout = limit
+	}
+	request.TakeTerminal = request.Foreground && in.policy.Confined() && isInteractiveShell(request.Args) && isInFront(stdio[0]) && isInFront(stdio[1])
+	return request
+}
+
+// isInteractiveShell spots a shell that will do its own job control. It hands the
+// terminal back to its first process group when it exits, so that must be one
+// which has a number inside the sandbox.
+func isInteractiveShell(args []string) bool {
+	return slices.Contains([]string{"sh", "dash", "ash", "bash", "zsh", "ksh"}, filepath.Base(args[0])) &&
+		!slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+}
+
+// Confined reports whether the command will run in an OS sandbox.
+func (p *Prepared) Confined() bool { return p.instance != nil && p.instance.policy.Confined() }
+
+// After has amend called once the command has ended and its output has been
+// copied, before Wait returns. Call it before Start.
+func (p *Prepared) After(amend func(*Result)) { p.after = append(p.after, amend) }
+
+// Start releases the command. The caller must then call [Process.Wait].
+func (p *Prepared) Start() (*Process, error) {
+	if p.instance == nil || p.used.Swap(true) {
+		return nil, policy.Errorf(policy.InvalidCommand, "this command was not prepared, or was already used").Hint("call Prepare for each run")
+	}
+	proxyDenials := p.instance.gateway.Watch(p.onDenial)
+	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
+	if err != nil {
+		proxyDenials()
+		p.abandon()
+		return nil, err
+	}
+	p.streams.start()
+	return &Process{prepared: p, process: process, proxyDenials: proxyDenials}, nil
+}
+
+// Run starts the command and waits for it. If ctx ends first, so does the
+// command's whole tree, and the result says so.
+func (p *Prepared) Run(ctx context.Context) (Result, error) {
+	if ctx.Err() != nil {
+		p.Discard()
+		return Result{ExitCode: policy.ExitFailure, Cancelled: true}, nil
+	}
+	process, err := p.Start()
+	if err != nil {
+		return Result{ExitCode: policy.ExitFailure}, err
+	}
+	defer context.AfterFunc(ctx, process.Cancel)()
+	return process.Wait(nil)
+}
+
+// Discard gives up a command that has not started, and does nothing otherwise.
+func (p *Prepared) Discard() {
+	if p.instance != nil && !p.used.Swap(true) {
+		p.abandon()
+	}
+}
+
+func (p *Prepared) abandon() {
+	p.streams.discard()
+	p.release(nil)
+}

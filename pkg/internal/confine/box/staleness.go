@@ -1,0 +1,50 @@
+package box
+
+import (
+	"cmp"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/lookup"
+)
+
+// freshness tells whether a sandbox still matches the host's files.
+type freshness struct {
+	watch   *lookup.Watch
+	anchors layout.Anchors
+	// mustCompare is set by a change, until the layout has been found equal to a new one.
+	// It outlasts a failed rebuild, since the watch tells of a change only once.
+	mustCompare bool
+}
+
+func newFreshness(l *layout.Layout) freshness {
+	return freshness{watch: l.Watch(), anchors: l.Anchor(hasLandlock())}
+}
+
+func (f *freshness) release() { f.anchors.Release() }
+
+// staleness says why g will not do for another command, or is "". It also returns
+// what the tripwires found, if it had to check them.
+func (g *generation) staleness() (why string, warnings []string) {
+	if !g.supervisor.Alive() {
+		return "its supervisor had ended", nil
+	}
+	if !g.policy.Confined() {
+		return "", nil
+	}
+	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost() == "")) {
+		return "", nil
+	}
+	g.mustCompare = true
+	// A link that a background process changed is put back first, or the new layout would trust it.
+	var found Result
+	g.checkTripwires(&found)
+	now, err := layout.Resolve(g.policy)
+	if err != nil {
+		return "a path of its policy had changed", found.Warnings
+	}
+	if path := cmp.Or(g.anchors.Lost(), g.layout.Difference(now, hasLandlock())); path != "" {
+		return path + " had appeared or changed", found.Warnings
+	}
+	g.watch, g.mustCompare = now.Watch(), false
+	return "", found.Warnings
+}

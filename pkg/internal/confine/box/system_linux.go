@@ -1,0 +1,53 @@
+package box
+
+import (
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/confine/bwrap"
+	"zuno/pkg/internal/confine/host"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/tripwire"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/policy"
+)
+
+func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
+	options.Limits = p.Limits
+	if !p.Confined() {
+		return startGuard(options)
+	}
+	if err := host.Nested(); err != nil {
+		return nil, err
+	}
+	return bwrap.Begin(p.EffectiveNetwork(), options)
+}
+
+// armTripwires returns the check to make after a command.
+func armTripwires(p policy.Policy, l *layout.Layout) func(*Result) {
+	if !p.Confined() {
+		return func(*Result) {}
+	}
+	check, checkGitConfig := tripwire.Set(l), watchGitConfig(l.Git)
+	return func(result *Result) {
+		result.Warnings = append(result.Warnings, check()...)
+		result.Denials = append(result.Denials, checkGitConfig()...)
+	}
+}
+
+func hasLandlock() bool { return landlock.Current() > 0 }
+
+// exposedAsInput reports whether a command could change a read-only file
+// through /dev/stdin, which leads to the host's own mount of it.
+func exposedAsInput(file *os.File, l *layout.Layout) bool {
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
+	return err != nil || l.IsGuarded(path) || (!l.IsWritable(path) && landlock.Current() < landlock.Truncate)
+}
+
+const ioctlUnread = unix.TIOCINQ

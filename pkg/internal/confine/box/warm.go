@@ -1,0 +1,180 @@
+package box
+
+import (
+	"os"
+	"slices"
+	"sync"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/policy"
+)
+
+// Warm is a sandbox for many commands. It stays as tight as a fresh one: when it
+// goes stale, the next command gets a new generation. It is safe for concurrent use.
+type Warm struct {
+	policy  policy.Policy
+	options client.Options
+
+	mu      sync.Mutex
+	current *generation   // nil once closed
+	retired []*generation // stale, but still running commands
+	// warnings are for the next command's result.
+	warnings []string
+}
+
+// generation is one instance of a warm sandbox.
+type generation struct {
+	*instance
+	freshness
+	commands int // that have been prepared in it and have not ended
+}
+
+func (g *generation) close(result *Result) {
+	g.instance.close(result)
+	g.freshness.release()
+}
+
+// Open builds a warm sandbox. The caller must close it.
+func Open(p policy.Policy) (*Warm, error) { return open(p, client.Options{}) }
+
+// OpenOnTerminal is [Open] for Foreground commands, which can then use this
+// process's terminal as members of the same job.
+func OpenOnTerminal(p policy.Policy) (*Warm, error) {
+	return open(p, client.Options{SharedGroup: client.HasTerminal(), Terminal: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}})
+}
+
+func open(p policy.Policy, options client.Options) (*Warm, error) {
+	if p.GitWrite {
+		return nil, policy.Errorf(policy.InvalidPolicy, "Git's metadata is writable for one command only").Hint("use Prepare for that command")
+	}
+	// The workspace must not follow this process to another directory.
+	var err error
+	if p.Workspace, err = layout.Workspace(p); err != nil {
+		return nil, err
+	}
+	options.Warm = true
+	w := &Warm{policy: p, options: options}
+	if w.current, err = w.build(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Policy is what w was built for, with an absolute Workspace.
+func (w *Warm) Policy() policy.Policy { return w.policy }
+
+func (w *Warm) build() (*generation, error) {
+	in, err := newInstance(w.policy, w.options)
+	if err != nil {
+		return nil, err
+	}
+	// A file that could be changed through /dev/stdin is never handed over.
+	files := w.options.Terminal
+	if files[0] != nil && exposedAsInput(files[0], in.layout) {
+		files[0] = nil
+	}
+	if err := in.configure(files); err != nil {
+		return nil, err
+	}
+	if err := in.awaitReady(); err != nil {
+		return nil, err
+	}
+	return &generation{instance: in, freshness: newFreshness(in.layout)}, nil
+}
+
+// Begin readies a command, which must have been planned under [Warm.Policy]. What
+// it leaves running goes on until w is closed, unless it is cancelled or times out.
+func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
+	if err := validate(p, o); err != nil {
+		return nil, err
+	}
+	g, warnings, err := w.acquire()
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := g.connect(o)
+	if err != nil {
+		w.release(g, warnings, nil)
+		return nil, err
+	}
+	prepared.request = g.startRequest(p, o, prepared.streams.child)
+	prepared.release = func(result *Result) { w.release(g, warnings, result) }
+	return &Pending{prepared: prepared}, nil
+}
+
+// acquire returns a generation that is not stale, and the warnings that have
+// gathered since the last command.
+func (w *Warm) acquire() (*generation, []string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.current == nil {
+		return nil, nil, policy.Errorf(policy.InvalidCommand, "the sandbox is closed").Hint("open another")
+	}
+	why, found := w.current.staleness()
+	if w.warnings = append(w.warnings, found...); why != "" {
+		if err := w.rebuild(why); err != nil {
+			return nil, nil, err
+		}
+	}
+	warnings := w.warnings
+	w.warnings = nil
+	w.current.commands++
+	return w.current, warnings, nil
+}
+
+func (w *Warm) rebuild(why string) error {
+	fresh, err := w.build()
+	if err != nil {
+		return err
+	}
+	var last Result
+	if w.current.commands == 0 {
+		w.current.close(&last)
+	} else {
+		w.retired = append(w.retired, w.current)
+	}
+	w.current = fresh
+	w.warnings = slices.Concat(w.warnings, last.Warnings, []string{"the sandbox was rebuilt because " + why + ", so its /tmp and background processes are gone"})
+	return nil
+}
+
+// release is called once for each acquire. If the command never ran, result is
+// nil, and its warnings go to the next one.
+func (w *Warm) release(g *generation, warnings []string, result *Result) {
+	w.mu.Lock()
+	g.commands--
+	last := g.commands == 0 && slices.Contains(w.retired, g)
+	if last {
+		w.retired = slices.DeleteFunc(w.retired, func(old *generation) bool { return old == g })
+	}
+	ran := result != nil
+	if !ran {
+		w.warnings, result = slices.Concat(warnings, w.warnings), new(Result)
+	}
+	w.mu.Unlock()
+	result.Warnings = slices.Concat(warnings, result.Warnings)
+	if last {
+		g.close(result)
+	} else if ran {
+		g.checkTripwires(result)
+	}
+}
+
+// Close ends every process in w, and returns when they are gone. Commands that
+// were still running get an error. It returns what the tripwires found last.
+func (w *Warm) Close() (warnings []string) {
+	w.mu.Lock()
+	all := w.retired
+	if w.current != nil {
+		all = append(all, w.current)
+	}
+	w.current, w.retired = nil, nil
+	w.mu.Unlock()
+	var last Result
+	for _, g := range all {
+		g.close(&last)
+	}
+	return last.Warnings
+}

@@ -1,0 +1,25 @@
+package plan
+
+import (
+	"path"
+	"runtime"
+
+	"zuno/pkg/policy"
+)
+
+// Validate makes the checks of a policy that need no look at the host's files.
+func Validate(p policy.Policy) error {
+	if !policy.Valid(p.Mode) || !policy.Valid(p.Network) || !policy.Valid(p.Backend) || !policy.Valid(p.Credentials) ||
+		!policy.Valid(p.Caches) || !p.Limits.Valid() {
+		return policy.Errorf(policy.InvalidPolicy, "a setting is out of range").Hint("use the constants of package policy, and limits within their ranges")
+	}
+	if runtime.GOOS != "linux" && runtime.GOOS != "windows" && (p.Limits.Memory > 0 || p.Limits.PIDs > 0) {
+		return policy.Errorf(policy.UnsupportedPolicy, "memory and process limits cannot be enforced on %s", runtime.GOOS).Hint("drop --memory and --pids")
+	}
+	for _, pattern := range p.PassEnv {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return policy.Errorf(policy.InvalidPolicy, "%q is not a variable's name or a glob", pattern).Hint("write a name, or a glob such as NPM_*")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"zuno/pkg/internal/confine/box"
+	"zuno/pkg/internal/confine/host"
+	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/text/secret"
+	"zuno/pkg/policy"
+)
+
+// command is a request on its way to a start.
+type command struct {
+	*decision
+	request Request
+	program spelling
+	// delegate is the argv to start under a delegated outcome, with the verified
+	// path first. If a listed program is no delegate, notDelegated says why.
+	delegate     []string
+	notDelegated string
+}
+
+// commandPlan is what one resolution makes of a command.
+type commandPlan struct {
+	plan.Plan
+	outcome decide.Outcome
+}
+
+// newCommand returns a command even with an error, for the record of the denial.
+func (r *Runner) newCommand(request Request) (c *command, err error) {
+	c = &command{request: request, program: request.Program.spell()}
+	c.decision, err = r.newDecision(request.caller(), c.program.logged, r.redactorWith(request.Env))
+	if c.askedGitWrite = request.GitWrite; err == nil && !request.service {
+		r.offerDelegate(c)
+	}
+	return c, err
+}
+
+// environment is this process's with a request's own variables, not yet scrubbed.
+func (r *Runner) environment(own []string) []string {
+	return append(append(os.Environ(), own...), r.Config.Exports...)
+}
+
+// plan works c out under its current outcome.
+func (r *Runner) plan(c *command) (commandPlan, error) {
+	if c.request.service {
+		c.policy = servicePolicy(c.policy, c.request.Env)
+	}
+	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: c.request.Dir, Env: r.environment(c.request.Env)})
+	return commandPlan{planned, c.outcome}, err
+}
+
+// Pending is a command that has passed the gates, and whose sandbox may still be
+// starting. Call Ready, once.
+type Pending struct {
+	runner  *Runner
+	command *command
+	sandbox *box.Pending
+	// amend changes the result once the command has ended.
+	amend []func(*box.Result)
+}
+
+// Prepared is a command that may start.
+type Prepared struct {
+	*box.Prepared
+	Outcome decide.Outcome
+}
+
+// Prepare is [Runner.Begin] and [Pending.Ready], for a caller with nothing to do between them.
+func (r *Runner) Prepare(ctx context.Context, request Request) (Prepared, error) {
+	pending, err := r.Begin(ctx, request)
+	if err != nil {
+		return Prepared{}, err
+	}
+	return pending.Ready(ctx)
+}
+
+// Begin takes a request through the gates, and starts to build its sandbox.
+func (r *Runner) Begin(ctx context.Context, request Request) (*Pending, error) {
+	c, err := r.newCommand(request)
+	if c.notDelegated != "" {
+		r.WarnOnce(c.notDelegated)
+	}
+	p := &Pending{runner: r, command: c}
+	if err == nil {
+		err = r.resolve(c.decision, func() error { return p.begin(ctx) })
+	}
+	if err != nil {
+		r.recordDenial(c.decision, policy.AsError(err), "")
+		return nil, err
+	}
+	// These are slow the first time, so they overlap the sandbox's start.
+	c.redactor()
+	_ = r.log.Open() // the append tries again, and reports the fault
+	return p, nil
+}
+
+// planAndAdmit returns the plan that the gates let run, which the audit record
+// then describes. explainGit is as in admit.
+func (r *Runner) planAndAdmit(ctx context.Context, c *command) (planned commandPlan, explainGit func(*box.Result), err error) {
+	if planned, err = r.plan(c); err != nil {
+		return planned, nil, err
+	}
+	if planned, explainGit, err = r.admit(ctx, c, planned); err != nil {
+		return planned, nil, err
+	}
+	if c.policy = planned.Policy(); planned.outcome.Kind == decide.Delegated {
+		planned.Plan = planned.WithArgs(c.delegate)
+		c.subject = planned.Args()
+	}
+	return planned, explainGit, nil
+}
+
+// begin takes the command as far as a launch, under its current outcome.
+func (p *Pending) begin(ctx context.Context) error {
+	planned, explainGit, err := p.runner.planAndAdmit(ctx, p.command)
+	if err != nil {
+		return err
+	}
+	options, flush := p.runner.launchOptions(p.command)
+	p.amend = []func(*box.Result){explainGit, flush}
+	p.sandbox, err = p.runner.launch(p.command, planned, options)
+	return err
+}
+
+// Ready waits for the sandbox, and writes the audit record. If the sandbox cannot
+// be built and a fallback is allowed, the command goes through the gates again.
+func (p *Pending) Ready(ctx context.Context) (Prepared, error) {
+	r, c := p.runner, p.command
+	prepared, err := p.sandbox.Ready()
+	if err != nil && c.outcome.Kind == decide.Confined {
+		err = r.resolveAfter(policy.AsError(err), c.decision, func() (err error) {
+			if err = p.begin(ctx); err == nil {
+				prepared, err = p.sandbox.Ready()
+			}
+			return err
+		})
+	}
+	if err == nil {
+		if err = r.recordStart(c.decision); err != nil {
+			prepared.Discard()
+		}
+	}
+	if err != nil {
+		r.recordDenial(c.decision, policy.AsError(err), "")
+		return Prepared{}, err
+	}
+	for _, amend := range p.amend {
+		prepared.After(amend)
+	}
+	r.announce(c.outcome)
+	return Prepared{prepared, c.outcome}, nil
+}
+
+// launchOptions adds redaction and the logging of refusals to a request's options.
+// flush writes what the redactor held back.
+func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box.Result)) {
+	options, flush = c.request.Options, func(*box.Result) {}
+	switch {
+	case c.request.service: // its stdout is a protocol, and is redacted once it is parsed
+		options.Stdout = nil
+		flush = redactOutput(&options, c.redactor())
+		options.Stdout = c.request.Stdout
+	case c.request.Redact || c.client:
+		flush = redactOutput(&options, c.redactor())
+	}
+	if c.outcome.Kind == decide.Delegated {
+		options.ExtraFiles = nil // they were for a shell
+	}
+	options.Explain = options.Explain || c.client
+	options.OnDenial = func(denial policy.Denial) {
+		r.recordDenial(c.decision, policy.Errorf(policy.PermissionDenied, "%s", denial), denial.Target)
+		if c.request.OnDenial != nil {
+			c.request.OnDenial(denial)
+		}
+	}
+	return options, flush
+}
+
+// launch gives a plan a fresh sandbox or a warm one.
+func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*box.Pending, error) {
+	if planned.outcome.Kind != decide.Confined {
+		if err := errors.Join(host.Nested(), secret.Conceal()); err != nil {
+			return nil, err
+		}
+	}
+	shared := planned.Policy()
+	// A Git grant is for one command, so it gets a sandbox of its own.
+	if r.Reuse == OneShot || c.request.service || (shared.GitWrite && shared.Confined()) {
+		return box.Begin(planned.Plan, options)
+	}
+	shared.GitWrite = false
+	// In a sandbox that has the terminal any command can open it, so no client's runs there.
+	warm, err := r.pool.get(poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client})
+	if err != nil {
+		return nil, err
+	}
+	return warm.Begin(planned.Plan, options)
+}
+
+// Try finds out how an agent's commands would run, and runs none. With a refusal
+// it still returns the outcome, which says whether a person may overrule it.
+func (r *Runner) Try(agent string) (decide.Outcome, error) {
+	d, err := r.newDecision(caller{agent: agent}, nil, r.redactor)
+	if err != nil {
+		return d.outcome, err
+	}
+	c := &command{decision: d, program: Argv{Shell()}.spell()}
+	if err = r.resolve(d, func() error { return r.buildAndDiscard(c) }); err == nil {
+		r.announce(d.outcome)
+	}
+	return d.outcome, err
+}
+
+func (r *Runner) buildAndDiscard(c *command) error {
+	planned, err := r.plan(c)
+	if err != nil {
+		return err
+	}
+	pending, err := r.launch(c, planned, box.Options{})
+	if err != nil {
+		return err
+	}
+	prepared, err := pending.Ready()
+	if err == nil {
+		prepared.Discard()
+	}
+	return err
+}
