@@ -98,9 +98,10 @@ test-confined: test-programs test-tools
 	@cache=$$(go env GOCACHE); $(REPORT) -when confined bin/test/zuno run --write "$$cache" -- \
 		env GOCACHE="$$cache" GOMODCACHE="$$(go env GOMODCACHE)" $(GO_TEST) ./...
 
+# Several suites mostly wait for timeouts, so more run at once than there are cores.
 test-blackbox: test-programs test-tools
 	@.ci/as-root --explain
-	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT)" ./tests/...
+	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -p 4 -exec "$(AS_ROOT)" ./tests/...
 
 # By default the detector waits for a second at each exit.
 test-race: RACE = env CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(TEST_BIN) $(GO_TEST) -race

@@ -79,7 +79,7 @@ func TestWays(t *testing.T) {
 		if _, err := exec.LookPath("dpkg-deb"); err != nil {
 			t.Skip("this host has no dpkg-deb")
 		}
-		s.sh(t, `umask 077; make -C clone deb; umask 022; dpkg-deb -x clone/dist/zuno_*.deb deb`)
+		s.sh(t, `umask 077; make -C clone -o build deb; umask 022; dpkg-deb -x clone/dist/zuno_*.deb deb`)
 		prefixes["deb"] = "deb/usr"
 		checkDeb(t, s)
 	})
