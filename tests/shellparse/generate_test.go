@@ -1,4 +1,4 @@
-package shellwords_test
+package shellparse_test
 
 import (
 	"fmt"

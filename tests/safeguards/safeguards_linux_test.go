@@ -1,6 +1,6 @@
-// Package layers tests that the gates, redaction and the audit log hold around
+// Package safeguards tests that the gates, redaction and the audit log hold around
 // real runs, confined or not.
-package layers
+package safeguards
 
 import (
 	"encoding/json"

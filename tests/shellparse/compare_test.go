@@ -1,6 +1,6 @@
-// Package shellwords_test compares Zuno's shell parser with mvdan.cc/sh on
+// Package shellparse_test compares Zuno's shell parser with mvdan.cc/sh on
 // which simple commands a script holds. No script is ever run.
-package shellwords_test
+package shellparse_test
 
 import (
 	"fmt"

@@ -1,3 +1,0 @@
-// Package egress tests allowed domains and ports with real clients, against
-// loopback servers that it starts.
-package egress
