@@ -161,3 +161,19 @@ func TestListAndVerify(t *testing.T) {
 		}
 	})
 }
+
+func TestARecordNamesItsGrantsAndShellOptions(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		outside := w.Path("$OUTSIDE")
+		w.Run("zuno", "run", "--write", outside, "--allow-domain", "a.test", "-e", "-c", "false; true").WantCode(1)
+		record := w.Read(logFile)
+		for _, want := range []string{`"-e","-c","false; true"]`, `"writableRoots":["` + outside + `"]`, `"allowedDomains":["a.test"]`} {
+			if !strings.Contains(record, want) {
+				t.Errorf("%s is not in %s", want, record)
+			}
+		}
+		if verified(w) != 1 {
+			t.Errorf("want one record: %s", record)
+		}
+	})
+}
