@@ -65,6 +65,7 @@ func (b *builder) hideCredential(found lookup.Found) {
 	if b.hide(found); !found.IsDir() {
 		return
 	}
+	b.listed = append(b.listed, found.Path)
 	entries, _ := os.ReadDir(found.Path)
 	for _, entry := range entries {
 		if entry.Type() != fs.ModeSymlink || entry.Name() == "known_hosts" {

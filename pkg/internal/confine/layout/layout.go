@@ -70,6 +70,8 @@ type Layout struct {
 	resolver lookup.Resolver
 	readAt   time.Time
 	stateDir string
+	// listed are the credential directories that were searched for links.
+	listed []string
 	// settings are files that Landlock makes unreadable if the host replaces them.
 	settings []File
 }

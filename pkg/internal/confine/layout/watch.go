@@ -3,6 +3,7 @@ package layout
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"zuno/pkg/internal/confine/credentials"
 	"zuno/pkg/internal/sys/lookup"
@@ -17,7 +18,7 @@ func (l *Layout) Watch() *lookup.Watch {
 		}
 		name, n := filepath.Base(file.Path), l.tree.nearest(file.Path)
 		masked := n.path == file.Path && n.access.masked && n.claimOf(mount.Hidden) != nil
-		return name == "modules" || name == "worktrees" || (masked && file.Path != l.stateDir)
+		return name == "modules" || name == "worktrees" || (masked && file.Path != l.stateDir) || slices.Contains(l.listed, file.Path)
 	})
 }
 
