@@ -3,6 +3,7 @@ package blackbox
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -52,5 +53,25 @@ func TestBothWaysGiveTheSameView(t *testing.T) {
 			done`}
 		byArguments := w.Run(append([]string{"testaid", "without", "setns"}, argv...)...).WantCode(0)
 		w.Run(append([]string{"sh", "-c", `umask 077; exec "$@"`, "sh"}, argv...)...).Want(0, byArguments.Stdout)
+	})
+}
+
+// A bwrap that dies just after it forks leaves its child waiting for it, as this stand-in does.
+func TestLauncherThatDiesAfterForking(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		run := withLauncher(w, `cp /usr/bin/sleep .; mv bwrap real; cat > bwrap <<-END
+			#!/bin/sh
+			case "\$*" in *--version) exec /usr/bin/real "\$@" ;; esac
+			/usr/bin/sleep 600 & echo \$! >> "$WORKSPACE/orphans"
+			kill -KILL \$\$
+			END
+			chmod 755 bwrap`)
+		wantNothingRan(w, run("zuno", "run", "--", "touch", "ran"), "helper_failed")
+		for pid := range strings.FieldsSeq(w.Read("orphans")) {
+			w.Eventually("the end of the launcher's child", func() bool {
+				stat, err := os.ReadFile("/proc/" + pid + "/stat")
+				return err != nil || strings.Contains(string(stat), ") Z ")
+			})
+		}
 	})
 }

@@ -57,18 +57,11 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 // awaitNamespace waits until bwrap has made its own mounts. PID 1's runtime then
 // starts while Zuno makes the rest.
 func (p *Pending) awaitNamespace() (mount.Namespace, error) {
-	var report []byte
-	for buffer := make([]byte, 1024); ; {
-		n, _, err := unix.Recvfrom(p.line, buffer, unix.MSG_WAITALL)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if err != nil || n == 0 {
-			break
-		}
-		report = append(report, buffer[:n]...)
-	}
-	return mount.OpenNamespace(int(numberIn(string(report), "child-pid")), numberIn(string(report), "mnt-namespace"))
+	p.launch.Await(p.line, unix.POLLRDHUP)
+	buffer := make([]byte, 1024)
+	size, _ := unix.Read(p.line, buffer) // with no report, there is nothing to open
+	report := string(buffer[:max(size, 0)])
+	return mount.OpenNamespace(int(numberIn(report, "child-pid")), numberIn(report, "mnt-namespace"))
 }
 
 // numberIn reads one field of bwrap's flat JSON, or returns 0. Package json would

@@ -42,3 +42,6 @@ func (limits) describe(*wire.Setup) {}
 func (limits) dir() *os.File        { return nil }
 func (limits) release()             {}
 func (limits) warnings() []string   { return nil }
+
+// Await returns at once: a guard has no child that could hold the socket open.
+func (*Launch) Await(int, int16) {}

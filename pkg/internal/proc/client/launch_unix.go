@@ -5,6 +5,7 @@ package client
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -35,6 +36,9 @@ type Launch struct {
 	pid    int
 	log    int
 	limits limits
+	// The program has its end of the wire as descriptor wireSlot.
+	wireSlot  int
+	wireInode uint64
 }
 
 // Start starts the program, with none of this process's environment.
@@ -67,7 +71,9 @@ func Start(program Program) (*Launch, error) {
 		wire.CloseAll(log)
 		return nil, &os.PathError{Op: "start", Path: program.Path, Err: err}
 	}
-	return &Launch{conn: conn, pid: pid, log: log}, nil
+	var far unix.Stat_t
+	_ = unix.Fstat(socket, &far) // it is open
+	return &Launch{conn: conn, pid: pid, log: log, wireSlot: slices.Index(program.Files, Socket), wireInode: far.Ino}, nil
 }
 
 // Handshake sets the supervisor up. It fails with a *policy.Error if the
@@ -75,6 +81,7 @@ func Start(program Program) (*Launch, error) {
 func (l *Launch) Handshake(setup *wire.Setup, fds ...int) (Supervisor, error) {
 	l.limits.describe(setup)
 	_ = l.conn.Send(setup, fds...) // if it has gone, Receive says so
+	l.Await(l.conn.FD(), unix.POLLIN)
 	reply, sockets, _ := l.conn.Receive()
 	if _, ready := reply.(*wire.Ready); ready {
 		return newConnection(l, sockets), nil

@@ -40,6 +40,9 @@ func Inherit(fd int) *Conn {
 	return &Conn{fd: fd}
 }
 
+// FD is the socket, to wait on.
+func (c *Conn) FD() int { return c.fd }
+
 // Send writes m, with copies of the given descriptors.
 func (c *Conn) Send(m Message, fds ...int) error {
 	frame := encode(m)

@@ -1,0 +1,43 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// launcherCheck is how often a wait looks at whether the launcher is still there, in milliseconds.
+const launcherCheck = 100
+
+// Await waits for events on a socket whose other end the launcher and its child
+// hold. A bwrap that dies just after it forks leaves that child waiting for ever,
+// so then the child is killed.
+func (l *Launch) Await(socket int, events int16) {
+	for {
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(socket), Events: events}}, launcherCheck); ready > 0 {
+			return
+		}
+		var info unix.Siginfo
+		if err := unix.Waitid(unix.P_PID, l.pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil); err != nil || info.Signo != 0 {
+			l.killOrphan()
+			_ = unix.Shutdown(socket, unix.SHUT_RDWR) // a read now returns, even if the child was not found
+			return
+		}
+	}
+}
+
+// killOrphan knows the child by the wire, since nobody is left to report its PID.
+func (l *Launch) killOrphan() {
+	slots, _ := filepath.Glob("/proc/[0-9]*/fd/" + strconv.Itoa(l.wireSlot))
+	for _, slot := range slots {
+		process, _, _ := strings.Cut(strings.TrimPrefix(slot, "/proc/"), "/")
+		if file, err := os.Readlink(slot); err == nil && file == "socket:["+strconv.FormatUint(l.wireInode, 10)+"]" {
+			if pid, _ := strconv.Atoi(process); pid != os.Getpid() {
+				_ = unix.Kill(pid, unix.SIGKILL) // it may just have gone
+			}
+		}
+	}
+}
