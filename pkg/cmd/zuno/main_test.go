@@ -3,8 +3,11 @@
 package zuno
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"zuno/pkg/internal/run/runner"
 )
 
 func TestDispatch(t *testing.T) {
@@ -33,13 +36,14 @@ func TestDispatch(t *testing.T) {
 	}
 }
 
-func TestCommandArgs(t *testing.T) {
+func TestProgram(t *testing.T) {
 	t.Setenv("SHELL", "")
 	syntax := runSubcommand().syntax()
+	spell := func(p runner.Program) string { return fmt.Sprintf("%T%+v", p, p) }
 	for args, want := range map[string]string{
-		"ls -c":             "ls -c",
-		"-c script zero -l": "/bin/sh -c -- script zero -l",
-		"-ec -l -- -script": "/bin/sh -l -e -c -- -script",
+		"ls -c":             spell(runner.Argv{"ls", "-c"}),
+		"-c script zero -l": spell(runner.Script{Text: "script", Params: []string{"zero", "-l"}}),
+		"-ec -l -- -script": spell(runner.Script{Text: "-script", Login: true, Errexit: true}),
 		"-c":                "usage_error: -c needs a script",
 		"-c x --hide=y":     `usage_error: "--hide=y" comes after the script, where flags have ended`,
 		"-l ls":             "usage_error: -l is only for a script",
@@ -49,8 +53,8 @@ func TestCommandArgs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		argv, err := commandArgs(syntax, line)
-		got := strings.Join(argv, " ")
+		parsed, err := program(syntax, line)
+		got := spell(parsed)
 		if err != nil {
 			got = err.Error()
 		}
