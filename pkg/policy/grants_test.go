@@ -2,6 +2,7 @@ package policy
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -17,7 +18,7 @@ var notGrants = map[string]string{
 // eachField calls visit with the index of each field, and goes into structs.
 func eachField(typ reflect.Type, outer []int, visit func(name string, index []int)) {
 	for i := range typ.NumField() {
-		field, index := typ.Field(i), append(outer[:len(outer):len(outer)], i)
+		field, index := typ.Field(i), slices.Concat(outer, []int{i})
 		if field.Type.Kind() == reflect.Struct {
 			eachField(field.Type, index, visit)
 		} else {

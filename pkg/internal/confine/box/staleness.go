@@ -20,8 +20,6 @@ func newFreshness(l *layout.Layout) freshness {
 	return freshness{watch: l.Watch(), anchors: l.Anchor(hasLandlock())}
 }
 
-func (f *freshness) release() { f.anchors.Release() }
-
 // staleness says why g will not do for another command, or is "". It also returns
 // what the tripwires found, if it had to check them.
 func (g *generation) staleness() (why string, warnings []string) {

@@ -33,7 +33,7 @@ type generation struct {
 
 func (g *generation) close(result *Result) {
 	g.instance.close(result)
-	g.freshness.release()
+	g.anchors.Release()
 }
 
 // Open builds a warm sandbox. The caller must close it.
