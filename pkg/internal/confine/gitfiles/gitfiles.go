@@ -4,7 +4,6 @@ package gitfiles
 
 import (
 	"os"
-	"strconv"
 	"strings"
 
 	"zuno/pkg/internal/sys/lookup"
@@ -26,23 +25,6 @@ func Pointer(file, prefix, dir string) string {
 		return ""
 	}
 	return lookup.Join(dir, path)
-}
-
-// ConfigValues lists a key's values in every section of a Git config file.
-func ConfigValues(file, key string) (values []string) {
-	for line := range strings.Lines(lookup.ReadSmall(file)) {
-		name, value, _ := strings.Cut(line, "=")
-		if value = strings.TrimSpace(value); !strings.EqualFold(strings.TrimSpace(name), key) || value == "" || len(value) > maxPath {
-			continue
-		}
-		if unquoted, err := strconv.Unquote(`"` + strings.Trim(value, `"`) + `"`); err == nil {
-			value = unquoted
-		}
-		if values = append(values, value); len(values) == maxValues {
-			break
-		}
-	}
-	return values
 }
 
 // Subdirectories leaves out links.

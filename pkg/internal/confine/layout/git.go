@@ -28,7 +28,7 @@ func (b *builder) protectCheckout(dir string, seen map[string]bool) {
 	}
 	b.protectGitDir(gitDir, seen)
 	// This also finds a submodule that keeps its repository inside itself.
-	for _, path := range gitfiles.ConfigValues(b.follow(lookup.Join(dir, ".gitmodules")).Path, "path") {
+	for _, path := range gitfiles.Paths(gitfiles.Read(b.follow(lookup.Join(dir, ".gitmodules")).Path), "submodule", "path") {
 		b.protectNested(lookup.Join(dir, path), seen)
 	}
 }
@@ -55,7 +55,7 @@ func (b *builder) protectGitDir(gitDir File, seen map[string]bool) {
 	}
 	// A command can edit .gitmodules, but not these.
 	for _, module := range gitfiles.ModuleDirs(b.follow(lookup.Join(gitDir.Path, "modules")).Path) {
-		for _, checkout := range gitfiles.ConfigValues(lookup.Join(module, "config"), "worktree") {
+		for _, checkout := range gitfiles.Paths(gitfiles.Read(lookup.Join(module, "config")), "core", "worktree") {
 			b.protectNested(lookup.Join(module, checkout), seen)
 		}
 	}
@@ -80,7 +80,7 @@ func (b *builder) ownRepository() (File, bool) {
 	if parent := filepath.Dir(gitDir.Path); filepath.Base(parent) == "worktrees" &&
 		b.follow(gitfiles.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path == dotGit.Path {
 		repository = b.follow(filepath.Dir(parent)).File
-	} else if slices.ContainsFunc(gitfiles.ConfigValues(lookup.Join(gitDir.Path, "config"), "worktree"), func(checkout string) bool {
+	} else if slices.ContainsFunc(gitfiles.Paths(gitfiles.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree"), func(checkout string) bool {
 		return b.follow(lookup.Join(gitDir.Path, checkout)).Path == workspace
 	}) {
 		repository = gitDir
@@ -107,8 +107,8 @@ func (b *builder) grantGit(repository File) {
 		found := b.protectEvenInGit(path)
 		switch filepath.Base(path) {
 		case "config":
-			for _, included := range gitfiles.ConfigValues(path, "path") {
-				b.protectEvenInGit(lookup.Join(filepath.Dir(path), included))
+			for _, included := range gitfiles.Load(paths.Home(), path).Includes {
+				b.protectEvenInGit(included)
 			}
 		case "commondir":
 			// A worktree's pointer back is what entitles it to this grant.

@@ -102,7 +102,7 @@ func TestLayouts(t *testing.T) {
 			want:  want{writable: "w", protected: "w/.git w/x/y/.git", pinned: "w/x/y w/x"},
 		},
 		"submodule with its own repository": {
-			files: []string{"w/.git/HEAD", "w/.gitmodules=path = \"a b\"\r\n", "w/a b/.git/HEAD"},
+			files: []string{"w/.git/HEAD", "w/.gitmodules=[submodule \"s\"]path = \"a b\"\r\n", "w/a b/.git/HEAD"},
 			want:  want{writable: "w", protected: "w/.git w/a b/.git", pinned: "w/a b"},
 		},
 		"worktree inside": {
