@@ -32,6 +32,7 @@ func Scrub(env []string, p policy.Policy) (kept, removed []string) {
 
 // Withheld reports whether a command under p is kept from seeing a variable.
 func Withheld(name, value string, p policy.Policy) bool {
+	given := name
 	name = paths.Fold(name)
 	if name == "ZUNO_CONFIG_CONTENT" || name == "ZUNO_SERVER_TOKEN" ||
 		slices.ContainsFunc(p.DropEnv, func(dropped string) bool { return paths.Fold(dropped) == name }) {
@@ -40,7 +41,7 @@ func Withheld(name, value string, p policy.Policy) bool {
 	if p.Mode == policy.DangerFullAccess || Passed(name, p) {
 		return false
 	}
-	return secretName(strings.ToUpper(name)) || In(value) || secretAssignment(value)
+	return secretVariable(given, value)
 }
 
 // Passed reports whether p exempts the variable from scrubbing.
@@ -51,54 +52,22 @@ func Passed(name string, p policy.Policy) bool {
 	})
 }
 
-func secretName(name string) bool {
-	switch name {
-	case "SSH_AGENT_PID", "GPG_AGENT_INFO", "GNUPGHOME", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "KRB5CCNAME",
-		"BW_SESSION", "GNOME_KEYRING_CONTROL":
+func secretVariable(name, value string) bool {
+	switch upper := strings.ToUpper(name); upper {
+	// These hold no secret, but lead to whatever hands them out.
+	case "SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "GNUPGHOME", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "KRB5CCNAME",
+		"GNOME_KEYRING_CONTROL", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "IDENTITY_HEADER":
 		return true
-	case "PWD", "COREPACK_INTEGRITY_KEYS", "ZUNO_SANDBOX_CREDENTIALS", "ZUNO_SANDBOX_PASS_ENV":
+	case "PWD", "OLDPWD", "LS_COLORS", "COREPACK_INTEGRITY_KEYS", "ZUNO_SANDBOX_CREDENTIALS", "ZUNO_SANDBOX_PASS_ENV",
+		"WT_SESSION", "STARSHIP_SESSION_KEY":
 		return false
-	}
-	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
-		return false
-	}
-	if strings.HasPrefix(name, "OP_SESSION_") {
-		return true
-	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		if secretWord(word) {
-			return !strings.Contains(name, "MAX_") || !strings.HasSuffix(name, "TOKENS")
+	default:
+		if strings.HasPrefix(upper, "GIT_CONFIG_KEY_") || strings.HasPrefix(upper, "NPM_PACKAGE_") && strings.Contains(upper, "DEPENDENCIES_") {
+			return In(value)
 		}
-	}
-	return false
-}
-
-func secretWord(word string) bool {
-	switch word {
-	case "KEY", "KEYS", "PASS", "PWD", "PW", "AUTH", "AUTHORIZATION", "OAUTH", "PAT", "COOKIE", "COOKIES", "DSN", "CREDS", "JWT", "BEARER", "WEBHOOK":
-		return true
-	}
-	for _, ending := range [...]string{
-		"TOKEN", "TOKENS", "SECRET", "SECRETS", "PASSWORD", "PASSWORDS", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS",
-		"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "ASKPASS", "SSHPASS",
-	} {
-		if strings.HasSuffix(word, ending) {
-			return true
+		if strings.HasPrefix(upper, "BUNDLE_") && strings.Contains(upper, "__") && strings.Contains(value, ":") && !strings.Contains(value, "/") {
+			return true // Bundler's login for a host
 		}
+		return strings.HasPrefix(upper, "OP_SESSION_") || strings.Contains(upper, "ASKPASS") || Setting(name, value)
 	}
-	return false
-}
-
-// secretAssignment spots connection strings, HTTP headers, URL queries, and the
-// variables of a make command line, which make repeats in MAKEFLAGS.
-func secretAssignment(value string) bool {
-	lower := strings.ToLower(value)
-	for _, marker := range [...]string{
-		"password=", "token=", "secret=", "apikey=", "api_key=", "access_key=", "accountkey=", "authorization:",
-	} {
-		if strings.Contains(lower, marker) {
-			return true
-		}
-	}
-	return false
 }

@@ -38,7 +38,12 @@ var shapes = [...]Shape{
 	{"github_pat_", 30, Word}, {"glpat-", 20, Dotted}, {"glrt-", 20, Dotted}, {"gldt-", 20, Dotted},
 	// Chat and payments.
 	{"xoxb-", 10, Word}, {"xoxp-", 10, Word}, {"xoxa-", 10, Word}, {"xoxr-", 10, Word}, {"xoxs-", 10, Word}, {"xapp-", 10, Word},
-	{"hooks.slack.com/services/", 20, "/"}, {"sk_live_", 16, Alphanumeric}, {"rk_live_", 16, Alphanumeric},
+	{"sk_live_", 16, Alphanumeric}, {"rk_live_", 16, Alphanumeric}, {"sk_test_", 24, Alphanumeric}, {"whsec_", 24, "+/="},
+	{"shpat_", 32, Alphanumeric}, {"sq0atp-", 22, Word},
+	// Addresses that let anyone post.
+	{"hooks.slack.com/services/", 20, "/"}, {"discord.com/api/webhooks/", 40, "/_-"}, {"discordapp.com/api/webhooks/", 40, "/_-"},
+	// Monitoring and trackers.
+	{"glsa_", 32, Word}, {"sntrys_", 40, "+/=_"}, {"lin_api_", 40, Alphanumeric}, {"ATATT3", 40, "_-="}, {"PMAK-", 40, Word},
 	// Registries.
 	{"npm_", 36, Alphanumeric}, {"pypi-", 50, Word}, {"dckr_pat_", 20, Word}, {"rubygems_", 48, Alphanumeric},
 	// Model providers.
@@ -51,8 +56,11 @@ func Shapes() []Shape { return shapes[:] }
 
 // In reports whether text holds something shaped like a credential.
 func In(text string) bool {
-	if strings.Contains(text, "PRIVATE KEY") || hasURLPassword(text) {
+	if strings.Contains(text, "PRIVATE KEY") || hasSecretURL(text) {
 		return true
+	}
+	if !hasLongWord(text) {
+		return false
 	}
 	for _, shape := range shapes {
 		if shape.in(text) {
@@ -92,21 +100,18 @@ func isURLUser(before, from string) bool {
 	return end >= 0 && from[end] == '@'
 }
 
-func hasURLPassword(text string) bool {
-	for {
-		_, rest, found := strings.Cut(text, "://")
-		if !found {
-			return false
+// hasLongWord rules out most text in one pass: every shape has such a word.
+func hasLongWord(text string) bool {
+	const shortest = 15
+	for start := 0; start+shortest <= len(text); {
+		at := start + shortest - 1
+		for at >= start && Dotted.Has(text[at]) {
+			at--
 		}
-		authority := rest
-		if end := strings.IndexAny(rest, "/ \t\n"); end >= 0 {
-			authority = rest[:end]
+		if at < start {
+			return true
 		}
-		if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-			if _, password, _ := strings.Cut(authority[:at], ":"); password != "" {
-				return true
-			}
-		}
-		text = rest
+		start = at + 1
 	}
+	return false
 }
