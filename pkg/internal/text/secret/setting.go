@@ -16,7 +16,7 @@ func named(name, value string) bool {
 	}
 	m := read(name)
 	if m.kind == neutral {
-		return !m.public && !m.amount && !m.about && (random(value) || userAndPassword(value))
+		return !m.public && !m.amount && !m.about && (random(value) || userAndPassword(value) || strings.HasPrefix(name, "x-") && opaque(value))
 	}
 	if isSwitch(value) || Placeholder(value) {
 		return false
