@@ -13,9 +13,9 @@ import (
 const (
 	socketFD = 3 + iota
 	initFD
-	// lineFD is bwrap's end of a second socket, for its report or its arguments.
+	// lineFD is bwrap's end of a second socket, to wait on or for its arguments.
 	lineFD
-	// firstExtraFD starts the copies of lineFD, or of the null device.
+	// firstExtraFD is its report, or the first of the files that it mounts.
 	firstExtraFD
 )
 

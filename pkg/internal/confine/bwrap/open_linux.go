@@ -28,6 +28,8 @@ type Pending struct {
 	launch *client.Launch
 	// line is Zuno's end of lineFD.
 	line int
+	// report is where bwrap names its child, or -1 once that has been read.
+	report int
 
 	// Set by Configure.
 	layout *layout.Layout
@@ -41,17 +43,20 @@ func Begin(network policy.Network, options client.Options) (*Pending, error) {
 		return nil, err
 	}
 	p := &Pending{launcher: launcher.Path, helper: filepath.Join(options.Helpers, "zuno-shell"), network: network, options: options}
-	// bwrap reports its child on the first descriptor, and closes the second when it has mounted.
-	args := append(bareView(), "--info-fd", strconv.Itoa(lineFD), "--block-fd", strconv.Itoa(firstExtraFD))
-	if err := p.start(args, client.Null, []int{sameAsLine}); err != nil {
+	// The report goes to a file. A write to a socket would fail once Zuno was killed,
+	// and bwrap would then die and leave its child waiting.
+	if p.report, err = unix.MemfdCreate("report", unix.MFD_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	// bwrap closes --block-fd when it has mounted.
+	args := append(bareView(), "--block-fd", strconv.Itoa(lineFD), "--info-fd", strconv.Itoa(firstExtraFD))
+	if err := p.start(args, client.Null, []int{p.report}); err != nil {
+		wire.CloseAll(p.report)
 		return nil, err
 	}
 	_ = unix.Shutdown(p.line, unix.SHUT_WR) // bwrap need not wait at --block-fd
 	return p, nil
 }
-
-// sameAsLine stands for a copy of lineFD among the extra descriptors.
-const sameAsLine = -100
 
 func (p *Pending) start(args []string, stdout int, extra []int) error {
 	// By descriptor, because the helper's directory may be invisible inside.
@@ -66,9 +71,6 @@ func (p *Pending) start(args []string, stdout int, extra []int) error {
 	}
 	defer wire.CloseAll(line[1])
 	files := append([]int{0: client.Null, 1: stdout, 2: client.Log, socketFD: client.Socket, initFD: program, lineFD: line[1]}, extra...)
-	if i := slices.Index(files, sameAsLine); i >= 0 {
-		files[i] = line[1]
-	}
 	p.launch, err = client.Start(client.Program{
 		Path: p.launcher, Files: files, SharedGroup: p.options.SharedGroup,
 		Args: slices.Concat([]string{"bwrap"}, namespaces(p.network), args, []string{"/proc/self/fd/" + strconv.Itoa(initFD)}, wire.SupervisorArgs(socketFD)),
@@ -85,7 +87,8 @@ func (p *Pending) start(args []string, stdout int, extra []int) error {
 func (p *Pending) Abandon() { _ = p.abandon() }
 
 func (p *Pending) abandon() *client.EarlyExit {
-	defer wire.CloseAll(p.line) // not before: bwrap dies if it cannot report, and leaves its child waiting
+	defer wire.CloseAll(p.line, p.report)
+	p.report = -1
 	return p.launch.Abandon()
 }
 

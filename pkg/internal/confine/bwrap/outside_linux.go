@@ -10,6 +10,7 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
@@ -59,7 +60,9 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 func (p *Pending) awaitNamespace() (mount.Namespace, error) {
 	p.launch.Await(p.line, unix.POLLRDHUP)
 	buffer := make([]byte, 1024)
-	size, _ := unix.Read(p.line, buffer) // with no report, there is nothing to open
+	size, _ := unix.Pread(p.report, buffer, 0) // with no report, there is nothing to open
+	wire.CloseAll(p.report)
+	p.report = -1
 	report := string(buffer[:max(size, 0)])
 	return mount.OpenNamespace(int(numberIn(report, "child-pid")), numberIn(report, "mnt-namespace"))
 }
