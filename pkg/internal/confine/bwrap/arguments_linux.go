@@ -1,10 +1,15 @@
 package bwrap
 
 import (
+	"os"
 	"slices"
 	"strconv"
 
+	"golang.org/x/sys/unix"
+
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
@@ -35,7 +40,7 @@ func namespaces(network policy.Network) []string {
 	return args
 }
 
-// mountArguments has bwrap make the mounts. It fills each hidden file from a
+// mountArguments has bwrap make the mounts. It fills each hidden or made file from a
 // descriptor of its own, from firstExtraFD on.
 func mountArguments(mounts []layout.Mount) []string {
 	pins, rest := splitPins(mounts)
@@ -51,8 +56,8 @@ func mountArguments(mounts []layout.Mount) []string {
 		switch {
 		case m.Kind == mount.Temporary:
 			args = append(args, "--perms", "1777", "--tmpfs", m.Target)
-		case isHiddenFile(m):
-			args = append(args, "--perms", "0"+strconv.FormatUint(uint64(blankMode(m)), 8), "--ro-bind-data", strconv.Itoa(blank), m.Target)
+		case isStandInFile(m):
+			args = append(args, "--perms", "0"+strconv.FormatUint(uint64(m.Perm()), 8), "--ro-bind-data", strconv.Itoa(blank), m.Target)
 			blank++
 		case m.Kind == mount.Hidden:
 			args, seal = append(args, "--tmpfs", m.Target), append(seal, "--remount-ro", m.Target)
@@ -65,6 +70,30 @@ func mountArguments(mounts []layout.Mount) []string {
 		}
 	}
 	return append(args, seal...)
+}
+
+// contentFiles returns the descriptors that [mountArguments] names, and a function
+// that closes them.
+func contentFiles(mounts []layout.Mount) (files []int, release func(), err error) {
+	var opened []int
+	release = func() { wire.CloseAll(opened...) }
+	for _, m := range mounts {
+		if !isStandInFile(m) {
+			continue
+		}
+		fd := client.Null
+		if m.Content != "" {
+			if fd, err = unix.MemfdCreate("zuno", unix.MFD_CLOEXEC); err == nil {
+				opened = append(opened, fd)
+				_, err = unix.Pwrite(fd, []byte(m.Content), 0)
+			}
+			if err != nil {
+				return nil, release, &os.PathError{Op: "copy", Path: m.Target, Err: err}
+			}
+		}
+		files = append(files, fd)
+	}
+	return files, release, nil
 }
 
 // splitPins parts the pins from the mounts that cover them. The kernel will not

@@ -19,15 +19,15 @@ func at(kind mount.Kind, path string, mode fs.FileMode) layout.Mount {
 }
 
 func TestArgumentsFollowTheList(t *testing.T) {
-	knownHosts, locked := at(mount.Readable, "/d/hosts", 0), at(mount.Hidden, "/w/.env", 0)
-	knownHosts.Target, locked.Locked = "/h/.ssh/known_hosts", true
+	knownHosts, made := at(mount.Readable, "/d/hosts", 0), at(mount.Made, "/w/.env", 0o640)
+	knownHosts.Target = "/h/.ssh/known_hosts"
 	got := strings.Join(mountArguments([]layout.Mount{
 		at(mount.Pin, "/w/a", fs.ModeDir), at(mount.Device, "/dev/kvm", fs.ModeDevice), at(mount.Hidden, "/h/.netrc", 0), at(mount.Hidden, "/h/.ssh", fs.ModeDir), knownHosts,
-		at(mount.Temporary, "/tmp", fs.ModeDir), at(mount.Writable, "/w", fs.ModeDir), locked, at(mount.Protected, "/w/a/b", 0),
+		at(mount.Temporary, "/tmp", fs.ModeDir), at(mount.Writable, "/w", fs.ModeDir), made, at(mount.Protected, "/w/a/b", 0),
 	}), " ")
 	want := "--ro-bind / / --tmpfs /w/a --dev /dev --proc /proc --remount-ro /proc --dev-bind /dev/kvm /dev/kvm " +
-		"--perms 0400 --ro-bind-data " + strconv.Itoa(firstExtraFD) + " /h/.netrc --tmpfs /h/.ssh --ro-bind /d/hosts /h/.ssh/known_hosts " +
-		"--perms 1777 --tmpfs /tmp --bind /w /w --perms 00 --ro-bind-data " + strconv.Itoa(firstExtraFD+1) + " /w/.env --ro-bind /w/a/b /w/a/b --remount-ro /h/.ssh"
+		"--perms 0444 --ro-bind-data " + strconv.Itoa(firstExtraFD) + " /h/.netrc --tmpfs /h/.ssh --ro-bind /d/hosts /h/.ssh/known_hosts " +
+		"--perms 1777 --tmpfs /tmp --bind /w /w --perms 0640 --ro-bind-data " + strconv.Itoa(firstExtraFD+1) + " /w/.env --ro-bind /w/a/b /w/a/b --remount-ro /h/.ssh"
 	if got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}

@@ -135,17 +135,16 @@ func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why 
 		return nil, policy.Errorf(policy.UnsupportedPolicy, "the policy and the workspace's submodules need %d mounts, and the limit is %d where %v", len(mounts), maxArgumentMounts, why).
 			Hint("name a few parent directories instead of many files")
 	}
-	var blanks []int
-	for _, m := range mounts {
-		if isHiddenFile(m) {
-			blanks = append(blanks, client.Null)
-		}
-	}
-	// If its stdout is a terminal, bwrap mounts that as /dev/console.
-	if err := p.start([]string{"--args", strconv.Itoa(lineFD)}, terminalOf(p.options.Terminal), blanks); err != nil {
+	contents, release, err := contentFiles(mounts)
+	defer release()
+	if err != nil {
 		return nil, err
 	}
-	mounts, err := p.limit(l, mounts)
+	// If its stdout is a terminal, bwrap mounts that as /dev/console.
+	if err := p.start([]string{"--args", strconv.Itoa(lineFD)}, terminalOf(p.options.Terminal), contents); err != nil {
+		return nil, err
+	}
+	mounts, err = p.limit(l, mounts)
 	if err != nil {
 		p.launch.Kill()
 		p.Abandon()
@@ -160,7 +159,7 @@ func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why 
 func expectations(mounts []layout.Mount) []wire.Mount {
 	expected := make([]wire.Mount, len(mounts))
 	for i, m := range mounts {
-		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target}); m.Source.Info != nil {
+		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target, Size: int64(len(m.Content))}); m.Source.Info != nil {
 			stat := m.Source.Info.Sys().(*syscall.Stat_t)
 			expected[i].Device, expected[i].Inode = uint64(stat.Dev), stat.Ino //nolint:unconvert // narrower on some machines
 		}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/mount"
@@ -15,19 +16,15 @@ import (
 // the host restricts below it. PID 1 starts nothing until they are read-only.
 func bareView() []string { return []string{"--dev-bind", "/", "/", "--proc", "/proc"} }
 
-// blankDir holds the empty files that every mask is a clone of.
+// blankDir holds what every mask and made file is a clone of.
 const blankDir = "/dev/.zuno"
 
 // plain is what bwrap adds to every mount but a device's.
 const plain = mount.NoSetuid | mount.NoDevices
 
-func isHiddenFile(m layout.Mount) bool { return m.Kind == mount.Hidden && !m.IsDir() }
-
-func blankMode(m layout.Mount) fs.FileMode {
-	if m.Locked {
-		return 0
-	}
-	return 0o400
+// isStandInFile reports whether m is a file of Zuno's, empty or not.
+func isStandInFile(m layout.Mount) bool {
+	return m.Kind == mount.Made || (m.Kind == mount.Hidden && !m.IsDir())
 }
 
 // scriptWriter turns a list of mounts into a script that builds on [bareView].
@@ -35,13 +32,14 @@ type scriptWriter struct {
 	*mount.Script
 	// own says of each directory mounted or made so far whether it is the sandbox's
 	// own, where mount points have to be made.
-	own    map[string]bool
-	blanks map[fs.FileMode]mount.Handle
+	own map[string]bool
+	// emptyDir and emptyFile are in blankDir.
+	emptyDir, emptyFile mount.Handle
 }
 
 // mountScript makes what [mountArguments] would. console is the caller's terminal, or "".
 func mountScript(mounts []layout.Mount, console string) *mount.Script {
-	w := scriptWriter{mount.NewScript(len(mounts) + 20), map[string]bool{"/": false}, map[fs.FileMode]mount.Handle{}}
+	w := scriptWriter{Script: mount.NewScript(len(mounts) + 20), own: map[string]bool{"/": false}}
 	pins, mounts := splitPins(mounts)
 	mounts = slices.Concat(standardDevices(console), mounts)
 	// Every source is taken before anything covers it. That also keeps the time
@@ -60,6 +58,7 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 		}
 	}
 	w.makeDev()
+	w.makeStandIns(mounts, "0755")
 	var seal []mount.Handle
 	for i, m := range mounts {
 		w.makeMountPoint(m.Target, m.IsDir())
@@ -69,10 +68,8 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 			w.Close(w.tmpfs(m.Target, "1777"))
 		case m.Kind == mount.Hidden && holdsMore:
 			seal = append(seal, w.tmpfs(m.Target, "0755"))
-		case m.Kind == mount.Hidden && m.IsDir():
-			w.attachAndClose(w.Clone(w.blanks[fs.ModeDir|0o755]), m.Target)
-		case m.Kind == mount.Hidden:
-			w.attachAndClose(w.Clone(w.blanks[blankMode(m)]), m.Target)
+		case m.Kind == mount.Hidden || m.Kind == mount.Made:
+			w.attachStandIn(i, m)
 		default:
 			w.attachAndClose(clones[i], m.Target)
 			w.own[m.Target] = false
@@ -121,7 +118,7 @@ func (w *scriptWriter) tmpfs(target, mode string) mount.Handle {
 	return made
 }
 
-// makeDev makes all of bwrap's --dev but the host's devices, and then the blanks.
+// makeDev makes all of bwrap's --dev but the host's devices.
 func (w *scriptWriter) makeDev() {
 	dev := w.tmpfs("/dev", "0755")
 	for _, link := range [...][2]string{
@@ -134,15 +131,35 @@ func (w *scriptWriter) makeDev() {
 		w.makeMountPoint(dir, true)
 	}
 	w.attachAndClose(w.New("devpts", mount.NoSetuid|mount.NoExec, [2]string{"ptmxmode", "0666"}, [2]string{"mode", "620"}), "/dev/pts")
-	blanks := w.tmpfs(blankDir, "0755")
-	for _, blank := range [...]struct {
-		name string
-		mode fs.FileMode
-	}{{"/directory", fs.ModeDir | 0o755}, {"/empty", 0o400}, {"/locked", 0}} {
-		w.Make(blankDir+blank.name, blank.mode)
-		w.blanks[blank.mode] = w.Open(blankDir + blank.name)
+}
+
+// makeStandIns fills blankDir, which is read-only before any command can see it.
+// A made file or a pin has an entry there that is named by its index.
+func (w *scriptWriter) makeStandIns(mounts []layout.Mount, mode string) {
+	dir := w.New("tmpfs", plain, [2]string{"mode", mode})
+	w.MakeIn(dir, "directory", fs.ModeDir|0o755)
+	w.MakeIn(dir, "empty", 0o444)
+	for i, m := range mounts {
+		if m.Kind == mount.Made {
+			w.Write(dir, strconv.Itoa(i), m.Perm(), m.Content)
+		} else if m.Kind == mount.Pin {
+			w.MakeIn(dir, strconv.Itoa(i), fs.ModeDir)
+		}
 	}
-	w.Restrict(blanks, mount.ReadOnly)
+	w.Restrict(dir, mount.ReadOnly)
+	w.attachAndClose(dir, blankDir)
+	w.emptyDir, w.emptyFile = w.Open(blankDir+"/directory"), w.Open(blankDir+"/empty")
+}
+
+func (w *scriptWriter) attachStandIn(index int, m layout.Mount) {
+	source := w.emptyFile
+	if m.Kind == mount.Made {
+		source = w.Open(blankDir + "/" + strconv.Itoa(index))
+		defer w.Close(source)
+	} else if m.IsDir() {
+		source = w.emptyDir
+	}
+	w.attachAndClose(w.Clone(source), m.Target)
 }
 
 // makeMountPoint makes path and the directories on the way, if it lies in one of

@@ -28,21 +28,23 @@ type Mount struct {
 	// protected path that the sandbox lacks is listed with no Source.Info: nothing
 	// can be mounted there, but a backend that goes by names can still refuse it.
 	Source File
+	// Content is that of a [mount.Made] file, which needs no Source where the
+	// directory is the sandbox's own.
+	Content string
 
 	// Exempt shows the file even inside a hidden directory.
 	Exempt bool
 	// Configured means that the policy names the path, and not Zuno's own tables.
 	Configured bool
-	// Locked makes a hidden file fail to open, instead of reading as empty, so that
-	// a copy of the workspace does not silently lose its contents.
-	Locked bool
 	// Lasting marks a hidden path that must stay unreadable if the host creates or
 	// replaces it, which takes the mount off.
 	Lasting bool
 }
 
 // IsPresent reports whether there is something to mount.
-func (m Mount) IsPresent() bool { return m.Source.Info != nil || m.Kind == mount.Temporary }
+func (m Mount) IsPresent() bool {
+	return m.Source.Info != nil || m.Kind == mount.Temporary || m.Kind == mount.Made
+}
 
 // IsDir reports whether Target is a directory.
 func (m Mount) IsDir() bool { return m.Source.IsDir() || m.Kind == mount.Temporary }

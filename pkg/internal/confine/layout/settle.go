@@ -50,6 +50,9 @@ func (a *access) enter(n *node) (winner *Mount) {
 			a.masked = !a.replaced && !a.lockedAway
 			return a.mask(*hide)
 		}
+	case n.claimOf(mount.Made) != nil:
+		a.replaced, a.protected = false, true
+		return n.claimOf(mount.Made)
 	case socket != nil:
 		a.replaced = false
 		return socket
@@ -71,7 +74,6 @@ func (a *access) enter(n *node) (winner *Mount) {
 func (a access) mask(m Mount) *Mount {
 	// Landlock cannot take back what a writable directory above has allowed.
 	m.Lasting = m.Lasting && !a.inRoot && !a.inTemporary
-	m.Locked = m.Configured || a.inRoot
 	if !a.masked {
 		m.Source.Info = nil
 	}
@@ -87,7 +89,7 @@ func (l *Layout) settle() {
 		winner := a.enter(n)
 		if n.access = a; winner != nil {
 			mounts = append(mounts, *winner)
-			fixed = winner.IsPresent() && (winner.Kind == mount.Protected || winner.Kind == mount.Hidden)
+			fixed = winner.IsPresent() && (winner.Kind == mount.Protected || winner.Kind == mount.Hidden || winner.Kind == mount.Made)
 		}
 		if len(n.children) == 0 {
 			return fixed || (n.isLink && a.writable())

@@ -14,7 +14,7 @@ import (
 func (l *Layout) Watch() *lookup.Watch {
 	return l.resolver.Watch(l.readAt, func(file File) bool {
 		if !file.IsDir() {
-			return l.IsWritable(file.Path)
+			return l.IsWritable(file.Path) || l.isSourceOfMade(file.Path)
 		}
 		name, n := filepath.Base(file.Path), l.tree.nearest(file.Path)
 		masked := n.path == file.Path && n.access.masked && n.claimOf(mount.Hidden) != nil
@@ -31,6 +31,11 @@ func (l *Layout) Difference(now *Layout, hasLandlock bool) string {
 			if other, ok := pair[1][key]; !ok || (info != nil && !os.SameFile(info, other)) {
 				return key.path
 			}
+		}
+	}
+	for m := range now.OfKind(mount.Made) {
+		if content, made := l.MadeContent(m.Target); !made || content != m.Content {
+			return m.Target
 		}
 	}
 	return ""

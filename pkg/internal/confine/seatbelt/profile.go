@@ -117,7 +117,7 @@ func (c *compiler) protect() {
 
 	// Rules go by path, so a rename above a file would take it out of its rule.
 	var pinned []string
-	for _, anchor := range slices.Concat(protected, c.targets(mount.Hidden), c.targets(mount.Temporary), []string{c.own.Scratch}) {
+	for _, anchor := range slices.Concat(protected, c.targets(mount.Hidden), c.targets(mount.Made), c.targets(mount.Temporary), []string{c.own.Scratch}) {
 		pinned = append(pinned, ancestors(anchor)...)
 	}
 	pinned = slices.DeleteFunc(pinned, func(dir string) bool { return !holds(c.writable, dir) })
@@ -145,6 +145,8 @@ func (c *compiler) hide() {
 		c.rule("deny file-clone "+writing, except(tree, c.trees(kept)))
 	}
 	c.rule("deny file-read* file-clone "+reading+" "+writing, c.trees(plain)...)
+	// Seatbelt cannot show other content, so the original is closed.
+	c.rule("deny file-read* file-clone "+reading+" "+writing, c.trees(c.targets(mount.Made))...)
 }
 
 func (c *compiler) targets(kind mount.Kind) (targets []string) {

@@ -96,6 +96,9 @@ func (f File) CheckWritable() error {
 // Read returns the content. If there is no such file, the error is also an
 // [fs.ErrNotExist].
 func (f File) Read() (content []byte, err error) {
+	if text, made := f.view.layout.MadeContent(f.path); made && f.view.policy.Mode != policy.DangerFullAccess {
+		return []byte(text), nil
+	}
 	err = f.do("read", func() (err error) {
 		content, err = safefile.Read(f.path, MaxFileSize)
 		return err

@@ -48,7 +48,7 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 		return err
 	}
 	name := m.Path
-	if m.Kind == mount.Hidden && file.Nlink == 0 {
+	if !m.Kind.IsHosts() && file.Nlink == 0 {
 		name += " (deleted)" // bwrap unlinks the file that it mounts
 	}
 	isHosts := uint64(file.Dev) == m.Device && file.Ino == m.Inode //nolint:unconvert // narrower on some machines
@@ -58,6 +58,8 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 		return errors.New("the way to it has a link")
 	case isHosts != m.Kind.IsHosts() || (!isHosts && volume.Type != unix.TMPFS_MAGIC):
 		return errors.New("another file is there")
+	case m.Kind == mount.Made && file.Size != m.Size:
+		return errors.New("its copy is cut short")
 	case m.Kind == mount.Pin:
 		// A pin is never empty, so this only asks whether it is a mount point.
 		if errors.Is(unix.Rmdir(m.Path), unix.ENOTEMPTY) {

@@ -96,6 +96,8 @@ type Mount struct {
 	Kind          mount.Kind
 	Path          string
 	Device, Inode uint64
+	// Size is that of a file that Zuno made.
+	Size int64
 }
 
 // Ready says that the supervisor will take commands.
@@ -197,6 +199,7 @@ func (m *Setup) code(c *codec) {
 		text(c, &m.Path)
 		number(c, &m.Device)
 		number(c, &m.Inode)
+		number(c, &m.Size)
 	})
 }
 

@@ -15,11 +15,12 @@ const (
 	Device                // the host's device, or a directory of them
 	Socket                // the host's Unix socket, which may be connected to
 	Pin                   // a writable directory that cannot be renamed
+	Made                  // a read-only file whose content Zuno made
 )
 
 func (k Kind) String() string {
-	return [...]string{"readable", "writable", "protected", "hidden", "temporary", "device", "socket", "pin"}[k]
+	return [...]string{"readable", "writable", "protected", "hidden", "temporary", "device", "socket", "pin", "made"}[k]
 }
 
 // IsHosts reports whether the command sees the host's own file.
-func (k Kind) IsHosts() bool { return k != Hidden && k != Temporary }
+func (k Kind) IsHosts() bool { return k != Hidden && k != Temporary && k != Made }

@@ -123,14 +123,26 @@ func (s *Script) Attach(mount Handle, path string) {
 // Make creates a directory or an empty file, as mode says, unless something is
 // there. Its parent must exist.
 func (s *Script) Make(path string, mode os.FileMode) {
-	parent, name := s.Open(filepath.Dir(path)), s.text(filepath.Base(path))
+	parent := s.Open(filepath.Dir(path))
+	s.MakeIn(parent, filepath.Base(path), mode)
+	s.Close(parent)
+}
+
+// MakeIn is [Script.Make] in a directory, which need not be attached yet.
+func (s *Script) MakeIn(dir Handle, name string, mode os.FileMode) {
 	number, kind := uintptr(unix.SYS_MKNODAT), uintptr(unix.S_IFREG)
 	if mode.IsDir() {
 		number, kind = unix.SYS_MKDIRAT, 0
 	}
-	made := s.add(path, number, first, uintptr(parent), name, kind|uintptr(mode.Perm()))
+	made := s.add(s.pathOf(dir)+"/"+name, number, first, uintptr(dir), s.text(name), kind|uintptr(mode.Perm()))
 	s.calls[made].harmless = unix.EEXIST
-	s.Close(parent)
+}
+
+// Write creates a file in a directory, which need not be attached yet.
+func (s *Script) Write(dir Handle, name string, mode os.FileMode, content string) {
+	file := s.add(name, unix.SYS_OPENAT, first, uintptr(dir), s.text(name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, uintptr(mode.Perm()))
+	s.add(name, unix.SYS_WRITE, first, uintptr(file), s.point(unsafe.Pointer(unsafe.StringData(content))), uintptr(len(content)))
+	s.Close(file)
 }
 
 // Symlink creates a link in a directory.
