@@ -44,6 +44,15 @@ func TestMountsFromOutsideHaveNoLimitOfTheLaunchers(t *testing.T) {
 	})
 }
 
+// From outside, each of the host's files takes a descriptor. bwrap's arguments need none.
+func TestMountsNeedFewDescriptors(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		const script = `ulimit -n 64; for i in $(seq 70); do echo kept > f$i; set -- "$@" --protect f$i; done
+			zuno run "$@" -c '{ echo changed > f70; } 2>/dev/null; cat f70'`
+		w.Run("sh", "-ec", script).Want(0, "kept\n")
+	})
+}
+
 func TestBothWaysGiveTheSameView(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Shell(`mkdir -p a/b keys ~/.ssh; echo x > a/b/c; echo x > keys/k; echo x > .env; echo x > ~/.netrc; echo x > ~/.ssh/id; echo x > ~/.ssh/known_hosts`)

@@ -16,7 +16,8 @@ import (
 )
 
 // joinRefused means that the mounts cannot be made from outside: the kernel is
-// older than 5.12, a container or AppArmor forbids it, or bwrap failed first.
+// older than 5.12, a container or AppArmor forbids it, descriptors ran short, or
+// bwrap failed first.
 type joinRefused struct{ cause error }
 
 func (e *joinRefused) Error() string {
@@ -47,6 +48,9 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 		return nil, policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", failed.Path, failed.Err).
 			Hint("stop whatever is moving it, then try again")
 	case errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EMFILE):
+		if len(mounts) <= maxArgumentMounts {
+			break // bwrap needs no descriptor or namespace for each mount
+		}
 		return nil, policy.Errorf(policy.UnsupportedPolicy, "this host has no room for the sandbox's %d mounts: %v", len(mounts), err).
 			Hint("name a few parent directories instead of many files, or raise `ulimit -Hn` and user.max_mnt_namespaces")
 	case client.Exhausted(err):
