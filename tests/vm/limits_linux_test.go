@@ -150,6 +150,15 @@ func TestSandboxSeesOnlyItsOwnCgroup(t *testing.T) {
 	s.run(script, "--memory=64M").Wait().Want(0, "1\n67108864\n0\n8192\n0\n1\n2\n3\n")
 }
 
+// A container's runtime may mount the hierarchy over itself, or a part of it again.
+func TestHierarchyMountedTwice(t *testing.T) {
+	s := newScope(t, harness.User{})
+	const script = `mount --bind "$0" "$0"; zuno run --memory=64M -c 'test -d /dev/.zuno && find /sys/fs/cgroup -name memory.max -exec cat {} +'`
+	for _, again := range []string{cgroupRoot, s.dir} {
+		s.start("unshare", "--mount", "sh", "-ec", script, again).Wait().Want(0, "67108864\n")
+	}
+}
+
 func TestOnlyStaleGroupsAreSwept(t *testing.T) {
 	s := newScope(t, harness.OrdinaryUser())
 	killed := s.run("echo up; exec sleep 30", runaway.MemoryLimit)

@@ -21,8 +21,10 @@ func (p *Pending) limit(l *layout.Layout, mounts []layout.Mount) ([]layout.Mount
 	}
 	hierarchies, err := cgroup.Mounts()
 	mounts = slices.Clip(mounts)
-	for _, top := range hierarchies {
-		if l.IsHidden(top) {
+	slices.Sort(hierarchies)
+	for i, top := range hierarchies {
+		// A hierarchy may be mounted over itself or inside another, and one cover does for both.
+		if l.IsHidden(top) || slices.ContainsFunc(hierarchies[:i], func(outer string) bool { return paths.Within(top, outer) }) {
 			continue
 		}
 		mounts = append(mounts, layout.Mount{Kind: mount.Hidden, Target: top, Source: lookup.Follow(top).File})
