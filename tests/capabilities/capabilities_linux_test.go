@@ -40,6 +40,7 @@ func TestReportMatchesWhatHappens(t *testing.T) {
 	for name, s := range map[string]setting{
 		"by default":                 {mode: "workspace-write"},
 		"without Landlock":           {mode: "workspace-write", wrapper: "testaid without landlock"},
+		"without joining":            {mode: "workspace-write", wrapper: "testaid without setns"},
 		"read-only":                  {mode: "read-only"},
 		"read-only under tmp":        {mode: "read-only", workspaceIn: "/tmp"},
 		"read-only in shared memory": {mode: "read-only", workspaceIn: "/dev/shm"},
@@ -143,6 +144,8 @@ func trials() []trial {
 		{capability: "direct_stdin_file", wanted: true, action: "test -f /dev/stdin", happened: h.Succeeds()},
 		{capability: "own_group_signals", wanted: true, action: signalGroup, happened: h.Prints("caught")},
 		{capability: h.OwnUnixSockets, wanted: true, action: `testaid echo unix "@$OUTSIDE"`, happened: h.Prints("hello")},
+		// Only Zuno's own mounts leave its empty files in /dev.
+		{capability: "outside_mounts", action: "test ! -e /dev/.zuno", happened: h.Succeeds()},
 		// Packages limits and vm show that a limit binds once it is accepted.
 		{capability: "memory_limit", wanted: true, limit: "--memory=512M", happened: h.Succeeds()},
 		{capability: "process_limit", wanted: true, limit: "--pids=64", happened: h.Succeeds()},

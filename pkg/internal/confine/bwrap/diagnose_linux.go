@@ -3,6 +3,7 @@ package bwrap
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -42,6 +43,21 @@ func Discover(network policy.Network) (string, error) {
 	}
 	version, _ := runLauncher(launcher.Path, "--version") // the probe finds any fault
 	return version, probe(launcher.Path, network)
+}
+
+// TryOutsideMounts makes the mounts that every sandbox has, in one that runs no
+// command. Its error says what this host gives up.
+func TryOutsideMounts(helpers string) error {
+	p, err := Begin(policy.NetworkAllow, client.Options{Helpers: helpers})
+	if err != nil {
+		return fmt.Errorf("there is no sandbox to mount in: %s", policy.AsError(err).Detail)
+	}
+	_, err = p.mountFromOutside(&layout.Layout{}, nil)
+	if err != nil {
+		return fmt.Errorf("%w, so bwrap does: each start is slower, and a policy can have at most %d mounts", err, maxArgumentMounts)
+	}
+	p.Abandon()
+	return nil
 }
 
 func probe(launcher string, network policy.Network) error {

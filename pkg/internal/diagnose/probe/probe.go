@@ -42,6 +42,7 @@ func Run(settings Settings) Report {
 	} else {
 		r.checkBackend()
 	}
+	r.tryOutsideMounts(p)
 	if p.Confined() {
 		r.checkSandbox(p)
 	} else {
