@@ -91,7 +91,7 @@ func sequence(text string) (items []string) {
 // hasBraceExpansion reports whether literal words lost braces in becoming fields.
 func hasBraceExpansion(words []shellparse.Word, fields []argv.Field) bool {
 	return !slices.EqualFunc(words, fields, func(word shellparse.Word, f argv.Field) bool {
-		text, _ := word.Literal()
-		return strings.Count(text, "{") == strings.Count(f.Text, "{")
+		text, literal := word.Literal()
+		return !literal || strings.Count(text, "{") == strings.Count(f.Text, "{")
 	})
 }

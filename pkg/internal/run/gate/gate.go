@@ -71,6 +71,9 @@ type Verdict struct {
 	// Questions must each be approved, or the command does not run.
 	Questions []Question `json:"questions,omitempty"`
 	Git       GitGrant   `json:"git"`
+	// MovesRemoteBranches means a push or fetch, which without the grant can succeed
+	// and leave the remote-tracking branches behind.
+	MovesRemoteBranches bool `json:"-"`
 	// AllowedBy is for the audit log: a rule and its layer, "allow_all",
 	// "--auto", "--allow-git-write", or "".
 	AllowedBy string `json:"allowedBy,omitempty"`

@@ -13,7 +13,8 @@ const (
 	gitReaders = "status diff log show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree cat-file " +
 		"show-ref show-branch for-each-ref merge-base name-rev diff-tree diff-index diff-files range-diff cherry whatchanged " +
 		"check-ignore check-attr check-ref-format count-objects var version"
-	gitWriters = "add commit switch checkout restore stash rebase merge cherry-pick revert reset branch tag rm mv fetch pull am apply notes"
+	gitWriters = "add commit switch checkout restore stash rebase merge cherry-pick revert reset branch tag rm mv fetch pull am apply notes " +
+		"push remote worktree lfs"
 	// gitBystanders write files or use the network, but leave the metadata alone.
 	gitBystanders = "help clean archive format-patch ls-remote clone"
 )
@@ -34,6 +35,8 @@ func parseGit(args []argv.Field) (g gitCall) {
 	valued := ""
 	if argv.OneOf(g.subcommand, "commit merge tag stash notes") {
 		valued = "-m --message -F --file"
+	} else if g.subcommand == "remote" {
+		valued = "-t --track -m --master"
 	}
 	g.Arguments = argv.Scan(g.rest, valued)
 	return g
@@ -111,6 +114,8 @@ func (g gitCall) destructive() bool {
 	case "push":
 		return g.Has("-f --force-with-lease -d --delete --mirror --prune") ||
 			slices.ContainsFunc(g.Operands, func(f argv.Field) bool { return strings.IndexAny(f.Text, "+:") == 0 })
+	case "worktree":
+		return g.Operand(0) == "remove" && g.Has("-f --force")
 	case "reflog":
 		return !g.reads()
 	default:

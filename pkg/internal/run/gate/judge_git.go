@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/gate/argv"
@@ -50,6 +48,10 @@ func (j *judgement) applyGit() error {
 			}
 		}
 	}
+	j.verdict.MovesRemoteBranches = slices.ContainsFunc(writers, func(c trace.Call) bool {
+		g := parseGit(c.Args[1:])
+		return c.Program == "git" && argv.OneOf(g.subcommand, "push fetch") && !g.Has("--dry-run") && j.inWorkspace(c.Dir)
+	})
 	switch {
 	case flagged:
 		j.verdict.Git, j.verdict.AllowedBy = GitAllowed, "--allow-git-write"
@@ -68,49 +70,4 @@ func (j *judgement) applyGit() error {
 
 func isManagedRestriction(l decide.RuleLayer) bool {
 	return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
-}
-
-// gitVariables do what -c or --git-dir does, or put other code in Git's place.
-const gitVariables = "GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_EXEC_PATH GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS " +
-	"GIT_EXTERNAL_DIFF LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV BASH_FUNC_git%%"
-
-// qualifiesForGit reports whether the command is nothing but listed calls of the system's git.
-func (j *judgement) qualifiesForGit() bool {
-	if !j.Plain || j.Incomplete != "" {
-		return false
-	}
-	for name := range strings.SplitSeq(gitVariables, " ") {
-		if value, _ := trace.Getenv(j.command.Env, name); value != "" {
-			return false
-		}
-	}
-	checked := ""
-	for _, c := range j.Calls {
-		name, g := c.Args[0].Text, parseGit(c.Args[1:])
-		if c.Program != "git" || g.escapes() || !g.reads() && !argv.OneOf(g.subcommand, gitWriters) {
-			return false
-		}
-		// A glob can match a file that is named like an option.
-		takesPaths := argv.OneOf(g.subcommand, "add rm mv restore checkout reset commit")
-		if mayHideOption(c.Args[:len(c.Args)-len(g.rest)]) || !takesPaths && mayHideOption(g.rest) {
-			return false
-		}
-		dir := c.Dir
-		for _, o := range g.global.Options {
-			if o.Name != "-C" {
-				continue
-			}
-			if dir += "/" + o.Value.Text; filepath.IsAbs(o.Value.Text) { // not cleaned: link/.. is not "."
-				dir = o.Value.Text
-			}
-			if !j.inWorkspace(dir) {
-				return false
-			}
-		}
-		if name != checked && (!j.inWorkspace(c.Dir) || !j.isSystemGit(name, c.Dir)) {
-			return false
-		}
-		checked = name
-	}
-	return true
 }

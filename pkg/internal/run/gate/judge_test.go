@@ -153,6 +153,23 @@ func TestGitGrant(t *testing.T) {
 	check(Situation{Rules: rules("*=deny"), GitWrite: true}, "", GitNone, denied, "git commit", "make", "$(pick)")
 	check(Situation{Rules: rules("*=deny")}, "", GitNone, "runs", "git status", "make")
 	check(all, "", GitWanted, "runs", `git commit -m $'\' ; make ; #'`, "time git commit", "git {add,.}", "git {a..a}dd .")
+	message := func(body string) string { return "git commit -m \"$(" + body + "\n)\"" }
+	for _, dir := range []string{"sub", "nested/.git", "planted.git"} {
+		if err := os.MkdirAll(filepath.Join(workspace, dir), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(Situation{Rules: rules("git commit *=allow")}, "", GitAllowed, "runs", "cd "+workspace+" && git commit -m x", "cd sub; git commit -m x",
+		message("cat <<'EOF'\nDon't run $HOME or `x`\n\n{a,b} *\nEOF"), "cd . && "+message("cat <<EOF\nplain\nEOF")+" && git status")
+	check(all, "", GitWanted, "runs", "cd / && git commit", "cd && git commit", "cd - && git commit", "cd nested && git commit", "cd sub/.. && git commit",
+		"cd missing; git commit", "cd s* && git commit", "cat a; git commit", message("cat <<EOF\n$(make)\nEOF"), message("cat <<'EOF'\nx\nEOF\nmake"),
+		message("cat a <<'EOF'\nx\nEOF"), message("cat <<'EOF' | sh\nx\nEOF"), message("cat <<'EOF' >out\nx\nEOF"), message("./cat <<'EOF'\nx\nEOF"),
+		message("A=b cat <<'EOF'\nx\nEOF"), "git commit -m $(cat <<'EOF'\nx\nEOF\n)", "git rebase -m \"$(cat <<'EOF'\n--exec=make\nEOF\n)\" main")
+	check(all, "CDPATH=/", GitWanted, "runs", "cd sub && git commit")
+	check(all, "", GitAllowed, "runs", "git push", "git push -u origin main", "git remote add up https://example.org/a.git", "git remote add up git@example.org:a/b",
+		"git remote remove up", "git branch -u origin/main", "git worktree add .wt/y", "git worktree remove .wt/y")
+	check(all, "", GitWanted, "runs", "git push ./planted.git", "git push planted", "git push "+workspace+"/planted.git", "git push file://"+workspace,
+		"git push --repo=planted", "git push --receive-pack=make", "git push ext::make", "git remote add up planted.git", "git remote set-url origin ./x", "git lfs install")
 	check(all, "", GitAllowed, "runs", "git stash apply stash@{0}", "git commit -m '{a,b}'")
 	for entry, want := range map[string]GitGrant{
 		"GIT_EDITOR=x": GitWanted, "GIT_CONFIG_GLOBAL=x": GitWanted, "HOME=/x": GitWanted, "ENV=x": GitWanted, "LD_LIBRARY_PATH=.": GitWanted,

@@ -50,11 +50,11 @@ func (j *judgement) inWorkspace(file string) bool {
 	return err == nil && paths.Within(target, workspace)
 }
 
-// isSystemGit reports whether a call runs the git that PATH leads to, and that
+// isSystemProgram reports whether a call by this name runs the program that PATH leads to, and that
 // is root's file outside the workspace.
-func (j *judgement) isSystemGit(name, dir string) bool {
-	file := j.lookPath(trace.Call{Args: []argv.Field{{Text: "git"}}, Dir: dir}, func(string) bool { return true })
-	if name != "git" && name != file {
+func (j *judgement) isSystemProgram(program, name, dir string) bool {
+	file := j.lookPath(trace.Call{Args: []argv.Field{{Text: program}}, Dir: dir}, func(string) bool { return true })
+	if name != program && name != file {
 		return false
 	}
 	info, err := os.Stat(file)

@@ -160,7 +160,7 @@ func (r *reader) redirect(redirect *shellparse.Redirect, in trace.Input) trace.I
 
 func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 	var args []argv.Field
-	name := ""
+	name, plain := "", !slices.ContainsFunc(c.Words, func(w shellparse.Word) bool { _, ok := w.Literal(); return !ok })
 	if len(c.Words) > 0 {
 		name, _ = c.Words[0].Literal()
 	}
@@ -172,9 +172,9 @@ func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 			args = append(args, argv.Field{Text: r.expandDeclaration(word)})
 		}
 	default:
-		args = r.expand(c.Words...)
+		args, plain = r.expandCall(c.Words)
 	}
-	if slices.ContainsFunc(c.Words, func(w shellparse.Word) bool { _, ok := w.Literal(); return !ok }) {
+	if !plain {
 		r.Plain = false
 		if _, literal := c.Words[0].Literal(); !literal {
 			r.MarkIncomplete(trace.ComputedName) // even if it came to nothing here

@@ -39,7 +39,12 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 		p.Plan = p.WithGitWrite()
 	}
 	return p, func(result *box.Result) {
-		if confined && !p.Policy().GitWrite && verdict.Git != gate.GitNone && result.ExitCode != 0 {
+		switch {
+		case !confined || p.Policy().GitWrite || verdict.Git == gate.GitNone:
+		case result.ExitCode == 0 && verdict.MovesRemoteBranches:
+			result.Warnings = append(result.Warnings, "Git's metadata was read-only, so remote-tracking branches such as origin/main were not updated, "+
+				"and no upstream was saved. Run `git fetch` where it may write: "+gitDenial(c.caller, p).Remedy)
+		case result.ExitCode != 0:
 			result.Denials = slices.DeleteFunc(result.Denials, func(d policy.Denial) bool { return d.Remedy == policy.GitRemedy })
 			result.Denials = append(result.Denials, gitDenial(c.caller, p))
 		}

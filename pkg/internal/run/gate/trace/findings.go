@@ -20,7 +20,7 @@ type Findings struct {
 	Overwritten []string
 	// SideEffects means that the shell itself may write or run something.
 	SideEffects bool
-	// Plain means simple commands and literal words, and nothing else.
+	// Plain means simple commands and literal words, and nothing else but a message for Git.
 	Plain bool
 }
 
@@ -37,6 +37,8 @@ type Call struct {
 	Syntax    Syntax
 	// Windows means that letter case and an extension such as .exe do not count.
 	Windows bool
+	// PrintsMessage marks the cat in git commit -m "$(cat <<'EOF' ... EOF)".
+	PrintsMessage bool
 }
 
 // Common reasons for [State.MarkIncomplete].
