@@ -173,3 +173,18 @@ func TestAServerCanBeCancelled(t *testing.T) {
 		w.AwaitFiles("cancelled")
 	})
 }
+
+func TestARestrictionHoldsForTurnsAndServers(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("notes", "the plan")
+		s := start(w, turns(run("1", "cat notes"), run("2", "cat notes; echo done"), gateway.Shell("3", "cat notes; echo done"))).open("$WORKSPACE", toolServer(w, "kit"))
+		s.prompt()
+		want(t, s.told("1"), "the plan")
+		w.Write("zuno.json", `{"sandbox": {"hiddenPaths": ["notes"]}}`)
+		for _, id := range []string{"2", "3"} {
+			s.prompt()
+			want(t, s.told(id), "done")
+			wantNone(t, s.told(id), "the plan")
+		}
+	})
+}

@@ -62,7 +62,7 @@ func (s *session) runDirective(line string) (quit bool) {
 
 func (s *session) switchAgent(name string) error {
 	if name == "" {
-		fmt.Println(notice.Plain("agents: " + strings.Join(s.runner.Config.AgentNames(), ", ") + "; now " + s.agent))
+		fmt.Println(notice.Plain("agents: " + strings.Join(s.runner.Settings().AgentNames(), ", ") + "; now " + s.agent))
 		return nil
 	}
 	outcome, err := s.runner.Try(name)
@@ -76,7 +76,7 @@ func (s *session) switchAgent(name string) error {
 }
 
 func (s *session) status(string) error {
-	p := s.runner.Config.Policy
+	p := s.runner.Settings().Policy
 	confinement, unenforced := "confined", ""
 	if s.outcome.Kind != decide.Confined {
 		confinement, unenforced = "UNCONFINED ("+s.outcome.Kind.String()+")", " (not enforced)"

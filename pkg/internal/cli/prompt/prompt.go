@@ -78,7 +78,7 @@ func Run(commands *runner.Runner) (int, error) {
 }
 
 func (s *session) label() string {
-	authority := s.outcome.Mode.String() + " net:" + s.runner.Config.Policy.NetworkLabel()
+	authority := s.outcome.Mode.String() + " net:" + s.runner.Settings().Policy.NetworkLabel()
 	if s.outcome.Kind != decide.Confined {
 		authority = "UNCONFINED " + s.outcome.Mode.String() + " net:host"
 	}

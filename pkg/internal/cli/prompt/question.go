@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
@@ -33,7 +34,7 @@ func firstOutcome(commands *runner.Runner) (decide.Outcome, error) {
 		notice.Warn(os.Stderr, "saved sandbox.backend: native in "+path+"; remove it to be confined again")
 	case runner.Yes:
 	}
-	commands.Config.UseNative()
+	commands.Amend((*config.Config).UseNative)
 	return commands.Try("")
 }
 

@@ -162,6 +162,28 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 	}
 }
 
+// Retire takes no more commands, and ends every process in w once those that are
+// running have ended. It returns what the tripwires found.
+func (w *Warm) Retire() (warnings []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var last Result
+	if g := w.current; g != nil && g.commands == 0 {
+		g.close(&last)
+	} else if g != nil {
+		w.retired = append(w.retired, g)
+	}
+	warnings, w.current, w.warnings = append(w.warnings, last.Warnings...), nil, nil
+	return warnings
+}
+
+// Ended reports whether w was closed or retired, and has no process left.
+func (w *Warm) Ended() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.current == nil && len(w.retired) == 0
+}
+
 // Close ends every process in w, and returns when they are gone. Commands that
 // were still running get an error. It returns what the tripwires found last.
 func (w *Warm) Close() (warnings []string) {

@@ -21,6 +21,13 @@ type watchedView struct {
 	watch *lookup.Watch
 }
 
+// Clear forgets the views, for when their policies will not be asked for again.
+func (c *Cache) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.views = nil
+}
+
 // Look gives the same answers as a fresh [Look]. p's Workspace must be absolute.
 func (c *Cache) Look(p policy.Policy) (View, error) {
 	c.mu.Lock()

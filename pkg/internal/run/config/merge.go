@@ -30,6 +30,8 @@ type Config struct {
 
 	// Files lists where config files were looked for.
 	Files []File
+	// Loader is nil unless files were looked for.
+	Loader Loader
 
 	// All holds every assignment, lowest first.
 	All []Assignment

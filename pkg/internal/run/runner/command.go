@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -45,12 +46,19 @@ func (r *Runner) environment(own []string) []string {
 	return append(append(os.Environ(), own...), r.Config.Exports...)
 }
 
+func (r *Runner) dir(c *command) string {
+	if c.request.Dir != "" {
+		return c.request.Dir
+	}
+	return r.startingDir()
+}
+
 // plan works c out under its current outcome.
 func (r *Runner) plan(c *command) (commandPlan, error) {
 	if c.request.service {
 		c.policy = servicePolicy(c.policy, c.request.Env)
 	}
-	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: c.request.Dir, Env: r.environment(c.request.Env)})
+	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(c.request.Env)})
 	return commandPlan{planned, c.outcome}, err
 }
 
@@ -81,7 +89,9 @@ func (r *Runner) Prepare(ctx context.Context, request Request) (Prepared, error)
 
 // Begin takes a request through the gates, and starts to build its sandbox.
 func (r *Runner) Begin(ctx context.Context, request Request) (*Pending, error) {
+	r, fault := r.Current()
 	c, err := r.newCommand(request)
+	err = cmp.Or(fault, err)
 	if c.notDelegated != "" {
 		r.WarnOnce(c.notDelegated)
 	}
@@ -108,6 +118,11 @@ func (r *Runner) planAndAdmit(ctx context.Context, c *command) (planned commandP
 	if planned, explainGit, err = r.admit(ctx, c, planned); err != nil {
 		return planned, nil, err
 	}
+	if c.waited {
+		if err := r.checkCurrent(); err != nil {
+			return planned, nil, err
+		}
+	}
 	if c.policy = planned.Policy(); planned.outcome.Kind == decide.Delegated {
 		planned.Plan = planned.WithArgs(c.delegate)
 		c.subject = planned.Args()
@@ -122,7 +137,7 @@ func (p *Pending) begin(ctx context.Context) error {
 		return err
 	}
 	options, flush := p.runner.launchOptions(p.command)
-	p.amend = []func(*box.Result){explainGit, flush}
+	p.amend = []func(*box.Result){explainGit, p.runner.pool.report, flush}
 	p.sandbox, err = p.runner.launch(p.command, planned, options)
 	return err
 }
@@ -194,6 +209,8 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 		return box.Begin(planned.Plan, options)
 	}
 	shared.GitWrite = false
+	r.pool.using.RLock()
+	defer r.pool.using.RUnlock()
 	// In a sandbox that has the terminal any command can open it, so no client's runs there.
 	warm, err := r.pool.get(poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client})
 	if err != nil {
@@ -205,8 +222,9 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 // Try finds out how an agent's commands would run, and runs none. With a refusal
 // it still returns the outcome, which says whether a person may overrule it.
 func (r *Runner) Try(agent string) (decide.Outcome, error) {
+	r, fault := r.Current()
 	d, err := r.newDecision(caller{agent: agent}, nil, r.redactor)
-	if err != nil {
+	if err = cmp.Or(fault, err); err != nil {
 		return d.outcome, err
 	}
 	c := &command{decision: d, program: Argv{Shell()}.spell()}

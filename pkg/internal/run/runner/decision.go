@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 
 	"zuno/pkg/internal/run/decide"
@@ -30,6 +31,8 @@ type decision struct {
 	policy        policy.Policy
 	// approvals say who allowed what the gates asked about.
 	approvals []string
+	// waited means that a person was asked.
+	waited bool
 }
 
 // newDecision returns a decision even with an error, for the record of the denial.
@@ -70,10 +73,14 @@ func (r *Runner) resolveAfter(failure *policy.Error, d *decision, proceed func()
 }
 
 // decideCall resolves and records a file or tool call, which starts no command.
-func (r *Runner) decideCall(from caller, subject []string, redactor func() *redact.Redactor, admit func(*decision) error) error {
+func (r *Runner) decideCall(from caller, subject []string, redactor func() *redact.Redactor, admit func(*Runner, *decision) error) error {
+	r, fault := r.Current()
 	d, err := r.newDecision(from, subject, redactor)
-	if err == nil {
-		err = r.resolve(d, func() error { return admit(d) })
+	if err = cmp.Or(fault, err); err == nil {
+		err = r.resolve(d, func() error { return admit(r, d) })
+	}
+	if err == nil && d.waited {
+		err = r.checkCurrent()
 	}
 	if err == nil {
 		err = r.recordStart(d)
@@ -98,6 +105,6 @@ func (d *decision) approve(ctx context.Context, action string, verdict gate.Verd
 	if err := d.conversation.seekApproval(ctx, d.redactor().String(action), verdict.Questions); err != nil {
 		return err
 	}
-	d.approvals = append(d.approvals, "an approval")
+	d.approvals, d.waited = append(d.approvals, "an approval"), true
 	return nil
 }

@@ -26,7 +26,7 @@ type FileRequest struct {
 // [Runner.Prepare] does a command.
 func (r *Runner) File(ctx context.Context, request FileRequest) (file view.File, err error) {
 	from := caller{agent: request.Agent, client: true, model: request.Model, conversation: request.Conversation}
-	err = r.decideCall(from, []string{request.Tool, request.Path}, r.redactor, func(d *decision) error {
+	err = r.decideCall(from, []string{request.Tool, request.Path}, r.latestRedactor, func(r *Runner, d *decision) error {
 		file, err = r.admitFile(ctx, d, request)
 		return err
 	})

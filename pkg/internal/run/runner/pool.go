@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"slices"
 	"sync"
 
 	"zuno/pkg/internal/confine/box"
@@ -23,6 +24,12 @@ type pool struct {
 	mu     sync.Mutex
 	open   []pooled
 	closed bool
+	// retired are those of earlier settings, in which commands may still be running.
+	retired []*box.Warm
+	// warnings are for the next command's result.
+	warnings []string
+	// using is held to read from get until the command has its place in the sandbox.
+	using sync.RWMutex
 }
 
 // poolKey is what two commands must agree in to share a sandbox.
@@ -59,6 +66,33 @@ func (p *pool) get(key poolKey) (*box.Warm, error) {
 	return warm, err
 }
 
+// retire gives up the sandboxes of the agents whose settings have changed.
+func (p *pool) retire(changed func(agent string) bool) {
+	p.using.Lock()
+	defer p.using.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	const rebuilt = "the sandbox was rebuilt because the settings changed, so its /tmp and background processes are gone"
+	p.open = slices.DeleteFunc(p.open, func(entry pooled) bool {
+		if !changed(entry.agent) {
+			return false
+		}
+		p.retired, p.warnings = append(p.retired, entry.warm), append(p.warnings, entry.warm.Retire()...)
+		if !slices.Contains(p.warnings, rebuilt) {
+			p.warnings = append(p.warnings, rebuilt)
+		}
+		return true
+	})
+	p.retired = slices.DeleteFunc(p.retired, (*box.Warm).Ended)
+}
+
+// report hands the warnings that have gathered to a command that has ended.
+func (p *pool) report(result *box.Result) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	result.Warnings, p.warnings = append(p.warnings, result.Warnings...), nil
+}
+
 // Close ends every process in r's warm sandboxes.
 func (r *Runner) Close() {
 	r.pool.mu.Lock()
@@ -66,5 +100,9 @@ func (r *Runner) Close() {
 	for _, entry := range r.pool.open {
 		r.WarnOnce(entry.warm.Close()...)
 	}
-	r.pool.open, r.pool.closed = nil, true
+	for _, warm := range r.pool.retired {
+		r.WarnOnce(warm.Close()...)
+	}
+	r.WarnOnce(r.pool.warnings...)
+	r.pool.open, r.pool.retired, r.pool.closed = nil, nil, true
 }

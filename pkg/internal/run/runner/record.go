@@ -14,7 +14,8 @@ import (
 // unconfined one may not start without it.
 func (r *Runner) recordStart(d *decision) error {
 	record := r.record(d)
-	if d.outcome.Kind != decide.Confined {
+	if r.used.Store(true); d.outcome.Kind != decide.Confined {
+		r.ranUnconfined.Store(true)
 		if record.Outcome = audit.Unconfined; d.outcome.Kind == decide.Delegated {
 			record.Outcome = audit.Delegated
 		}

@@ -28,11 +28,13 @@ func (r *Runner) redactorWith(own []string) func() *redact.Redactor {
 	return sync.OnceValue(func() *redact.Redactor { return newRedactor(r.environment(own), r.Config) })
 }
 
+func (r *Runner) latestRedactor() *redact.Redactor { return r.latest.Load().redactor() }
+
 // Redact removes credentials from text that is bound for a model or a client.
-func (r *Runner) Redact(text string) string { return r.redactor().String(text) }
+func (r *Runner) Redact(text string) string { return r.latestRedactor().String(text) }
 
 // RedactTo is [Runner.Redact] for a stream. Closing it writes what was held back.
-func (r *Runner) RedactTo(w io.Writer) io.WriteCloser { return r.redactor().Writer(w) }
+func (r *Runner) RedactTo(w io.Writer) io.WriteCloser { return r.latestRedactor().Writer(w) }
 
 // RedactError returns err as a model or a client may see it.
 func (r *Runner) RedactError(err error) *policy.Error {

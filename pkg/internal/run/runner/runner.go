@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
@@ -34,10 +35,28 @@ type Options struct {
 	Warn func(string)
 }
 
-// Runner prepares commands under one configuration. It is safe for concurrent use.
+// Runner prepares commands. It is safe for concurrent use.
 type Runner struct {
-	Options
+	// Config may be out of date, but for that of [Runner.Current]. Requests always follow the latest.
 	Config *config.Config
+	*shared
+
+	// redactor is for commands that have this process's environment.
+	redactor func() *redact.Redactor
+	origins  map[string]config.Origin // guarded by mu
+	// used means that something has run under Config.
+	used atomic.Bool
+}
+
+// shared is what lasts through a change of settings.
+type shared struct {
+	Options
+
+	latest        atomic.Pointer[Runner]
+	reloader      reloader
+	ranUnconfined atomic.Bool
+	// start is where this process was, for a Runner that outlives one command.
+	start string
 
 	goos    string
 	log     audit.Log
@@ -46,32 +65,43 @@ type Runner struct {
 	views   view.Cache
 	// workspace is found once, so that a .git which comes or goes cannot move it.
 	workspace func() (string, error)
-	// redactor is for commands that have this process's environment.
-	redactor func() *redact.Redactor
 
-	mu      sync.Mutex
-	warned  []string
-	origins map[string]config.Origin
+	mu     sync.Mutex
+	warned []string
 	// unavailable is why this host cannot confine, once a fallback has been taken.
 	unavailable *policy.Error
 }
 
-// New returns a Runner for these settings, whose policy must not change afterwards.
+// New returns a Runner for these settings, which only [Runner.Amend] may change afterwards.
 func New(settings *config.Config, options Options) *Runner {
 	r := newRunner(settings, options)
 	// A sandbox can mask only what exists.
 	if r.log.Dir = paths.StateDir(); r.log.Dir != "" {
 		_ = os.MkdirAll(r.log.Dir, 0o700) // the first append reports the fault
 	}
+	if options.Reuse != OneShot {
+		r.reloader.exposed = map[string]bool{}
+		if workspace, err := r.workspace(); err == nil { // each request reports the fault
+			r.start = plan.StartingDir(workspace)
+		}
+	}
 	return r
 }
 
 // newRunner touches nothing on the disk, and has no log.
 func newRunner(settings *config.Config, options Options) *Runner {
-	return &Runner{
-		Options: options, Config: settings, goos: runtime.GOOS, origins: map[string]config.Origin{},
+	common := &shared{
+		Options: options, goos: runtime.GOOS,
 		workspace: sync.OnceValues(func() (string, error) { return layout.Workspace(settings.Policy) }),
-		redactor:  sync.OnceValue(func() *redact.Redactor { return newRedactor(os.Environ(), settings) }),
+	}
+	common.latest.Store(common.with(settings))
+	return common.latest.Load()
+}
+
+func (s *shared) with(settings *config.Config) *Runner {
+	return &Runner{
+		Config: settings, shared: s, origins: map[string]config.Origin{},
+		redactor: sync.OnceValue(func() *redact.Redactor { return newRedactor(os.Environ(), settings) }),
 	}
 }
 

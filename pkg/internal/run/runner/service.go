@@ -28,6 +28,7 @@ type Service struct {
 // reach it even if they look secret, so it gets a sandbox of its own, where no
 // other command can read them. Zuno's own secrets never do, under any name.
 func (r *Runner) PrepareService(ctx context.Context, request Request) (*Service, error) {
+	r, _ = r.Current() // Prepare reports the fault
 	request.Client, request.service = true, true
 	request.Env = slices.DeleteFunc(slices.Clone(request.Env), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
@@ -67,12 +68,18 @@ func servicePolicy(p policy.Policy, given []string) policy.Policy {
 	return p
 }
 
+// Outdated reports whether the sandbox that s runs in was built under other settings.
+func (s *Service) Outdated() bool {
+	now, _ := s.runner.Current() // Admit reports the fault
+	return s.runner.changedFor(s.runner.agentOf(s.request.caller()), now.Config)
+}
+
 // Admit takes a call of one of the service's tools through the gates and the
 // audit log.
 func (s *Service) Admit(ctx context.Context, server, tool, arguments string) error {
 	// It is redacted before it is quoted, which would hide a secret's label.
 	subject := []string{"mcp", server, tool, s.Redactor.String(arguments)}
-	return s.runner.decideCall(s.request.caller(), subject, func() *redact.Redactor { return s.Redactor }, func(d *decision) error {
+	return s.runner.decideCall(s.request.caller(), subject, func() *redact.Redactor { return s.Redactor }, func(_ *Runner, d *decision) error {
 		d.policy = servicePolicy(d.policy, s.request.Env)
 		verdict, err := gate.JudgeTool("mcp "+shellparse.Quote(server)+" "+shellparse.Quote(tool), gate.Situation{Outcome: d.outcome})
 		if err != nil {

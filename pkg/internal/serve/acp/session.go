@@ -101,7 +101,7 @@ func programsOf(servers []mcpServer, warn func(string)) (programs []mcp.Program,
 
 // modes are the agents that are no wider than the one that Zuno was started with.
 func (s *session) modes() modeState {
-	settings := s.commands.Config
+	settings := s.commands.Settings()
 	state := modeState{Current: s.chat.Agent()}
 	for _, name := range settings.AgentNames() {
 		if wider, err := settings.Widens(name); err == nil && !wider {
@@ -123,7 +123,7 @@ func (s *session) setMode(_ context.Context, params setModeParams) (jsonrpc.Empt
 }
 
 func (s *session) switchTo(name string) error {
-	settings := s.commands.Config
+	settings := s.commands.Settings()
 	switch wider, err := settings.Widens(name); {
 	case err != nil:
 		return err

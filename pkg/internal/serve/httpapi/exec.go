@@ -114,7 +114,7 @@ func (a *api) translate(body execRequest) (request runner.Request, err error) {
 	if body.Stdin != "" {
 		request.Stdin = strings.NewReader(body.Stdin)
 	}
-	settings := a.runner.Config
+	settings := a.runner.Settings()
 	if err := checkAgent(settings, body.Agent); err != nil {
 		return request, err
 	}

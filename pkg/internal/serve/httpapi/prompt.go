@@ -68,7 +68,7 @@ func (a *api) checkPrompt(body promptRequest) error {
 	if body.MaxSteps < 0 || body.MaxSteps > agent.DefaultMaxSteps {
 		return policy.Errorf(invalidRequest, `"maxSteps" cannot be %d`, body.MaxSteps).Hint("give 1 to %d, or leave it out", agent.DefaultMaxSteps)
 	}
-	return checkAgent(a.runner.Config, body.Agent)
+	return checkAgent(a.runner.Settings(), body.Agent)
 }
 
 // collectTurn runs a turn, and keeps what a client that wants no events is told.

@@ -48,13 +48,13 @@ func Run(settings config.Config, options Options) (exitCode int, err error) {
 	}
 	defer l.removeSocket()
 	defer l.Close()
-	if p := &settings.Policy; l.exposure == onSocket {
-		// A command that put its own socket there would be sent the token.
-		p.HiddenPaths = append(slices.Clip(p.HiddenPaths), l.socket)
-	}
 	// It comes after the token, which its redactor must know.
 	commands := runner.New(&settings, options.Runner)
 	defer commands.Close()
+	if l.exposure == onSocket {
+		// A command that put its own socket there would be sent the token.
+		commands.Amend(func(c *config.Config) { c.Policy.HiddenPaths = append(slices.Clip(c.Policy.HiddenPaths), l.socket) })
+	}
 	if _, err := commands.Try(""); err != nil {
 		return 0, err
 	}

@@ -113,7 +113,11 @@ func health(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (a *api) report(w http.ResponseWriter, r *http.Request) error {
-	report, err := probe.Fetch(r.Context(), *a.runner.Config)
+	now, err := a.runner.Current()
+	if err != nil {
+		return err
+	}
+	report, err := probe.Fetch(r.Context(), *now.Config)
 	if err != nil {
 		return err
 	}

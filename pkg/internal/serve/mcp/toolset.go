@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
 	"zuno/pkg/internal/model/tools"
@@ -72,6 +73,22 @@ func (s *Toolset) SetAgent(agent string) {
 	}
 }
 
+// dropOutdated ends the servers if the settings have changed since they started.
+func (s *Toolset) dropOutdated() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.current
+	t.mu.Lock()
+	outdated := t.lifetime.Err() == nil && slices.ContainsFunc(t.clients, func(c *client) bool { return c != nil && c.service.Outdated() })
+	t.mu.Unlock()
+	if outdated {
+		t.close()
+		t.box.Runner.WarnOnce("the MCP servers are being started again, because the settings changed")
+		s.begin(t.box)
+	}
+	return outdated
+}
+
 // Close ends the servers.
 func (s *Toolset) Close() { s.group().close() }
 
@@ -97,6 +114,7 @@ func (t *serverGroup) close() {
 // Definitions lists the tools. It starts the servers that are not running, but
 // for those that have failed to start for this agent.
 func (s *Toolset) Definitions(ctx context.Context, agent string) ([]tools.Definition, error) {
+	s.dropOutdated()
 	t := s.group()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -161,6 +179,9 @@ func (t *serverGroup) offer(server string, c *client) (definitions []tools.Defin
 
 // Call runs a tool that [Toolset.Definitions] listed for this agent.
 func (s *Toolset) Call(ctx context.Context, agent, name string, arguments json.RawMessage) tools.Result {
+	if s.dropOutdated() {
+		_, _ = s.Definitions(ctx, agent) // a failure to start is a warning
+	}
 	t := s.group()
 	t.mu.Lock()
 	to, offered := t.routes[name]

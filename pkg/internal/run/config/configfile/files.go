@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -24,22 +25,37 @@ const projectDirName = ".zuno"
 // finder reads the config files.
 type finder struct {
 	files   []config.File
-	layers  []config.Layer
+	layers  map[string]config.Layer // by path
 	trusted []fs.FileInfo
 	err     error // the first
 }
 
-// findFiles reads every file that applies to commands that begin in start, or
-// only the trusted ones if err says why that is unknown. The workspace may be "".
-func findFiles(workspace, start string, err error) *finder {
-	f := &finder{files: make([]config.File, 0, 16)}
+// places say which files apply.
+type places struct {
+	workspace string // may be ""
+	// start is where commands begin, unless startErr says why that is unknown.
+	start string
+	// named is the file in ZUNO_CONFIG, if any.
+	named              string
+	startErr, namedErr error
+}
+
+func placesOf(workspace, start string, startErr error) places {
+	p := places{workspace: workspace, start: start, startErr: startErr}
+	if name := os.Getenv(config.FileVariable); name != "" {
+		p.named, p.namedErr = config.ExpandPath(name, config.Origin{Source: config.SourceFlag, Name: config.FileVariable})
+	}
+	return p
+}
+
+// findFiles reads every file that applies, or only the trusted ones if the start is unknown.
+func (p places) findFiles() *finder {
+	workspace, start, err := p.workspace, p.start, p.startErr
+	f := &finder{files: make([]config.File, 0, 16), layers: map[string]config.Layer{}}
 	// Trusted files come first, so that one is not also judged as a project's.
 	f.readBoth(config.SourceManaged, paths.ManagedDir(), true)
-	if name := os.Getenv(config.FileVariable); name != "" {
-		path, err := config.ExpandPath(name, config.Origin{Source: config.SourceFlag, Name: config.FileVariable})
-		if f.keepFirstError(err); err == nil {
-			f.read(config.SourceNamedFile, path, true)
-		}
+	if f.keepFirstError(p.namedErr); p.namedErr == nil && p.named != "" {
+		f.read(config.SourceNamedFile, p.named, true)
 	}
 	f.keepFirstError(err)
 	if dir := paths.ConfigDir(); dir != "" {
@@ -63,6 +79,20 @@ func findFiles(workspace, start string, err error) *finder {
 	}
 	slices.SortStableFunc(f.files, func(a, b config.File) int { return int(a.Source) - int(b.Source) })
 	return f
+}
+
+// ordered lists the layers as their files were read. After them come those that a
+// reload kept, whose directories have gone.
+func (f *finder) ordered() (layers []config.Layer) {
+	rest := maps.Clone(f.layers)
+	for _, file := range f.files {
+		layers = append(layers, rest[file.Path])
+		delete(rest, file.Path)
+	}
+	for _, path := range slices.Sorted(maps.Keys(rest)) {
+		layers = append(layers, rest[path])
+	}
+	return layers
 }
 
 func (f *finder) keepFirstError(err error) {
@@ -181,7 +211,7 @@ func (f *finder) tryRead(source config.Source, path string, direct bool) (config
 	}
 	d := decoder{source: source, name: path, hideText: project && (!direct || !os.SameFile(entry, opened))}
 	layer, err := d.decode(text)
-	f.layers = append(f.layers, layer)
+	f.layers[path] = append(f.layers[path], layer...)
 	return config.StatusRead, err
 }
 

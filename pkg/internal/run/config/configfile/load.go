@@ -25,7 +25,7 @@ func Load(line flags.Line) (config.Config, error) {
 		return config.Config{}, err
 	}
 	start, err := startDir(workspace)
-	return load(line, workspace, findFiles(workspace, start, err))
+	return load(line, placesOf(workspace, start, err))
 }
 
 // LoadAt is [Load] for work in dir, which is absolute and has no links in it. It
@@ -42,10 +42,11 @@ func LoadAt(line flags.Line, dir string) (config.Config, error) {
 		return config.Config{}, policy.Errorf(policy.InvalidPath, "%s is not in the workspace, %s", dir, workspace).
 			Hint("drop %s, so that each directory gets its own", config.WorkspaceFlag)
 	}
-	return load(line, workspace, findFiles(workspace, dir, nil))
+	return load(line, placesOf(workspace, dir, nil))
 }
 
-func load(line flags.Line, workspace string, found *finder) (config.Config, error) {
+func load(line flags.Line, where places) (config.Config, error) {
+	found := where.findFiles()
 	if found.err != nil {
 		return config.Config{}, found.err
 	}
@@ -57,9 +58,17 @@ func load(line flags.Line, workspace string, found *finder) (config.Config, erro
 	if err != nil {
 		return config.Config{}, err
 	}
-	c, err := config.MergeWithFlags(line, workspace, append(found.layers, content, variables)...)
-	c.Files = found.files
-	providers.WithholdKeys(&c)
+	c, err := config.MergeWithFlags(line, where.workspace, append(found.ordered(), content, variables)...)
+	err = cmp.Or(err, addFiles(&c, found.files))
+	first := c
+	c.Loader = loader{where, &first, found.layers}
+	return c, err
+}
+
+// addFiles completes a merged config with what follows from its files.
+func addFiles(c *config.Config, files []config.File) error {
+	c.Files = files
+	providers.WithholdKeys(c)
 	c.Warnings = append(c.Warnings, config.UnknownVariables(os.Environ())...)
 	for _, file := range c.Files {
 		switch {
@@ -72,7 +81,7 @@ func load(line flags.Line, workspace string, found *finder) (config.Config, erro
 			c.Policy.TrustedFiles = append(c.Policy.TrustedFiles, file.Path)
 		}
 	}
-	return c, cmp.Or(err, providers.Check(&c))
+	return providers.Check(c)
 }
 
 // leavesManagedDir reports whether path needs hiding of its own. The sandbox
@@ -89,7 +98,7 @@ func Locate(line flags.Line) (workspace string, files []config.File, err error) 
 		return "", nil, err
 	}
 	start, err := startDir(workspace)
-	files = findFiles(workspace, start, err).files
+	files = placesOf(workspace, start, err).findFiles().files
 	if workspace != "" {
 		return workspace, files, nil
 	}
