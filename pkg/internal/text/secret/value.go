@@ -31,7 +31,7 @@ func Placeholder(text string) bool {
 	if name, isVariable := strings.CutPrefix(text, "$"); isVariable {
 		return len(name) == 1 || all(name, func(b byte) bool { return isUpper(b) || b == '_' }) || Announces(name) && all(name, Word.Has) && !strings.ContainsAny(name, "0123456789")
 	}
-	return len(text) == 2 && text[0] == '%' || strings.Trim(text, "*.…") == "" || len(text) > 2 && strings.Trim(text, "xX") == ""
+	return len(text) == 2 && text[0] == '%' || len(text) > 2 && strings.Trim(text, "*.…xX") == ""
 }
 
 func isSwitch(value string) bool {
