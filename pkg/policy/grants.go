@@ -26,6 +26,7 @@ func (p Policy) Grants() (grants []Grant) {
 		{"credentials", "credentials", unlessZero(p.Credentials, Name)},
 		{"caches", "caches", unlessZero(p.Caches, Name)},
 		{"writableRoots", "also writable", p.WritableRoots},
+		{"readableRoots", "also readable", p.ReadableRoots},
 		{"protectedPaths", "also protected", p.ProtectedPaths},
 		{"hiddenPaths", "also hidden", p.HiddenPaths},
 		{"allowedDomains", "allowed domains", p.AllowedDomains},

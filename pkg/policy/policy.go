@@ -23,6 +23,9 @@ type Policy struct {
 
 	// WritableRoots are writable as well as the workspace, except in ReadOnly.
 	WritableRoots []string
+	// ReadableRoots are shown, read-only, though they lie in the home directory or
+	// another private place.
+	ReadableRoots []string
 	// ProtectedPaths are readable but never writable.
 	ProtectedPaths []string
 	// HiddenPaths are unreadable, whatever else is granted.

@@ -57,7 +57,7 @@ type instance struct {
 }
 
 // newInstance starts the launcher, and lays the policy out while that loads.
-func newInstance(p policy.Policy, options client.Options) (*instance, error) {
+func newInstance(p policy.Policy, c layout.Command, options client.Options) (*instance, error) {
 	err := plan.Validate(p)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func newInstance(p policy.Policy, options client.Options) (*instance, error) {
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}
 	in.launcher, in.launchErr = startLauncher(p, options)
-	if in.layout, err = layout.Open(p); err != nil {
+	if in.layout, err = layout.Open(p, c); err != nil {
 		return nil, in.abandon(err)
 	}
 	return in, nil
@@ -123,6 +123,7 @@ func (in *instance) awaitReady() (err error) {
 func (in *instance) checkTripwires(result *Result) {
 	in.checking.Lock()
 	defer in.checking.Unlock()
+	result.Warnings, in.layout.Warnings = append(result.Warnings, in.layout.Warnings...), nil
 	in.tripwires(result)
 }
 

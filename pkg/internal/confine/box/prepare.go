@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
@@ -44,7 +45,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err := validate(p, o); err != nil {
 		return nil, err
 	}
-	in, err := newInstance(p.Policy(), client.Options{SharedGroup: o.Foreground && client.HasTerminal(), Terminal: o.files()})
+	in, err := newInstance(p.Policy(), layout.Command{Dir: p.Dir(), Env: p.Env()}, client.Options{SharedGroup: o.Foreground && client.HasTerminal(), Terminal: o.files()})
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func open(p policy.Policy, options client.Options) (*Warm, error) {
 func (w *Warm) Policy() policy.Policy { return w.policy }
 
 func (w *Warm) build() (*generation, error) {
-	in, err := newInstance(w.policy, w.options)
+	in, err := newInstance(w.policy, layout.Command{}, w.options)
 	if err != nil {
 		return nil, err
 	}

@@ -54,14 +54,16 @@ func mountArguments(mounts []layout.Mount) []string {
 	blank := firstExtraFD
 	for _, m := range rest {
 		switch {
-		case m.Kind == mount.Temporary:
-			args = append(args, "--perms", "1777", "--tmpfs", m.Target)
+		case m.IsFresh():
+			args = append(args, "--perms", freshMode(m), "--tmpfs", m.Target)
+		case m.Kind == mount.Link:
+			args = append(args, "--symlink", m.Link, m.Target)
 		case isStandInFile(m):
 			args = append(args, "--perms", "0"+strconv.FormatUint(uint64(m.Perm()), 8), "--ro-bind-data", strconv.Itoa(blank), m.Target)
 			blank++
-		case m.Kind == mount.Hidden:
+		case m.Kind == mount.Hidden || m.Kind == mount.Private:
 			args, seal = append(args, "--tmpfs", m.Target), append(seal, "--remount-ro", m.Target)
-		case m.Kind == mount.Writable:
+		case m.Kind == mount.Writable || m.Kind == mount.Home:
 			args = append(args, "--bind", m.Source.Path, m.Target)
 		case m.Kind == mount.Device:
 			args = append(args, "--dev-bind", m.Source.Path, m.Target)

@@ -41,7 +41,14 @@ func hostRules(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) (landlock.
 			unreadable = append(unreadable, m.Target)
 		}
 	}
-	err = rules.AllowReadingAround(unreadable, knownPaths(l))
+	// A rule for the host's directory does not reach what is mounted in its stand-in.
+	roots := []string{"/"}
+	for m := range l.OfKind(mount.Readable) {
+		if m.IsDir() && !l.InOwnDirectory(m.Target) {
+			roots = append(roots, m.Target)
+		}
+	}
+	err = rules.AllowReadingAround(roots, unreadable, knownPaths(l))
 	for _, file := range stdio {
 		if file != nil && err == nil {
 			err = allowReopening(rules, int(file.Fd()))

@@ -110,6 +110,9 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
 	made, err := p.mountFromOutside(l, mounts)
 	if refused, ok := errors.AsType[*joinRefused](err); ok {
+		if l.Home.Store != nil {
+			defer l.Home.Store.LeaveGate()
+		}
 		made, err = p.mountByArguments(l, mounts, refused)
 	}
 	if err != nil {
@@ -144,19 +147,23 @@ func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why 
 	if err := p.start([]string{"--args", strconv.Itoa(lineFD)}, terminalOf(p.options.Terminal), contents); err != nil {
 		return nil, err
 	}
-	mounts, err = p.limit(l, mounts)
+	var homePins []layout.Mount
+	if mounts, err = p.limit(l, mounts); err == nil {
+		mounts, homePins, err = prepareHomeForArguments(l, mounts)
+	}
 	if err != nil {
 		p.launch.Kill()
 		p.Abandon()
 		return nil, err
 	}
 	// If bwrap has gone, the handshake says why. If it missed a mount, PID 1 does.
-	_ = wire.SendAll(p.line, []byte(strings.Join(append(mountArguments(mounts), ""), "\x00")), nil)
+	_ = wire.SendAll(p.line, []byte(strings.Join(append(mountArguments(slices.Concat(homePins, mounts)), ""), "\x00")), nil)
 	return mounts, nil
 }
 
 // expectations are what PID 1 should find.
 func expectations(mounts []layout.Mount) []wire.Mount {
+	mounts = slices.DeleteFunc(slices.Clone(mounts), func(m layout.Mount) bool { return m.Kind == mount.Link })
 	expected := make([]wire.Mount, len(mounts))
 	for i, m := range mounts {
 		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target, Size: int64(len(m.Content))}); m.Source.Info != nil {

@@ -27,6 +27,9 @@ func (e *joinRefused) Error() string {
 // mountFromOutside returns the mounts that it made. After a failure, the launcher has gone.
 func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]layout.Mount, error) {
 	mounts, err := p.limit(l, mounts)
+	if err == nil {
+		err = prepareHome(l, mounts)
+	}
 	if err != nil {
 		p.Abandon()
 		return nil, err
@@ -36,6 +39,12 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 	if err == nil {
 		err = script.Run(ns)
 		ns.Close()
+	}
+	if err == nil && l.Home.Store != nil {
+		if err := homeError(l.Home.Store.RunLoose()); err != nil {
+			p.Abandon()
+			return nil, err
+		}
 	}
 	if err == nil {
 		return mounts, nil

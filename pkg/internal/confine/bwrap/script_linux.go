@@ -27,6 +27,13 @@ func isStandInFile(m layout.Mount) bool {
 	return m.Kind == mount.Made || (m.Kind == mount.Hidden && !m.IsDir())
 }
 
+func freshMode(m layout.Mount) string {
+	if m.Kind == mount.Home || m.OwnerOnly {
+		return "0700"
+	}
+	return "1777"
+}
+
 // scriptWriter turns a list of mounts into a script that builds on [bareView].
 type scriptWriter struct {
 	*mount.Script
@@ -46,7 +53,7 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 	// linear, since a clone looks at each mount on the one that it is taken from.
 	clones := make([]mount.Handle, len(mounts))
 	for i, m := range mounts {
-		if m.Kind.IsHosts() {
+		if m.Kind.IsHosts() || (m.Kind == mount.Home && !m.IsFresh()) {
 			clones[i] = w.cloneOfHost(m)
 		}
 	}
@@ -61,14 +68,19 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 	w.makeStandIns(mounts, "0755")
 	var seal []mount.Handle
 	for i, m := range mounts {
+		if m.Kind == mount.Link {
+			w.makeLink(m)
+			continue
+		}
 		w.makeMountPoint(m.Target, m.IsDir())
+		isEmpty := m.Kind == mount.Hidden || m.Kind == mount.Private
 		holdsMore := i+1 < len(mounts) && paths.Within(mounts[i+1].Target, m.Target)
 		switch {
-		case m.Kind == mount.Temporary:
-			w.Close(w.tmpfs(m.Target, "1777"))
-		case m.Kind == mount.Hidden && holdsMore:
+		case m.IsFresh():
+			w.Close(w.tmpfs(m.Target, freshMode(m)))
+		case isEmpty && holdsMore:
 			seal = append(seal, w.tmpfs(m.Target, "0755"))
-		case m.Kind == mount.Hidden || m.Kind == mount.Made:
+		case isEmpty || m.Kind == mount.Made:
 			w.attachStandIn(i, m)
 		default:
 			w.attachAndClose(clones[i], m.Target)
@@ -98,7 +110,7 @@ func (w *scriptWriter) cloneOfHost(m layout.Mount) mount.Handle {
 	source := w.Open(m.Source.Path)
 	clone := w.Clone(source)
 	w.Close(source)
-	if m.Kind == mount.Writable {
+	if m.Kind == mount.Writable || m.Kind == mount.Home {
 		w.RestrictAll(clone, plain)
 	} else if m.Kind != mount.Device {
 		w.RestrictAll(clone, plain|mount.ReadOnly)
@@ -160,6 +172,15 @@ func (w *scriptWriter) attachStandIn(index int, m layout.Mount) {
 		source = w.emptyDir
 	}
 	w.attachAndClose(w.Clone(source), m.Target)
+}
+
+// makeLink leaves out one in a lasting home, which is there already.
+func (w *scriptWriter) makeLink(m layout.Mount) {
+	if dir := filepath.Dir(m.Target); w.makeMountPoint(dir, true) {
+		parent := w.Open(dir)
+		w.Symlink(parent, filepath.Base(m.Target), m.Link)
+		w.Close(parent)
+	}
 }
 
 // makeMountPoint makes path and the directories on the way, if it lies in one of

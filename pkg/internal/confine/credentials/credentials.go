@@ -53,6 +53,21 @@ func Paths(p policy.Policy, homes []string) []string {
 	return list
 }
 
+// Standard lists the places that the standard setting shows.
+func Standard(homes []string) (list []string) {
+	for _, home := range homes {
+		for _, name := range toolCredentials {
+			list = append(list, lookup.Join(home, name))
+		}
+	}
+	for _, moved := range movedCredentials {
+		if moved.tool {
+			list = append(list, filepath.SplitList(os.Getenv(moved.variable))...)
+		}
+	}
+	return list
+}
+
 // System lists the places that only root can read.
 func System() []string { return systemCredentials[:] }
 

@@ -14,12 +14,13 @@ var homeCredentials = [...]string{
 	".gnupg", ".gpg", ".password-store", ".pki", ".netrc", ".git-credentials", ".pgpass", ".my.cnf", ".Xauthority",
 	// Package registries.
 	".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings-security.xml",
+	".yarnrc.yml", ".bundle/config", ".gradle/gradle.properties", ".nuget/NuGet/NuGet.Config", ".conda/aau_token", ".mamba/auth",
 	".composer/auth.json", ".huggingface/token", ".cache/huggingface/token", ".cache/huggingface/stored_tokens",
 	// Browsers and mail.
 	".mozilla", ".thunderbird", ".librewolf", "snap/firefox", "snap/chromium",
 	".var/app/org.mozilla.firefox", ".var/app/com.google.Chrome", ".var/app/org.chromium.Chromium",
 	// Coding agents. Their directories also hold worktrees.
-	".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+	".claude/.credentials.json", ".claude.json", ".claude.json.backup", ".claude/backups", ".codex/auth.json", ".gemini/oauth_creds.json",
 	// Shell histories hold whatever was ever typed.
 	".bash_history", ".zsh_history",
 }
@@ -37,7 +38,7 @@ var configCredentials = [...]string{
 
 // dataCredentials count from XDG_DATA_HOME.
 var dataCredentials = [...]string{
-	"keyrings", "kwalletd", "gopass", "python_keyring", "opencode/auth.json", "kiro-cli", "amazon-q", "fish/fish_history",
+	"keyrings", "kwalletd", "gopass", "python_keyring", "uv/credentials", "opencode/auth.json", "kiro-cli", "amazon-q", "fish/fish_history",
 }
 
 // libraryCredentials count from ~/Library, on macOS.
@@ -78,6 +79,15 @@ var movedCredentials = [...]struct {
 	{variable: "PASSWORD_STORE_DIR"},
 	{variable: "GH_CONFIG_DIR"},
 	{variable: "NETRC"},
+	{variable: "NPM_CONFIG_USERCONFIG"},
+	{variable: "npm_config_userconfig"},
+	{variable: "UV_CREDENTIALS_DIR"},
+	{variable: "HF_TOKEN_PATH"},
+	{variable: "HF_HOME", name: "token"},
+	{variable: "HF_HOME", name: "stored_tokens"},
+	{variable: "XDG_CACHE_HOME", name: "huggingface/token"},
+	{variable: "XDG_CACHE_HOME", name: "huggingface/stored_tokens"},
+	{variable: "CLAUDE_CONFIG_DIR", name: "backups"},
 	{variable: "XAUTHORITY"},
 	{variable: "DOCKER_CONFIG", name: "config.json"},
 	{variable: "CARGO_HOME", name: "credentials.toml"},

@@ -22,12 +22,15 @@ import (
 	"zuno/pkg/internal/sys/paths"
 )
 
-// The entries of a cache's directory. A command sees only the second.
+// The entries of a cache's directory. A command sees only the data and the home.
 const (
 	// recordName holds the workspace's path. Each user of the cache holds a
 	// shared lock on it, and sets its time.
 	recordName = "workspace"
 	dataName   = "data"
+	homeName   = "home"
+	// pointsName lists what Zuno itself has made in the home.
+	pointsName = "points"
 )
 
 const maxRecord = 1 << 16
@@ -69,8 +72,13 @@ func digest(text string) string {
 // Cache is a workspace's cache, which cannot be removed until it is closed.
 type Cache struct {
 	// Dir is the part that commands may write to.
-	Dir    string
-	record *os.File
+	Dir string
+	// Home is the workspace's private home.
+	Home string
+
+	record, points *os.File
+	// fixed is the byte of points that stands for this sandbox's, or 0.
+	fixed int64
 }
 
 // Open finds or makes the cache of a workspace, given by its real path. It fails
@@ -88,7 +96,7 @@ func Open(store, workspace string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{Dir: filepath.Join(dir, dataName), record: record}
+	c := &Cache{Dir: filepath.Join(dir, dataName), Home: filepath.Join(dir, homeName), record: record}
 	if err := c.claim(workspace); err != nil {
 		c.Close()
 		return nil, err
@@ -133,14 +141,18 @@ func (c *Cache) claim(workspace string) error {
 	default:
 		_ = os.Chtimes(c.record.Name(), time.Time{}, time.Now()) // only `zuno cache list` reads it
 	}
-	// To a command this is a mount point, which it can lock but not replace.
-	switch info, err := os.Lstat(c.Dir); {
+	return errors.Join(makeTop(c.Dir), makeTop(c.Home))
+}
+
+// makeTop makes what to a command is a mount point, which it can lock but not replace.
+func makeTop(dir string) error {
+	switch info, err := os.Lstat(dir); {
 	case err != nil:
-		return os.MkdirAll(c.Dir, 0o700)
+		return os.MkdirAll(dir, 0o700)
 	case !info.IsDir():
 		return errors.New("the cache is not a directory")
 	case info.Mode().Perm() != 0o700:
-		return os.Chmod(c.Dir, 0o700)
+		return os.Chmod(dir, 0o700)
 	}
 	return nil
 }
@@ -148,6 +160,6 @@ func (c *Cache) claim(workspace string) error {
 // Close lets the cache be removed. It does nothing to a nil Cache.
 func (c *Cache) Close() {
 	if c != nil {
-		_ = c.record.Close() // nothing is buffered
+		_, _ = c.points.Close(), c.record.Close() // nothing is buffered
 	}
 }

@@ -45,6 +45,10 @@ func (l *Layout) HasDevice(path string) bool {
 	return l.accessAt(path).device || paths.Within(path, "/dev/pts") || path == "/dev/ptmx" || slices.Contains(StandardDevices(), path)
 }
 
+// InOwnDirectory reports whether path lies below a writable directory of the
+// sandbox's own: a temporary one, or the private home.
+func (l *Layout) InOwnDirectory(path string) bool { return l.accessAt(path).inTemporary }
+
 // ShownInTemporary is a read-only directory of the host's inside one that is the
 // sandbox's own, or "".
 func (l *Layout) ShownInTemporary() string {

@@ -22,19 +22,36 @@ type builder struct {
 	homes []string
 	// roots are the writable ones as granted, before any is overruled.
 	roots []File
+	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
+	runtimeDir       string
+	workspaceIsShown bool
 }
 
 // Resolve checks p's paths and lays them out.
-func Resolve(p policy.Policy) (*Layout, error) {
-	b, err := collect(p)
+func Resolve(p policy.Policy) (*Layout, error) { return ResolveFor(p, Command{}) }
+
+// ResolveFor is [Resolve] with a command's own toolchains.
+func ResolveFor(p policy.Policy, c Command) (*Layout, error) {
+	b, err := collect(p, c)
 	if err != nil {
 		return nil, err
 	}
-	b.settle()
+	b.finish()
 	return b.Layout, nil
 }
 
-func collect(p policy.Policy) (*builder, error) {
+// finish follows the last claim.
+func (b *builder) finish() {
+	if b.Home.Path != "" {
+		b.splitAroundCredentials(b.tree.nearest(b.Home.Path), false)
+	}
+	if b.policy.Confined() {
+		b.sealWays()
+	}
+	b.settle()
+}
+
+func collect(p policy.Policy, c Command) (*builder, error) {
 	b := &builder{Layout: &Layout{readAt: time.Now()}, policy: p}
 	for _, home := range [...]string{paths.Home(), paths.AccountHome()} {
 		if path := b.follow(home).Path; path != "" && !slices.Contains(b.homes, path) {
@@ -44,6 +61,9 @@ func collect(p policy.Policy) (*builder, error) {
 	if err := b.claimRoots(); err != nil {
 		return nil, err
 	}
+	b.claimPrivate()
+	b.showWorkspace()
+	b.showAll(c)
 	if err := errors.Join(b.protectAll(), b.hideAll(), b.shareSockets(), b.shareDevices()); err != nil {
 		return nil, err
 	}

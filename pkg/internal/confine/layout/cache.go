@@ -25,12 +25,25 @@ type Cache struct {
 // Close lets `zuno cache clean` remove the cache.
 func (c Cache) Close() { c.open.Close() }
 
-// Open is [Resolve] for a sandbox that is about to be built: it also makes and
+// Home is the private home. With no Path there is none, and with no Store it ends
+// with the sandbox.
+type Home struct {
+	Path  string
+	Store *home.Cache
+}
+
+// ThrowHomeAway notes that a backend cannot use the lasting home after all.
+func (l *Layout) ThrowHomeAway(why string) {
+	l.Home.Store = nil
+	l.Warnings = append(l.Warnings, why+", so this one got an empty home, which is thrown away")
+}
+
+// Open is [ResolveFor] for a sandbox that is about to be built: it also makes and
 // opens the workspace's cache, which the caller must close.
-func Open(p policy.Policy) (*Layout, error) {
-	b, err := collect(p)
+func Open(p policy.Policy, c Command) (*Layout, error) {
+	b, err := collect(p, c)
 	if err == nil && p.Confined() && b.makeStore() {
-		b, err = collect(p)
+		b, err = collect(p, c)
 	}
 	if err != nil {
 		return nil, err
@@ -40,7 +53,7 @@ func Open(p policy.Policy) (*Layout, error) {
 			b.claim(Mount{Kind: mount.Temporary, Target: throwawayCache})
 		}
 	}
-	b.settle()
+	b.finish()
 	return b.Layout, nil
 }
 
@@ -80,6 +93,11 @@ func (b *builder) openCache() bool {
 	}
 	b.Cache = Cache{File: dir.File, open: opened}
 	b.claim(Mount{Kind: mount.Writable, Source: dir.File, Exempt: true})
+	b.showLinks(store.Links)
+	if own := lookup.Follow(opened.Home); b.Home.Path != "" && !onMac && own.IsDir() && len(own.Links) == 0 {
+		b.Home.Store = opened
+		b.tree.claimOver(mount.Home, b.Home.Path).Source = own.File
+	}
 	return true
 }
 

@@ -34,8 +34,8 @@ func (b *builder) hideAll() error {
 		}
 	}
 	for _, dir := range b.homes {
-		if b.policy.Credentials == policy.CredentialsStrict {
-			b.showKnownHosts(b.follow(lookup.Join(dir, ".ssh")).Path)
+		if ssh := b.follow(lookup.Join(dir, ".ssh")); b.policy.Credentials == policy.CredentialsStrict {
+			b.showKnownHosts(ssh.Path, ssh.Links)
 		}
 		if config := b.follow(lookup.Join(dir, ".gitconfig")); config.Info != nil {
 			b.settings = append(b.settings, config.File)
@@ -90,12 +90,13 @@ func (b *builder) hide(found lookup.Found) {
 	b.claim(Mount{Kind: mount.Hidden, Source: found.File, Lasting: !paths.Within(found.Path, "/etc")})
 }
 
-func (b *builder) showKnownHosts(sshDir string) {
+func (b *builder) showKnownHosts(sshDir string, way []lookup.Link) {
 	target := lookup.Join(sshDir, "known_hosts")
 	source := b.follow(target).File
 	if source.Info == nil || !source.Info.Mode().IsRegular() || b.IsWithheld(target) ||
 		(source.Path != target && b.tree.claimOver(mount.Hidden, source.Path) != nil) {
 		return
 	}
+	b.showLinks(way)
 	b.claim(Mount{Kind: mount.Readable, Target: target, Source: source, Exempt: true})
 }

@@ -32,6 +32,11 @@ type Mount struct {
 	// directory is the sandbox's own.
 	Content string
 
+	// Link is the text of a [mount.Link].
+	Link string
+
+	// OwnerOnly keeps a temporary directory from other users, as XDG_RUNTIME_DIR must be.
+	OwnerOnly bool
 	// Exempt shows the file even inside a hidden directory.
 	Exempt bool
 	// Configured means that the policy names the path, and not Zuno's own tables.
@@ -43,11 +48,16 @@ type Mount struct {
 
 // IsPresent reports whether there is something to mount.
 func (m Mount) IsPresent() bool {
-	return m.Source.Info != nil || m.Kind == mount.Temporary || m.Kind == mount.Made
+	return m.Source.Info != nil || m.IsFresh() || m.Kind == mount.Made || m.Kind == mount.Link
 }
 
 // IsDir reports whether Target is a directory.
-func (m Mount) IsDir() bool { return m.Source.IsDir() || m.Kind == mount.Temporary }
+func (m Mount) IsDir() bool { return m.Source.IsDir() || m.IsFresh() }
+
+// IsFresh reports whether Target is an empty, writable directory that ends with the sandbox.
+func (m Mount) IsFresh() bool {
+	return m.Kind == mount.Temporary || (m.Kind == mount.Home && m.Source.Info == nil)
+}
 
 // Layout is a policy's view of the file system.
 type Layout struct {
@@ -63,6 +73,9 @@ type Layout struct {
 	Git *GitGrant
 	// Cache is set only by [Open].
 	Cache Cache
+	Home  Home
+	// Warnings are for the first command's result.
+	Warnings []string
 	// Temp is set by a backend that has no private /tmp, to the directory it made.
 	Temp string
 
@@ -72,7 +85,7 @@ type Layout struct {
 	resolver lookup.Resolver
 	readAt   time.Time
 	stateDir string
-	// listed are the credential directories that were searched for links.
+	// listed are the directories that were read whole.
 	listed []string
 	// settings are files that Landlock makes unreadable if the host replaces them.
 	settings []File

@@ -18,7 +18,7 @@ func (b *builder) protectAll() error {
 	}
 	b.HasGit = b.follow(filepath.Join(b.Workspace.Path, ".git")).Info != nil
 	repository, found := b.ownRepository()
-	if found {
+	if found && b.workspaceIsShown {
 		b.claim(Mount{Kind: mount.Readable, Source: repository})
 	}
 	if len(b.roots) == 0 {

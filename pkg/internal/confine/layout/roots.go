@@ -42,7 +42,6 @@ func (b *builder) claimRoots() error {
 		return err
 	}
 	b.Workspace = b.follow(workspace).File
-	b.claim(Mount{Kind: mount.Readable, Source: b.Workspace})
 	// All roots come first, since a link in any of them is suspect on the way to another.
 	writing := b.policy.Mode == policy.WorkspaceWrite
 	if writing {
@@ -61,6 +60,9 @@ func (b *builder) claimRoots() error {
 		if _, err := b.configured("writable root", path); err != nil {
 			return err
 		}
+	}
+	if err := b.claimConfigured(mount.Readable, "readable root", b.policy.ReadableRoots); err != nil {
+		return err
 	}
 	if !writing || !b.policy.Confined() {
 		return nil

@@ -17,6 +17,10 @@ type access struct {
 	replaced bool
 	// inTemporary stays set where a host's file is shown inside such a directory.
 	inTemporary bool
+	// sealed means that such a directory is read-only.
+	sealed bool
+	// inHome means in the private home itself, and not in a mount there.
+	inHome bool
 	// inRoot means inside a writable root, even if protected or hidden.
 	inRoot            bool
 	protected, hidden bool
@@ -33,12 +37,14 @@ func (a access) writable() bool { return a.inRoot && !a.protected && !a.hidden }
 // Hidden beats protected, which beats writable, at any depth.
 func (a *access) enter(n *node) (winner *Mount) {
 	above := *a
-	if claim := n.claimOf(mount.Temporary); claim != nil && !a.masked {
-		a.replaced, a.inTemporary, a.inRoot, winner = true, true, false, claim
-	}
 	write, protect, hide := n.claimOf(mount.Writable), n.claimOf(mount.Protected), n.claimOf(mount.Hidden)
 	show := cmp.Or(write, n.claimOf(mount.Readable))
-	if show != nil && show.Exempt && hide == nil && (write != nil || a.masked) {
+	if claim := cmp.Or(n.claimOf(mount.Temporary), n.claimOf(mount.Home)); claim != nil && !a.masked {
+		a.replaced, a.inTemporary, a.inRoot, a.sealed, winner = true, true, false, false, claim
+	} else if claim := n.claimOf(mount.Private); claim != nil && !a.masked && (!a.replaced || !a.sealed) && (show == nil || !a.replaced) {
+		a.replaced, a.inRoot, a.sealed, winner = true, false, true, claim
+	}
+	if show != nil && show.Exempt && hide == nil && (write != nil || a.masked || (a.replaced && !a.lockedAway)) {
 		*a = access{inTemporary: a.inTemporary, inRoot: write != nil}
 		return show
 	}
@@ -53,6 +59,8 @@ func (a *access) enter(n *node) (winner *Mount) {
 	case n.claimOf(mount.Made) != nil:
 		a.replaced, a.protected = false, true
 		return n.claimOf(mount.Made)
+	case a.replaced && n.claimOf(mount.Link) != nil:
+		return n.claimOf(mount.Link)
 	case socket != nil:
 		a.replaced = false
 		return socket
@@ -73,7 +81,7 @@ func (a *access) enter(n *node) (winner *Mount) {
 
 func (a access) mask(m Mount) *Mount {
 	// Landlock cannot take back what a writable directory above has allowed.
-	m.Lasting = m.Lasting && !a.inRoot && !a.inTemporary
+	m.Lasting = m.Lasting && !a.inRoot && !a.inTemporary && !a.replaced
 	if !a.masked {
 		m.Source.Info = nil
 	}
@@ -87,6 +95,9 @@ func (l *Layout) settle() {
 	var walk func(n *node, a access) bool
 	walk = func(n *node, a access) (fixed bool) {
 		winner := a.enter(n)
+		if winner != nil && winner.IsPresent() {
+			a.inHome = winner.Kind == mount.Home
+		}
 		if n.access = a; winner != nil {
 			mounts = append(mounts, *winner)
 			fixed = winner.IsPresent() && (winner.Kind == mount.Protected || winner.Kind == mount.Hidden || winner.Kind == mount.Made)

@@ -52,7 +52,7 @@ func (l *Layout) identities(hasLandlock bool) map[place]os.FileInfo {
 	files := make(map[place]os.FileInfo, len(l.Mounts))
 	for _, m := range l.Mounts {
 		switch {
-		case m.Source.Info == nil, m.Kind == mount.Temporary, m.Kind == mount.Pin, m.Target == l.Cache.Path:
+		case m.Source.Info == nil, m.Kind == mount.Temporary, m.Kind == mount.Home, m.Kind == mount.Private, m.Kind == mount.Pin, m.Target == l.Cache.Path:
 		case hasLandlock && m.Lasting && credentials.IsOftenReplaced(m.Target): // it stays unreadable with no new sandbox
 		default:
 			files[place{m.Kind, m.Source.Path}] = m.Source.Info

@@ -100,10 +100,15 @@ func (c *compiler) grant() {
 func (c *compiler) closeHostDirectories() {
 	c.rule("deny file-read-data", except(`(subpath "/dev")`, append(c.trees(c.targets(mount.Device)), usualDevices)))
 	visible := slices.Concat(c.writable, c.targets(mount.Readable), c.targets(mount.Socket), []string{c.own.Helper})
-	for _, dir := range append(c.targets(mount.Temporary), c.own.Scratch) {
+	for _, dir := range append(c.closed(), c.own.Scratch) {
 		c.rule("deny "+reading, except(c.filter("subpath", dir), c.trees(within(visible, dir))))
 		c.rule("deny "+writing, except(c.filter("subpath", dir), c.trees(within(c.writable, dir))))
 	}
+}
+
+// closed are the directories that Linux would replace. Here the home is not writable.
+func (c *compiler) closed() []string {
+	return slices.Concat(c.targets(mount.Temporary), c.targets(mount.Private), c.targets(mount.Home))
 }
 
 func (c *compiler) protect() {
@@ -117,7 +122,7 @@ func (c *compiler) protect() {
 
 	// Rules go by path, so a rename above a file would take it out of its rule.
 	var pinned []string
-	for _, anchor := range slices.Concat(protected, c.targets(mount.Hidden), c.targets(mount.Made), c.targets(mount.Temporary), []string{c.own.Scratch}) {
+	for _, anchor := range slices.Concat(protected, c.targets(mount.Hidden), c.targets(mount.Made), c.closed(), []string{c.own.Scratch}) {
 		pinned = append(pinned, ancestors(anchor)...)
 	}
 	pinned = slices.DeleteFunc(pinned, func(dir string) bool { return !holds(c.writable, dir) })

@@ -52,11 +52,12 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 		name += " (deleted)" // bwrap unlinks the file that it mounts
 	}
 	isHosts := uint64(file.Dev) == m.Device && file.Ino == m.Inode //nolint:unconvert // narrower on some machines
-	mayWrite := m.Kind == mount.Writable || m.Kind == mount.Temporary || m.Kind == mount.Device
+	mayWrite := m.Kind == mount.Writable || m.Kind == mount.Temporary || m.Kind == mount.Home || m.Kind == mount.Device
+	wantsHosts := m.Kind.IsHosts() || (m.Kind == mount.Home && m.Inode != 0)
 	switch {
 	case !isAt(fd, name):
 		return errors.New("the way to it has a link")
-	case isHosts != m.Kind.IsHosts() || (!isHosts && volume.Type != unix.TMPFS_MAGIC):
+	case isHosts != wantsHosts || (!isHosts && volume.Type != unix.TMPFS_MAGIC):
 		return errors.New("another file is there")
 	case m.Kind == mount.Made && file.Size != m.Size:
 		return errors.New("its copy is cut short")

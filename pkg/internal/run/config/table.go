@@ -48,6 +48,11 @@ var table = [...]Setting{
 		Type: pathList(func(c *Config) *[]string { return &c.Policy.WritableRoots }),
 	},
 	{
+		Key: "sandbox.readableRoots", Flag: "--read", Variable: "ZUNO_SANDBOX_READABLE_ROOTS",
+		Placeholder: "PATH", Help: "show PATH, read-only, from the private home or /mnt (repeatable)",
+		Type: pathList(func(c *Config) *[]string { return &c.Policy.ReadableRoots }),
+	},
+	{
 		Key: "sandbox.protectedPaths", Flag: "--protect", Variable: "ZUNO_SANDBOX_PROTECTED_PATHS",
 		Placeholder: "PATH", Help: "keep PATH readable but never writable (repeatable)",
 		Project: ProjectMayAdd, AddsUp: true,
@@ -104,7 +109,7 @@ var table = [...]Setting{
 	},
 	{
 		Key: "sandbox.caches", Flag: "--caches", Variable: "ZUNO_SANDBOX_CACHES",
-		Placeholder: "KIND", Help: "whether build tools get a cache of the workspace's own",
+		Placeholder: "KIND", Help: "whether the workspace's own home and cache last between runs",
 		Project: ProjectMayNarrow, rank: defaultInMiddle,
 		Type: choice[policy.Caches](func(c *Config) *policy.Caches { return &c.Policy.Caches }),
 	},

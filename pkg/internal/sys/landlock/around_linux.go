@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// AllowReadingAround makes the whole file system readable but for the given
+// AllowReadingAround makes the roots readable but for the given
 // paths, whether they exist yet or not.
 //
 // Landlock can only allow, so this allows each neighbour along the way to each
@@ -19,12 +19,17 @@ import (
 //
 // In a directory that cannot be listed, the only neighbours are those that lead
 // to one of the known paths.
-func (r Ruleset) AllowReadingAround(paths, known []string) error {
-	root := &branch{}
+func (r Ruleset) AllowReadingAround(roots, paths, known []string) error {
+	top := &branch{}
 	for _, path := range paths {
-		root.descend(path).hidden = true
+		top.descend(path).hidden = true
 	}
-	return r.allowAround("/", root, known)
+	for _, root := range roots {
+		if err := r.allowAround(root, top.find(root), known); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type branch struct {
@@ -46,7 +51,21 @@ func (b *branch) descend(path string) *branch {
 	return parent.below[name]
 }
 
+// find returns nil if nothing at or below path is hidden.
+func (b *branch) find(path string) *branch {
+	if path == "/" {
+		return b
+	}
+	if parent := b.find(filepath.Dir(path)); parent != nil {
+		return parent.below[filepath.Base(path)]
+	}
+	return nil
+}
+
 func (r Ruleset) allowAround(path string, b *branch, known []string) error {
+	if b == nil {
+		return r.AllowAt(unix.AT_FDCWD, path, Read)
+	}
 	if b.hidden {
 		return nil
 	}

@@ -27,3 +27,26 @@ func ReadSmall(path string) string {
 	text, _ := io.ReadAll(io.LimitReader(file, maxSmall))
 	return string(text)
 }
+
+// ReadStart returns the first bytes of a file that a directory's entry calls regular, or "".
+func ReadStart(path string, size int) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := make([]byte, size)
+	n, _ := file.ReadAt(start, 0) // a FIFO refuses this
+	return string(start[:n])
+}
+
+// List returns as much of a directory as can be read, in no order.
+func List(dir string) []os.DirEntry {
+	file, err := os.OpenFile(dir+string(os.PathSeparator)+".", os.O_RDONLY, 0) // the dot refuses a FIFO
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	entries, _ := file.ReadDir(-1)
+	return entries
+}

@@ -16,11 +16,16 @@ const (
 	Socket                // the host's Unix socket, which may be connected to
 	Pin                   // a writable directory that cannot be renamed
 	Made                  // a read-only file whose content Zuno made
+	Private               // an empty, read-only directory, in which other mounts show
+	Home                  // the writable home: the workspace's own directory, or else a temporary one
+	Link                  // a copy of the host's symbolic link, where it would not be visible
 )
 
 func (k Kind) String() string {
-	return [...]string{"readable", "writable", "protected", "hidden", "temporary", "device", "socket", "pin", "made"}[k]
+	return [...]string{"readable", "writable", "protected", "hidden", "temporary", "device", "socket", "pin", "made", "private", "home", "link"}[k]
 }
 
 // IsHosts reports whether the command sees the host's own file.
-func (k Kind) IsHosts() bool { return k != Hidden && k != Temporary && k != Made }
+func (k Kind) IsHosts() bool {
+	return k != Hidden && k != Temporary && k != Made && k != Private && k != Home && k != Link
+}

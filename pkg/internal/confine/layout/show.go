@@ -1,0 +1,150 @@
+package layout
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"zuno/pkg/internal/confine/credentials"
+	"zuno/pkg/internal/confine/toolchain"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/policy"
+)
+
+// Command is what a sandbox is built for. It can add toolchains to the view, and nothing else.
+type Command struct {
+	Dir string
+	Env []string
+}
+
+// systemLinks are the system's own paths that may lead into a private place.
+var systemLinks = [...]string{"/etc/resolv.conf", "/etc/hosts", "/etc/localtime", "/etc/ssl", "/usr/local", "/opt", "/nix"}
+
+// certificateVariables name the roots that TLS clients trust.
+var certificateVariables = [...]string{
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT",
+	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT",
+}
+
+// downloads count from the home directory. A workspace's cache has links into them.
+var downloads = [...]string{
+	"go/pkg/mod", "go/pkg/sumdb", "go/bin", ".cargo/registry", ".cargo/git", ".cargo/config.toml", ".npm/_cacache", ".m2/repository",
+	".cache/pip", ".cache/ms-playwright", ".cache/Cypress", ".cache/huggingface/hub", ".cache/torch/hub/checkpoints", ".cache/whisper",
+	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs", ".gitconfig", ".config/go/env",
+}
+
+// showAll shows what commands need of the private places.
+func (b *builder) showAll(c Command) {
+	if !b.policy.Confined() {
+		return
+	}
+	for _, path := range systemLinks {
+		b.show(path)
+	}
+	for _, name := range certificateVariables {
+		b.show(os.Getenv(name))
+	}
+	if home := paths.Home(); home != "" {
+		for _, name := range downloads {
+			b.show(lookup.Join(home, name))
+		}
+	}
+	if b.policy.Credentials == policy.CredentialsStandard {
+		for _, path := range credentials.Standard(b.homes) {
+			b.showWithLinkedFiles(path)
+		}
+	}
+	finder := toolchain.Find(b, paths.Home())
+	finder.Command(c.Env)
+	finder.Project(b.Workspace.Path)
+	if c.Dir != "" && c.Dir != b.Workspace.Path {
+		finder.Project(c.Dir)
+	}
+	for _, path := range slices.Concat(b.policy.ReadableRoots, b.policy.WritableRoots, b.policy.AllowedSockets) {
+		b.showLinks(b.follow(lookup.Join(b.Workspace.Path, path)).Links)
+	}
+	// The way by which the user came, as when ~/code is a link to another disk.
+	for _, path := range [...]string{b.policy.Workspace, os.Getenv("PWD")} {
+		if filepath.IsAbs(path) {
+			if found := b.follow(path); paths.Within(found.Path, b.Workspace.Path) {
+				b.showLinks(found.Links)
+			}
+		}
+	}
+}
+
+// show makes a path of Zuno's own choice readable, with the links on the way to it,
+// and reports whether it did. It refuses what is missing or broad, and a way through
+// a link that a repository or a command could have made. Hidden still beats it.
+func (b *builder) show(path string) (File, bool) {
+	if !filepath.IsAbs(path) {
+		return File{}, false
+	}
+	found := b.follow(path)
+	if found.Info == nil || (found.IsDir() && b.IsBroad(found.Path)) ||
+		slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.IsUntrusted(link.Path) }) {
+		return File{}, false
+	}
+	b.Show(found)
+	return found.File, true
+}
+
+// showWithLinkedFiles also follows the links directly inside a directory, which
+// is how dotfile managers install keys.
+func (b *builder) showWithLinkedFiles(path string) {
+	if dir, ok := b.show(path); ok && dir.IsDir() {
+		for _, entry := range b.List(dir.Path) {
+			if link := lookup.Join(dir.Path, entry.Name()); entry.Type() == fs.ModeSymlink && !b.follow(link).IsDir() {
+				b.show(link)
+			}
+		}
+	}
+}
+
+// showLinks makes each link again if the sandbox would lack it. That grants nothing.
+func (b *builder) showLinks(links []lookup.Link) {
+	for _, link := range links {
+		if b.IsPrivate(link.Path) {
+			b.claim(Mount{Kind: mount.Link, Target: link.Path, Link: link.Target})
+		}
+	}
+}
+
+// Show implements [toolchain.View].
+func (b *builder) Show(found lookup.Found) {
+	b.showLinks(found.Links)
+	if found.Info != nil && (found.IsDir() || found.Info.Mode().IsRegular()) && b.IsPrivate(found.Path) && !b.isLockedAway(found.Path) {
+		b.claim(Mount{Kind: mount.Readable, Source: found.File})
+	}
+}
+
+// Hide implements [toolchain.View].
+func (b *builder) Hide(found lookup.Found) { b.claim(Mount{Kind: mount.Hidden, Source: found.File}) }
+
+// Follow implements [toolchain.View].
+func (b *builder) Follow(path string) lookup.Found { return b.follow(path) }
+
+// List implements [toolchain.View].
+func (b *builder) List(dir string) []fs.DirEntry {
+	b.listed = append(b.listed, dir)
+	return lookup.List(dir)
+}
+
+// IsUntrusted implements [toolchain.View]. A read-only workspace may have been writable before.
+func (b *builder) IsUntrusted(path string) bool {
+	return b.inRoot(path) || (paths.Within(path, b.Workspace.Path) && !b.holdsHome(b.Workspace.Path))
+}
+
+// personalDirs count from a home directory.
+var personalDirs = [...]string{"Desktop", "Documents", "Downloads"}
+
+// IsBroad implements [toolchain.View].
+func (b *builder) IsBroad(dir string) bool {
+	n := b.tree.nearest(dir)
+	return b.holdsHome(dir) || b.isStateDir(dir) || b.isInHomeAs(dir, personalDirs[:]) || dir == b.runtimeDir ||
+		slices.Contains(peoplesDirs[:], filepath.Dir(dir)) || (n.path == dir && n.claimOf(mount.Private) != nil) ||
+		(dir != b.Workspace.Path && paths.Within(b.Workspace.Path, dir))
+}

@@ -1,0 +1,260 @@
+// Package toolchain finds the programs that a command needs from the places that
+// a sandbox makes private: each PATH directory, what its links and scripts lead
+// to, and the installations around them. It runs nothing and stores nothing.
+//
+// A lead is the user's own, or it is doubtful: a repository, an earlier command or
+// a server's client could have chosen it. A doubtful lead counts only if it ends
+// in something that the tables know to be a toolchain.
+package toolchain
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// View is a sandbox's view of the host, while it is being laid out. The paths that
+// its methods take have no links in them.
+type View interface {
+	Follow(path string) lookup.Found
+	// IsPrivate reports whether path is out of sight unless it is shown.
+	IsPrivate(path string) bool
+	// IsBroad reports whether dir holds too much to be shown for a program's sake.
+	IsBroad(dir string) bool
+	// IsUntrusted reports whether a repository or a command could have written path.
+	IsUntrusted(path string) bool
+	// Show shows what was found, if anything, and the links on the way to it.
+	Show(found lookup.Found)
+	Hide(found lookup.Found)
+	// List is [os.ReadDir], in any order.
+	List(dir string) []fs.DirEntry
+}
+
+// trust says who chose a path.
+type trust bool
+
+const (
+	users    trust = true
+	doubtful trust = false
+)
+
+// maxScripts bounds the files of one directory whose first line is read.
+const maxScripts = 64
+
+// Finder shows toolchains in a View.
+type Finder struct {
+	view View
+	// roots holds the directory of each of the managers.
+	roots [len(managers)]string
+	used  [len(managers)]bool
+	// installed says of each directory that was examined whether it is a toolchain, now shown.
+	installed map[string]bool
+	searched  map[string]bool
+}
+
+// Find shows what this process's own environment needs.
+func Find(view View, home string) *Finder {
+	f := &Finder{view: view, installed: map[string]bool{}, searched: map[string]bool{}}
+	var named []int
+	for i, m := range managers {
+		if dir := os.Getenv(m.variable); filepath.IsAbs(dir) {
+			f.roots[i], named = dir, append(named, i)
+		} else if rest, ok := strings.CutPrefix(m.dir, ".local/share/"); ok && home != "" {
+			f.roots[i] = lookup.Join(paths.XDG("XDG_DATA_HOME", ".local/share"), rest)
+		} else if home != "" {
+			f.roots[i] = lookup.Join(home, m.dir)
+		}
+	}
+	for _, i := range named {
+		f.showManager(i)
+	}
+	f.environment(os.Getenv, users)
+	return f
+}
+
+// Command adds the toolchains that a command's own variables name.
+func (f *Finder) Command(env []string) {
+	f.environment(func(name string) string {
+		for _, entry := range slices.Backward(env) {
+			if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
+				if value := entry[len(name)+1:]; value != os.Getenv(name) {
+					return value
+				}
+				break
+			}
+		}
+		return ""
+	}, doubtful)
+}
+
+// Project adds the interpreter of a project's virtual environment.
+func (f *Finder) Project(dir string) {
+	for _, name := range [...]string{".venv", "venv"} {
+		if found := f.view.Follow(lookup.Join(dir, name)); found.IsDir() {
+			f.interpreter(found.Path)
+		}
+	}
+}
+
+func (f *Finder) environment(getenv func(string) string, by trust) {
+	for _, name := range installationVariables {
+		for _, dir := range absolute(getenv(name)) {
+			f.installation(f.view.Follow(dir), by)
+		}
+	}
+	for _, dir := range absolute(getenv("PATH")) {
+		f.directory(f.view.Follow(dir), by)
+	}
+	for _, name := range programVariables {
+		if path := getenv(name); filepath.IsAbs(path) {
+			f.program(path, by)
+		}
+	}
+}
+
+func absolute(list string) []string {
+	// WSL adds Windows's directories, which are slow to read and whose programs cannot run in a sandbox.
+	onWindowsDrive := func(dir string) bool {
+		return len(dir) > 6 && dir[6] == '/' && strings.HasPrefix(dir, "/mnt/") && os.Getenv("WSL_DISTRO_NAME") != ""
+	}
+	return slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool { return !filepath.IsAbs(dir) || onWindowsDrive(dir) })
+}
+
+// trustIn lowers the trust in a path that leads through a link in a project.
+func (f *Finder) trustIn(found lookup.Found, by trust) trust {
+	return by && trust(!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return f.inProject(link.Path) }))
+}
+
+// inProject also knows other projects, where other sandboxes' commands write.
+func (f *Finder) inProject(path string) bool {
+	for dir := filepath.Dir(path); f.view.IsPrivate(dir) && !f.view.IsBroad(dir); dir = filepath.Dir(dir) {
+		if f.has(dir, ".git") {
+			return true
+		}
+	}
+	return f.view.IsUntrusted(path)
+}
+
+func (f *Finder) has(dir, name string) bool { return f.view.Follow(lookup.Join(dir, name)).Info != nil }
+
+func (f *Finder) installation(found lookup.Found, by trust) {
+	if !found.IsDir() {
+		return
+	}
+	if by = f.trustIn(found, by); f.known(found.Path, by) || (by == users && !f.view.IsBroad(found.Path)) {
+		f.showWhole(found)
+	}
+	f.interpreter(found.Path)
+}
+
+// directory takes a directory of programs.
+func (f *Finder) directory(found lookup.Found, by trust) {
+	dir := found.Path
+	if !found.IsDir() || slices.ContainsFunc(crowded[:], func(system string) bool { return paths.Within(dir, system) }) {
+		if found.IsDir() && f.trustIn(found, by) == users {
+			f.view.Show(found) // the way to a Nix profile
+		}
+		return
+	}
+	if f.view.IsUntrusted(dir) {
+		f.interpreter(filepath.Dir(dir))
+		return
+	}
+	by = f.trustIn(found, by)
+	switch {
+	case f.known(dir, by):
+		// An installation's links stay inside it, and may be thousands.
+		if f.view.Show(lookup.Found{Links: found.Links}); f.isInstalled(dir) {
+			return
+		}
+	case by == doubtful || f.view.IsBroad(dir):
+		return
+	default:
+		f.showWhole(found)
+		f.prefix(dir)
+	}
+	f.search(dir, by && trust(!f.inProject(lookup.Join(dir, "*"))))
+}
+
+func (f *Finder) isInstalled(dir string) bool {
+	return f.installed[dir] || f.installed[filepath.Dir(dir)]
+}
+
+// search follows the links in a directory of programs, and the scripts' first lines.
+func (f *Finder) search(dir string, by trust) {
+	if f.searched[dir] {
+		return
+	}
+	f.searched[dir] = true
+	scripts := 0
+	if !f.view.IsPrivate(dir) || f.managerOf(dir) >= 0 {
+		scripts = maxScripts // they name the system's interpreters, or the manager's
+	}
+	for _, entry := range f.view.List(dir) {
+		switch path := lookup.Join(dir, entry.Name()); {
+		case entry.Type() == fs.ModeSymlink:
+			f.link(path, by)
+		case entry.Type().IsRegular() && scripts < maxScripts:
+			scripts++
+			f.program(interpreterOf(path), by)
+		}
+	}
+}
+
+// link spares the search of a link that goes straight into an installation that is shown already.
+func (f *Finder) link(path string, by trust) {
+	target, _ := os.Readlink(path)
+	if !filepath.IsAbs(target) || !f.isInstalled(filepath.Dir(target)) {
+		f.program(path, by)
+	}
+}
+
+// program takes the path of a program, which may be a link or "".
+func (f *Finder) program(path string, by trust) {
+	found := f.view.Follow(path)
+	if found.Info == nil || !found.Info.Mode().IsRegular() || found.Info.Mode()&0o111 == 0 {
+		return
+	}
+	// A virtual environment's interpreter is a link to the real one.
+	for _, link := range found.Links {
+		if dir := filepath.Dir(link.Path); filepath.Base(dir) == "bin" && by == users && !f.inProject(link.Path) {
+			f.known(dir, by)
+		}
+	}
+	by = f.trustIn(found, by)
+	switch dir := filepath.Dir(found.Path); {
+	case f.known(dir, by):
+		f.view.Show(lookup.Found{Links: found.Links})
+	case by == users && !f.view.IsUntrusted(found.Path):
+		f.view.Show(found)
+		f.prefix(dir)
+		f.nodePackage(found.Path)
+	}
+}
+
+// interpreter takes a virtual environment, whose files are never the user's own word.
+func (f *Finder) interpreter(environment string) {
+	if f.has(environment, "pyvenv.cfg") {
+		f.program(lookup.Join(environment, "bin/python"), doubtful)
+		for line := range strings.Lines(lookup.ReadSmall(lookup.Join(environment, "pyvenv.cfg"))) {
+			if key, home, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" && filepath.IsAbs(strings.TrimSpace(home)) {
+				f.program(lookup.Join(strings.TrimSpace(home), "python3"), doubtful)
+				return
+			}
+		}
+	}
+}
+
+// interpreterOf is the program that a script's first line names, or "".
+func interpreterOf(script string) string {
+	first, _, _ := strings.Cut(lookup.ReadStart(script, 256), "\n")
+	if words := strings.Fields(strings.TrimPrefix(first, "#!")); strings.HasPrefix(first, "#!") && len(words) > 0 && filepath.IsAbs(words[0]) {
+		return words[0]
+	}
+	return ""
+}
