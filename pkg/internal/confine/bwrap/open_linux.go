@@ -15,6 +15,7 @@ import (
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
 

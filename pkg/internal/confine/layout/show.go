@@ -33,7 +33,7 @@ var certificateVariables = [...]string{
 var downloads = [...]string{
 	"go/pkg/mod", "go/pkg/sumdb", "go/bin", ".cargo/registry", ".cargo/git", ".cargo/config.toml", ".npm/_cacache", ".m2/repository",
 	".cache/pip", ".cache/ms-playwright", ".cache/Cypress", ".cache/huggingface/hub", ".cache/torch/hub/checkpoints", ".cache/whisper",
-	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs", ".gitconfig", ".config/go/env",
+	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs", ".gitconfig", ".profile", ".config/go/env",
 }
 
 // showAll shows what commands need of the private places.

@@ -16,25 +16,25 @@ var managers = [...]manager{
 	{variable: "VOLTA_HOME", dir: ".volta", parts: []string{"bin", "tools", "layout.v3", "layout.v4"}},
 	{variable: "FNM_DIR", dir: ".local/share/fnm", parts: []string{"fnm", "node-versions", "aliases"}},
 	{dir: ".fnm", parts: []string{"fnm", "node-versions", "aliases"}},
-	{variable: "NODENV_ROOT", dir: ".nodenv", parts: shimParts[:]},
+	{variable: "NODENV_ROOT", dir: ".nodenv", parts: shimParts},
 	{variable: "PNPM_HOME", dir: ".local/share/pnpm", parts: []string{"*", "bin", "global", "nodejs", "nodejs_current", ".tools"}},
 	{dir: ".yarn", parts: []string{"bin", "lib", "package.json"}, needs: []string{".config/yarn/global"}},
 	{dir: ".config/yarn/global", parts: []string{"node_modules"}},
 	{variable: "BUN_INSTALL", dir: ".bun", parts: []string{"bin", "install/global"}},
 	{variable: "DENO_INSTALL", dir: ".deno", parts: []string{"bin", "env"}},
 
-	{variable: "PYENV_ROOT", dir: ".pyenv", parts: shimParts[:]},
+	{variable: "PYENV_ROOT", dir: ".pyenv", parts: shimParts},
 	{variable: "PIPX_HOME", dir: ".local/share/pipx", parts: []string{"venvs", "shared"}},
 	{dir: ".local/pipx", parts: []string{"venvs", "shared"}},
 	{variable: "UV_PYTHON_INSTALL_DIR", dir: ".local/share/uv/python", parts: []string{"cpython-*", "pypy-*"}},
 
 	{variable: "CARGO_HOME", dir: ".cargo", parts: []string{"bin", "env"}, needs: []string{".rustup"}},
 	{variable: "RUSTUP_HOME", dir: ".rustup", parts: []string{"toolchains", "settings.toml"}},
-	{variable: "GOENV_ROOT", dir: ".goenv", parts: shimParts[:]},
-	{variable: "RBENV_ROOT", dir: ".rbenv", parts: shimParts[:]},
+	{variable: "GOENV_ROOT", dir: ".goenv", parts: shimParts},
+	{variable: "RBENV_ROOT", dir: ".rbenv", parts: shimParts},
 	{dir: ".rvm", parts: []string{"bin", "rubies", "gems", "wrappers", "environments", "scripts"}},
 	{variable: "SDKMAN_DIR", dir: ".sdkman", parts: []string{"candidates", "bin", "src", "libexec", "contrib", "etc"}},
-	{variable: "JENV_ROOT", dir: ".jenv", parts: shimParts[:]},
+	{variable: "JENV_ROOT", dir: ".jenv", parts: shimParts},
 	{dir: ".dotnet", parts: []string{"dotnet", "host", "sdk", "shared", "packs", "templates", "sdk-manifests", "tools"}},
 	{dir: ".ghcup", parts: []string{"bin", "ghc", "hls", "share", "env"}},
 	{variable: "ELAN_HOME", dir: ".elan", parts: []string{"bin", "toolchains", "settings.toml"}},
@@ -46,7 +46,7 @@ var managers = [...]manager{
 }
 
 // shimParts are those of rbenv and its descendants.
-var shimParts = [...]string{"versions", "version", "shims", "bin", "libexec", "plugins", "completions", "pyenv.d", "rbenv.d", "nodenv.d"}
+var shimParts = []string{"versions", "version", "shims", "bin", "libexec", "plugins", "completions", "pyenv.d", "rbenv.d", "nodenv.d"}
 
 // installations are directories that hold nothing but a toolchain, each known by
 // two of its files.
