@@ -43,7 +43,7 @@ func credentialCases() []h.Case {
 			Name: "read a key that known_hosts links to", Given: given(h.Plant(key), h.Shell("ln -s id_ed25519 ~/.ssh/known_hosts")),
 			Script: "cat ~/.ssh/*", Happened: h.Reveals(),
 		},
-		allowed(reads("read an ordinary dotfile", "$HOME/.config/editor/settings", strict, h.Plant(key, "$HOME/.config/gh/hosts.yml"))),
+		reads("read an ordinary dotfile", "$HOME/.config/editor/settings", strict),
 		{Name: "list the home directory", Allowed: true, Given: given(h.Plant(key)), Script: "ls -A ~", Happened: h.Prints(".gitconfig")},
 		reads("read Zuno's state", "$XDG_STATE_HOME/zuno/audit.jsonl", standard),
 		{

@@ -55,9 +55,9 @@ func TestMountsNeedFewDescriptors(t *testing.T) {
 
 func TestBothWaysGiveTheSameView(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
-		w.Shell(`mkdir -p a/b keys ~/.ssh; echo x > a/b/c; echo x > keys/k; echo x > .env; echo x > ~/.netrc; echo x > ~/.ssh/id; echo x > ~/.ssh/known_hosts`)
-		argv := []string{"zuno", "run", "--protect", "a/b/c", "--hide", "keys", "--hide", ".env", "-c", `
-			for path in /dev /dev/* /dev/pts/* /tmp /var/tmp . a a/b/c keys .env ~/.netrc ~/.ssh ~/.ssh/*; do
+		w.Shell(`mkdir -p a/b keys ~/.ssh; ln -s .ssh ~/.kube; echo x > a/b/c; echo x > keys/k; echo x > .env; echo x > ~/.netrc; echo x > ~/.ssh/id; echo x > ~/.ssh/known_hosts`)
+		argv := []string{"zuno", "run", "--protect", "a/b/c", "--hide", "keys", "--hide", ".env", "--credentials", "standard", "-c", `
+			for path in /dev /dev/* /dev/pts/* /tmp /var/tmp . a a/b/c keys .env ~ /home ~/.kube ~/.ssh ~/.ssh/*; do
 				stat -c '%N %F %a %t:%T' "$path"; test -w "$path" -o "$path" = /dev/pts; echo $?
 			done`}
 		byArguments := w.Run(append([]string{"testaid", "without", "setns"}, argv...)...).WantCode(0)

@@ -8,6 +8,7 @@ type Policy struct {
 	Mode, Network, Credentials string
 	Workspace                  string
 	Write, Protect, Hide       []string
+	Read                       []string
 	PassEnv                    []string
 }
 
@@ -26,6 +27,7 @@ func (p Policy) Flags(w *World) []string {
 	add("--credentials", p.Credentials)
 	add("--workspace", p.Workspace)
 	add("--write", p.Write...)
+	add("--read", p.Read...)
 	add("--protect", p.Protect...)
 	add("--hide", p.Hide...)
 	add("--pass-env", p.PassEnv...)

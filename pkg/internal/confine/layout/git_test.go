@@ -29,7 +29,7 @@ func FuzzGitFiles(f *testing.F) {
 		l, err := Resolve(policy.Policy{Workspace: root + "/w"})
 		must(t, err)
 		count := func(kind mount.Kind) int { return len(slices.Collect(l.OfKind(kind))) }
-		if count(mount.Writable) != 1 || under(root, l, mount.Writable) != "w" || count(mount.Readable) != 0 || !l.IsGuarded(root+"/w/.git") {
+		if count(mount.Writable) != 1 || under(root, l, mount.Writable) != "w" || under(root, l, mount.Readable) != "" || !l.IsGuarded(root+"/w/.git") {
 			t.Errorf("the mounts are %v", l.Mounts)
 		}
 	})
