@@ -118,3 +118,6 @@ func firstValue(text string) string {
 	}
 	return text
 }
+
+// Named is the part of [Setting] that judges a value as a whole, by its name.
+func Named(name, value string) bool { return named(name, value) }
