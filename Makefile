@@ -111,7 +111,7 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-arm64 test-old-bwrap cross
+VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
@@ -128,6 +128,9 @@ test-vm-limits:
 
 test-vm-apparmor:
 	$(GUEST) -p apparmor ./tests/vm/apparmor
+
+test-vm-systemd:
+	$(GUEST) -p 'systemd dbus dbus-user-session libpam-systemd' ./tests/vm/systemd
 
 test-vm-amd64:
 	$(GUEST) -a amd64 -l 2 -s '$(VM_SKIP)' $(CONFINEMENT)

@@ -180,15 +180,5 @@ func TestNoLimitChangesNoCgroup(t *testing.T) {
 func TestOnlyDelegatedCgroupsAreUsed(t *testing.T) {
 	s := newScope(t, harness.OrdinaryUser())
 	s.Run("zuno", "run", runaway.MemoryLimit, "--", "echo", "ran").WantRefusal("unsupported_policy")
-
-	// Under systemd's user manager, a user owns units that are not delegated.
-	s.Must(os.MkdirAll("/run/systemd/system", 0o755))
-	t.Cleanup(func() { s.Must(os.RemoveAll("/run/systemd")) })
-	s.run("echo ran", runaway.MemoryLimit).Wait().WantRefusal("unsupported_policy")
-	s.Must(syscall.Setxattr(s.dir, "user.delegate", []byte("1"), 0))
-	report := harness.Decode[harness.Report](s.start("zuno", "debug", "sandbox", runaway.MemoryLimit).Wait())
-	if !report.Ready || !report.Capabilities.Has(t, "memory_limit") || !report.Capabilities.Has(t, "native_process_limit") {
-		t.Errorf("want a ready report that promises both limits: %+v", report)
-	}
 	s.wantGroups(0)
 }

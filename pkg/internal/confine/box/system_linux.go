@@ -17,11 +17,16 @@ import (
 
 func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 	options.Limits = p.Limits
+	if p.Confined() {
+		if err := host.Nested(); err != nil {
+			return nil, err
+		}
+	}
+	if err := client.ReadyLimits(p.Limits, p.Confined()); err != nil {
+		return nil, err
+	}
 	if !p.Confined() {
 		return startGuard(options)
-	}
-	if err := host.Nested(); err != nil {
-		return nil, err
 	}
 	return bwrap.Begin(p.EffectiveNetwork(), options)
 }

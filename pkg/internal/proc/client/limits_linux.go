@@ -22,6 +22,25 @@ type limits struct {
 	memoryBreaches, processBreaches int
 }
 
+// ReadyLimits gets this process a cgroup for the limits that need one. Call it
+// before the launch starts, which must inherit that cgroup.
+func ReadyLimits(asked policy.Limits, confined bool) error {
+	var controllers []cgroup.Controller
+	if asked.Memory > 0 {
+		controllers = append(controllers, cgroup.Memory)
+	}
+	if asked.PIDs > 0 && (!confined || !RlimitBindsSandbox()) {
+		controllers = append(controllers, cgroup.PIDs)
+	}
+	if controllers == nil {
+		return nil
+	}
+	if err := cgroup.Delegate(controllers...); err != nil {
+		return cannotLimit(asked, err)
+	}
+	return nil
+}
+
 // Limit bounds the commands to come, before [Launch.Handshake]. It returns the
 // path of their cgroup, if they need one: the default cap alone never does.
 func (l *Launch) Limit(asked policy.Limits, confined bool) (cgroupPath string, err error) {
@@ -38,16 +57,20 @@ func (l *Launch) Limit(asked policy.Limits, confined bool) (cgroupPath string, e
 	if l.limits.group, err = cgroup.Create(asked.Memory, pids); err == nil {
 		return l.limits.group.Dir.Name(), nil
 	}
+	return "", cannotLimit(asked, err)
+}
+
+func cannotLimit(asked policy.Limits, err error) error {
 	what := "memory limit (--memory)"
 	if asked.Memory == 0 {
 		what = "process limit (--pids)"
 	}
 	refusal := policy.Errorf(policy.UnsupportedPolicy, "this host cannot enforce the %s: %v", what, err).
-		Hint("start Zuno in a delegated cgroup v2, as with `systemd-run --user --scope -p Delegate=yes zuno ...`, or drop the limit")
+		Hint("drop the limit, or put that right: it takes a cgroup v2 that Zuno may manage, as a systemd login of your own or a service with Delegate=yes gives")
 	if asked.Memory == 0 {
-		return "", refusal.Hint("a confined run by a user other than root needs no cgroup for this, on Linux 5.14 or later")
+		return refusal.Hint("a confined run by a user other than root needs no cgroup for this, on Linux 5.14 or later")
 	}
-	return "", refusal
+	return refusal
 }
 
 // RlimitBindsSandbox reports whether RLIMIT_NPROC counts a sandbox's processes

@@ -3,6 +3,7 @@ package cgroup
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,10 +53,10 @@ func (d dir) write(file, value string) error {
 	return errors.Join(err, control.Close())
 }
 
-// Check says why this process cannot use a controller, or returns nil. It
-// changes nothing.
-func Check(controller Controller) error {
-	_, err := findParent(controller)
+// Check says why this process cannot use these controllers, even after
+// [Delegate], or returns nil. It changes nothing.
+func Check(controllers ...Controller) error {
+	_, err := loginToLeave(controllers)
 	return err
 }
 
@@ -77,15 +78,22 @@ func findParent(controllers ...Controller) (dir, error) {
 			return "", fmt.Errorf("the cgroup %s is not delegated to this user: %w", parent, err)
 		}
 	}
-	for _, controller := range controllers {
-		if !slices.Contains(parent.words("cgroup.controllers"), string(controller)) {
-			return "", fmt.Errorf("the cgroup %s has no %s controller", parent, controller)
-		}
+	if err := parent.offers(controllers); err != nil {
+		return "", err
 	}
 	if parent.belongsToSystemd() {
 		return "", fmt.Errorf("systemd has not delegated the cgroup %s", parent)
 	}
 	return parent, nil
+}
+
+func (d dir) offers(controllers []Controller) error {
+	for _, controller := range controllers {
+		if !slices.Contains(d.words("cgroup.controllers"), string(controller)) {
+			return fmt.Errorf("the cgroup %s has no %s controller", d, controller)
+		}
+	}
+	return nil
 }
 
 // ownCgroup returns this process's cgroup. In a container, the path that the kernel
@@ -104,27 +112,12 @@ func ownCgroup() (dir, error) {
 
 // isLimited reports whether a sibling of d would escape a limit.
 func (d dir) isLimited() bool {
-	return slices.ContainsFunc([]string{"memory.max", "memory.high", "memory.swap.max", "pids.max", "cpu.max"}, func(file string) bool {
-		value := d.words(file)
-		return len(value) > 0 && value[0] != "max"
-	})
-}
-
-// belongsToSystemd is true of a unit that can be written to but was not handed
-// over, such as a terminal's scope. systemd may take its controllers away at
-// any time, and the limits with them.
-func (d dir) belongsToSystemd() bool {
-	if unix.Access("/run/systemd/system", unix.F_OK) != nil {
-		return false
-	}
-	for _, mark := range [...]string{"user.delegate", "trusted.delegate"} {
-		if _, err := unix.Getxattr(string(d), mark, nil); err == nil {
-			return false
+	for _, limit := range inheritedLimits {
+		if d.limit(limit.file) != math.MaxUint64 {
+			return true
 		}
 	}
-	// Before version 251, systemd leaves no mark that a user can read. A unit
-	// that holds Zuno alone was made for it.
-	return len(d.words("cgroup.procs"))+len(d.child(callersLeaf).words("cgroup.procs")) > 1
+	return false
 }
 
 // enableForChildren makes controllers available to d's children.
