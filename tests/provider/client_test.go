@@ -116,7 +116,7 @@ func TestHistoryIsSentBackExactly(t *testing.T) {
 		}
 		equal(t, got, []string{
 			"system:be brief", "user:hello", "user:" + block, "user:", "user:b", "assistant:two calls",
-			"call1:" + spaced, "call2:" + broken, "tool1:ran 1", "tool2:ran 2",
+			"call1:" + spaced, `call2:{"invalid_arguments":"{\"command\": "}`, "tool1:ran 1", "tool2:ran 2",
 		})
 		equal(t, last.Tools(), []string{"shell"})
 		equal(t, last.Header.Get("Authorization"), "Bearer "+gw.Key)

@@ -59,7 +59,7 @@ const (
 // Reply answers one request.
 type Reply struct {
 	// Reasoning is the encrypted content of an item that precedes the output.
-	// Chat has none.
+	// In Chat only a [Dialect] has any.
 	Reasoning string
 	// Text is streamed a word at a time, before the calls.
 	Text  string
@@ -99,9 +99,12 @@ func Status(status int) Reply {
 type Gateway struct {
 	// URL is the API root, for options.baseURL.
 	URL string
+	// Dialect may be set before the first request.
+	Dialect Dialect
 
 	server   *httptest.Server
 	replies  []Reply
+	checks   bool
 	mu       sync.Mutex
 	requests []Request
 	events   map[Surface][]string
@@ -120,13 +123,14 @@ func New(replies ...Reply) *Gateway {
 // goes unanswered, or if a request or event does not fit the types of OpenAI's SDK.
 func Start(t testing.TB, replies ...Reply) *Gateway {
 	g := New(replies...)
+	g.checks = true
 	t.Cleanup(func() {
 		g.Close()
 		if len(g.requests) > len(replies) {
 			t.Errorf("the gateway got %d requests, but has %d replies", len(g.requests), len(replies))
 		}
 		for i, request := range g.requests {
-			if err := cmp.Or(CheckRequest(request.Surface, request.Body), request.checkOrder()); err != nil {
+			if err := cmp.Or(CheckRequest(request.Surface, g.standard(request.Body)), request.checkOrder()); err != nil {
 				t.Errorf("request %d: %v", i, err)
 			}
 		}
@@ -179,6 +183,9 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	if number < len(g.replies) {
 		reply = g.replies[number]
 	}
+	if refusal := g.refusal(request, number); refusal != "" {
+		reply = Reply{Status: http.StatusBadRequest, ErrorMessage: refusal}
+	}
 	if reply.Before != nil {
 		reply.Before(request)
 	}
@@ -193,6 +200,8 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	case reply.Status != 0 || reply.Raw != "":
 		w.WriteHeader(cmp.Or(reply.Status, http.StatusOK))
 		_, _ = io.WriteString(w, cmp.Or(reply.Raw, encode(reply.failure())))
+	case surface == Chat && g.Dialect != Plain:
+		g.Dialect.play(w, reply)
 	case surface == Chat:
 		g.play(w, r, Chat, reply, chatStream(reply))
 	default:

@@ -106,17 +106,20 @@ func (c *Client) read(body io.Reader, onText func(string)) (*Response, error) {
 	events, decoder := newEventReader(body), c.surface.decoder(onText)
 	for count := 0; ; count++ {
 		data, err := events.next()
-		if errors.Is(err, io.EOF) && count == 0 {
-			return nil, errNoEvents
+		var response *Response
+		switch {
+		case errors.Is(err, io.EOF) && count == 0:
+			err = errNoEvents
+		case errors.Is(err, io.EOF):
+			response, err = decoder.end()
+		case err == nil:
+			response, err = decoder.event(data)
 		}
-		if err != nil {
-			return nil, err
-		}
-		response, err := decoder.event(data)
 		if err != nil {
 			return nil, err
 		}
 		if response != nil {
+			response.model = c.Model
 			return response, c.dropUnusable(response)
 		}
 	}

@@ -2,11 +2,11 @@ package provider
 
 import (
 	"cmp"
+	"crypto/rand"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
-
-	"zuno/pkg/internal/run/config/providers"
 )
 
 // chat is the Chat Completions protocol.
@@ -19,12 +19,14 @@ type chatMessage struct {
 	Content *string    `json:"content,omitempty"`
 	Calls   []chatCall `json:"tool_calls,omitempty"`
 	CallID  string     `json:"tool_call_id,omitempty"`
+	thinking
 }
 
 type chatCall struct {
-	ID       string       `json:"id"`
-	Type     string       `json:"type"`
-	Function chatFunction `json:"function"`
+	ID       string          `json:"id"`
+	Type     string          `json:"type"`
+	Function chatFunction    `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type chatFunction struct {
@@ -34,18 +36,23 @@ type chatFunction struct {
 
 func (chat) path() string { return "chat/completions" }
 
-func (chat) request(m providers.Model, c *Conversation) (members any, list string, first []fragment) {
+func (chat) request(client *Client, c *Conversation) (members any, list string, first []fragment) {
+	m := client.settings
 	type tool struct {
 		Type     string   `json:"type"`
 		Function function `json:"function"`
 	}
 	request := struct {
-		Model     string          `json:"model"`
-		Stream    bool            `json:"stream"`
-		Options   map[string]bool `json:"stream_options"`
-		MaxTokens int64           `json:"max_completion_tokens,omitempty"`
-		Tools     []tool          `json:"tools,omitempty"`
+		Model               string          `json:"model"`
+		Stream              bool            `json:"stream"`
+		Options             map[string]bool `json:"stream_options"`
+		MaxTokens           int64           `json:"max_tokens,omitempty"`
+		MaxCompletionTokens int64           `json:"max_completion_tokens,omitempty"`
+		Tools               []tool          `json:"tools,omitempty"`
 	}{Model: m.Name, Stream: true, Options: map[string]bool{"include_usage": true}, MaxTokens: m.MaxTokens}
+	if client.refusesMaxTokens.Load() {
+		request.MaxTokens, request.MaxCompletionTokens = 0, m.MaxTokens
+	}
 	for _, t := range c.Tools {
 		request.Tools = append(request.Tools, tool{"function", functionOf(t)})
 	}
@@ -55,7 +62,7 @@ func (chat) request(m providers.Model, c *Conversation) (members any, list strin
 	return request, "messages", first
 }
 
-func (chat) message(m *message) []fragment {
+func (chat) message(m *message, model string) []fragment {
 	if m.result != nil {
 		return []fragment{fragmentOf(chatMessage{Role: "tool", Content: &m.result.output, CallID: m.result.callID})}
 	}
@@ -63,8 +70,19 @@ func (chat) message(m *message) []fragment {
 		return []fragment{userMessage("text", m.blocks)}
 	}
 	output, reply := Response{Items: m.output}, chatMessage{Role: "assistant"}
-	for _, call := range output.Calls() {
-		reply.Calls = append(reply.Calls, chatCall{call.ID, "function", chatFunction{call.Name, call.Arguments}})
+	if m.model == model {
+		reply.thinking = m.thinking
+	}
+	for _, item := range m.output {
+		if item.Call == nil {
+			continue
+		}
+		call := item.Call.forHistory()
+		sent := chatCall{ID: call.ID, Type: "function", Function: chatFunction{call.Name, call.Arguments}}
+		if m.model == model {
+			sent.Extra = item.extra
+		}
+		reply.Calls = append(reply.Calls, sent)
 	}
 	if text := output.Text(); text != "" {
 		reply.Content = &text
@@ -82,32 +100,48 @@ type partialCall struct {
 	index     int
 	id, name  string
 	arguments strings.Builder
+	extra     json.RawMessage
+}
+
+// callPiece is a part of a call in a stream.
+type callPiece struct {
+	Index *int
+	chatCall
+}
+
+// follows reports whether p starts a call after the one that has its index. Some
+// gateways give every call the index 0, and Gemini gives none, nor always an ID.
+func (p callPiece) follows(call *partialCall) bool {
+	if p.ID != "" && call.id != "" {
+		return p.Function.Name != "" && p.ID != call.id
+	}
+	return p.Function.Name != "" && call.name != "" && p.Index == nil
 }
 
 type chatDecoder struct {
-	onText  func(string)
-	text    strings.Builder
-	calls   map[int]*partialCall // the latest of each index
-	all     []*partialCall
-	reason  string
-	refused bool
-	usage   Usage
+	onText   func(string)
+	text     strings.Builder
+	calls    map[int]*partialCall // the latest of each index
+	all      []*partialCall
+	reason   string
+	refused  bool
+	usage    Usage
+	thinking thinkingBuilder
 }
 
 func (d *chatDecoder) event(data []byte) (*Response, error) {
 	if string(data) == endOfChat {
-		return d.finish()
+		return d.end()
 	}
 	var chunk struct {
 		Error   *apiError
 		Choices []struct {
 			Reason string `json:"finish_reason"`
+			Error  *apiError
 			Delta  struct {
 				Content, Refusal string
-				Calls            []struct {
-					Index int
-					chatCall
-				} `json:"tool_calls"`
+				Calls            []callPiece `json:"tool_calls"`
+				thinking
 			}
 		}
 		Usage *struct {
@@ -127,16 +161,23 @@ func (d *chatDecoder) event(data []byte) (*Response, error) {
 	if len(chunk.Choices) == 0 {
 		return nil, nil
 	}
+	if err := chunk.Choices[0].Error; err != nil {
+		return nil, err
+	}
 	delta := chunk.Choices[0].Delta
+	d.thinking.add(delta.thinking)
 	d.reason, d.refused = cmp.Or(chunk.Choices[0].Reason, d.reason), d.refused || delta.Refusal != ""
 	d.text.WriteString(delta.Content + delta.Refusal)
 	d.onText(delta.Content + delta.Refusal)
 	for _, piece := range delta.Calls {
-		call := d.calls[piece.Index]
-		// Some gateways give every call the index 0, so a new ID starts a call too.
-		if call == nil || piece.ID != "" && call.id != "" && piece.ID != call.id && piece.Function.Name != "" {
-			call = &partialCall{index: piece.Index}
-			d.calls[piece.Index], d.all = call, append(d.all, call)
+		index := *cmp.Or(piece.Index, new(0))
+		call := d.calls[index]
+		if call == nil || piece.follows(call) {
+			call = &partialCall{index: index}
+			d.calls[index], d.all = call, append(d.all, call)
+		}
+		if !isEmpty(piece.Extra) {
+			call.extra = piece.Extra
 		}
 		call.id, call.name = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name)
 		call.arguments.WriteString(piece.Function.Arguments)
@@ -144,8 +185,9 @@ func (d *chatDecoder) event(data []byte) (*Response, error) {
 	return nil, nil
 }
 
-func (d *chatDecoder) finish() (*Response, error) {
-	response := &Response{[]Item{{Text: d.text.String()}}, StopDone, d.usage}
+// end needs a finish_reason, but no [DONE], which some gateways leave out.
+func (d *chatDecoder) end() (*Response, error) {
+	response := &Response{Items: []Item{{Text: d.text.String()}}, Stop: StopDone, Usage: d.usage, thinking: d.thinking.whole}
 	switch {
 	case d.reason == "":
 		return nil, io.EOF
@@ -158,7 +200,8 @@ func (d *chatDecoder) finish() (*Response, error) {
 	}
 	slices.SortStableFunc(d.all, func(a, b *partialCall) int { return cmp.Compare(a.index, b.index) })
 	for _, call := range d.all {
-		response.Items = append(response.Items, Item{Call: &ToolCall{call.id, call.name, call.arguments.String()}})
+		id := cmp.Or(call.id, "call_"+rand.Text())
+		response.Items = append(response.Items, Item{Call: &ToolCall{id, call.name, call.arguments.String()}, extra: call.extra})
 	}
 	return response, nil
 }

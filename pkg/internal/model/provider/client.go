@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -57,6 +58,9 @@ type Client struct {
 	surface  surface
 	endpoint *url.URL
 	key      string
+	// refusesMaxTokens is set once the gateway has asked for max_completion_tokens,
+	// as OpenAI's newer models do. That name cannot go first: Ollama ignores it in silence.
+	refusesMaxTokens atomic.Bool
 }
 
 // New returns a client for model, which is PROVIDER/MODEL, on behalf of agent.
@@ -117,6 +121,7 @@ func (c *Client) Step(ctx context.Context, conversation *Conversation, notify fu
 	var windowEnd time.Time // the recovery window
 	var previous *failure
 	for attempt := 1; ; attempt++ {
+		usedMaxTokens := c.surface == chat{} && c.settings.MaxTokens > 0 && !c.refusesMaxTokens.Load()
 		body, err := c.encode(conversation)
 		if err != nil {
 			return nil, policy.Errorf(policy.InvalidConfig, "a tool's schema is not JSON: %v", err).Hint("remove the tool, or repair its server")
@@ -140,6 +145,10 @@ func (c *Client) Step(ctx context.Context, conversation *Conversation, notify fu
 				notify(Event{Text: text})
 			}
 			return response, nil
+		case failed.refusesMaxTokens && usedMaxTokens:
+			c.refusesMaxTokens.Store(true)
+			attempt--
+			continue
 		case !failed.retryable:
 			return nil, failed.err
 		case int64(attempt) >= c.settings.MaxAttempts:

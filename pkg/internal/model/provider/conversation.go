@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -22,6 +23,26 @@ type ToolCall struct {
 	Arguments string
 }
 
+// forHistory returns c as it can be sent back. llama.cpp and Ollama parse every
+// earlier call's arguments, and refuse the whole conversation over one that is no
+// JSON object. A model's faulty text is kept inside one, for it to learn from.
+func (c ToolCall) forHistory() ToolCall {
+	c.Name = cmp.Or(c.Name, "unnamed")
+	var members map[string]any
+	switch err := json.Unmarshal([]byte(c.Arguments), &members); {
+	case strings.TrimSpace(c.Arguments) == "":
+		c.Arguments = "{}"
+	case err != nil || members == nil:
+		c.Arguments = string(fragmentOf(map[string]string{"invalid_arguments": c.Arguments}).json)
+	case strings.Contains(strings.ToLower(c.Arguments), `\ud`):
+		// Go reads half a surrogate pair as U+FFFD, where llama.cpp fails.
+		if mended := string(fragmentOf(members).json); strings.Contains(mended, "\uFFFD") {
+			c.Arguments = mended
+		}
+	}
+	return c
+}
+
 // Reasoning is a model's encrypted thinking. It can be replayed, but not read.
 type Reasoning struct {
 	// Received is when it arrived.
@@ -37,7 +58,8 @@ type Item struct {
 	Call      *ToolCall
 	Reasoning *Reasoning
 
-	phase string // of Text, which some models want back
+	phase string          // of Text, which some models want back
+	extra json.RawMessage // of Call: Gemini's signature
 }
 
 // Stop says why a model stopped.
@@ -62,6 +84,9 @@ type Response struct {
 	Items []Item
 	Stop  Stop
 	Usage Usage
+
+	thinking thinking
+	model    string // the PROVIDER/MODEL that made it
 }
 
 // Text joins the response's text.
@@ -98,10 +123,13 @@ type message struct {
 	blocks []string
 	output []Item
 	result *toolResult
+	// These two go with output.
+	thinking thinking
+	model    string
 
 	// encoded is kept, so that a step encodes only what is new.
-	encoded []fragment
-	surface surface
+	encoded   []fragment
+	encodedBy *Client
 }
 
 type toolResult struct{ callID, output string }
@@ -114,7 +142,7 @@ func (c *Conversation) AddUser(blocks ...string) {
 // AddResponse adds a model's output. Each of its calls needs a result before
 // the next step, also one that was refused or cancelled.
 func (c *Conversation) AddResponse(r *Response) {
-	c.messages = append(c.messages, &message{output: slices.Clone(r.Items)})
+	c.messages = append(c.messages, &message{output: slices.Clone(r.Items), thinking: r.thinking, model: r.model})
 }
 
 // AddResult adds the outcome of the tool call with this ID.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ type failure struct {
 	err        *policy.Error
 	retryable  bool
 	retryAfter string // the header
+	// refusesMaxTokens means that the gateway wants the output cap under its newer name.
+	refusesMaxTokens bool
 }
 
 func (f *failure) Error() string { return f.err.Error() }
@@ -34,7 +37,11 @@ type malformed string
 func (m malformed) Error() string { return string(m) }
 
 // apiError is a gateway's own account of a failure.
-type apiError struct{ code, kind, message string }
+type apiError struct {
+	code, kind, message string
+	// status is a code that is an HTTP status. In mid-stream there is no other.
+	status int
+}
 
 func (e *apiError) Error() string { return e.message }
 
@@ -46,15 +53,36 @@ func (e *apiError) UnmarshalJSON(data []byte) error {
 	var fields struct {
 		Code          any
 		Type, Message string
+		Metadata      struct{ Raw json.RawMessage }
 	}
 	err := json.Unmarshal(data, &fields)
-	e.code, _ = fields.Code.(string)
 	e.kind, e.message = fields.Type, fields.Message
+	if fields.Code != nil {
+		e.code = fmt.Sprint(fields.Code)
+	}
+	if number, _ := strconv.Atoi(e.code); number >= 400 && number < 600 {
+		e.status = number
+	}
+	// OpenRouter's own message says only that a provider failed. This is what that one said.
+	if raw := fields.Metadata.Raw; !isEmpty(raw) && len(raw) <= maxErrorBody {
+		text := string(raw)
+		_ = json.Unmarshal(raw, &text) // if it is no string, it stays as it is
+		upstream := errorIn([]byte(text))
+		e.message, e.kind = e.message+": "+upstream.message, cmp.Or(e.kind, upstream.kind)
+		if upstream.status == 0 {
+			e.code = cmp.Or(upstream.code, e.code)
+		}
+	}
 	return err
 }
 
 // errorIn reads an error that is nested under "error", or flat, or plain text.
+// Gemini puts a list around it.
 func errorIn(data []byte) *apiError {
+	var list []json.RawMessage
+	if json.Unmarshal(data, &list) == nil && len(list) == 1 {
+		data = list[0]
+	}
 	var nested struct{ Error *apiError }
 	if json.Unmarshal(data, &nested) == nil && nested.Error != nil {
 		return nested.Error
@@ -67,6 +95,23 @@ func errorIn(data []byte) *apiError {
 }
 
 func (e *apiError) is(name string) bool { return e.code == name || e.kind == name }
+
+// says looks for phrases in lower case, where a service has no code for a failure.
+func (e *apiError) says(phrases ...string) bool {
+	message := strings.ToLower(e.message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
+func (e *apiError) isFullContext() bool {
+	return e.is(string(policy.ContextLengthExceeded)) || e.is("exceed_context_size_error") || e.says(
+		"maximum context length",               // DeepSeek, OpenRouter, vLLM
+		"exceeds the context window",           // OpenAI
+		"available context size",               // llama.cpp
+		"exceeds the context length",           // Ollama
+		"exceeds the maximum number of tokens", // Gemini
+		"prompt is too long",                   // Anthropic
+	)
+}
 
 // shortestKey tells a key in a URL's query from a value such as the 1 of v=1.
 const shortestKey = 8
@@ -162,25 +207,34 @@ func (c *Client) statusFailure(reply *http.Response, body []byte) *failure {
 
 // classify decides what a gateway's error means. The status is 0 in mid-stream.
 func (c *Client) classify(status int, what string, e *apiError) *failure {
-	if said := c.quote(cmp.Or(e.message, e.code)); said != "" {
+	if e.code != "" && e.code != strconv.Itoa(status) {
+		what += " (" + c.quote(e.code) + ")"
+	}
+	if said := c.quote(e.message); said != "" {
 		what += ": " + said
 	}
-	code, retryable, hint := policy.ProviderRejected, false, "check the model's name; "+c.addressHint()
+	status = cmp.Or(status, e.status)
+	code, retryable, hint := policy.ProviderRejected, false, "the gateway's log may say more; check "+c.setting("surface")+" and "+c.setting("options")
 	switch projection := string(policy.UnsupportedContentBlockProjection); {
 	case e.is(projection) || strings.Contains(e.message, projection):
 		code, hint = policy.UnsupportedContentBlockProjection, "Zuno never reorders or joins a prompt's blocks: send a single block, or upgrade the gateway"
-	case e.is(string(policy.ContextLengthExceeded)) || strings.Contains(e.message, "maximum context length") || status == http.StatusRequestEntityTooLarge:
+	case e.isFullContext() || status == http.StatusRequestEntityTooLarge:
 		code, hint = policy.ContextLengthExceeded, "start a new conversation with a smaller task, or choose a model with a larger context"
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || e.says("api key not valid"):
 		code, hint = policy.ProviderUnauthorized, c.keyHint()
 	case e.is("invalid_encrypted_content"):
 		hint = "start a new conversation, and set " + c.setting("options.reasoningReplayMaxAge") + " to no more than the time for which the gateway accepts sealed reasoning"
-	case e.is("insufficient_quota"):
+	case e.is("insufficient_quota") || status == http.StatusPaymentRequired:
 		hint = "check the account's quota and billing"
 	case status == http.StatusTooManyRequests || e.is("rate_limit_exceeded"):
 		code, retryable, hint = policy.ProviderRateLimited, true, "try again later"
 	case status >= 500 || status == http.StatusRequestTimeout || status == 0 && !e.is("invalid_request_error") && !strings.HasPrefix(e.code, "invalid_"):
 		code, retryable, hint = policy.ProviderFailed, true, "try again later, and see the gateway's log or status page"
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || e.is("model_not_found") || e.says("model not exist", "not a valid model"):
+		hint = "check the model's name; " + c.addressHint()
 	}
-	return &failure{err: c.fail(code, "%s", what).Hint("%s", hint), retryable: retryable}
+	return &failure{
+		err: c.fail(code, "%s", what).Hint("%s", hint), retryable: retryable,
+		refusesMaxTokens: code == policy.ProviderRejected && e.says("max_completion_tokens"),
+	}
 }

@@ -3,8 +3,7 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
-
-	"zuno/pkg/internal/run/config/providers"
+	"io"
 )
 
 // responses is the Responses protocol.
@@ -12,7 +11,8 @@ type responses struct{}
 
 func (responses) path() string { return "responses" }
 
-func (responses) request(m providers.Model, c *Conversation) (any, string, []fragment) {
+func (responses) request(client *Client, c *Conversation) (any, string, []fragment) {
+	m := client.settings
 	type tool struct {
 		Type string `json:"type"`
 		function
@@ -36,7 +36,7 @@ func (responses) request(m providers.Model, c *Conversation) (any, string, []fra
 	return request, "input", nil
 }
 
-func (responses) message(m *message) (fragments []fragment) {
+func (responses) message(m *message, _ string) (fragments []fragment) {
 	type object map[string]string
 	if m.result != nil {
 		return []fragment{fragmentOf(object{"type": "function_call_output", "call_id": m.result.callID, "output": m.result.output})}
@@ -45,10 +45,11 @@ func (responses) message(m *message) (fragments []fragment) {
 		return []fragment{userMessage("input_text", m.blocks)}
 	}
 	for _, item := range m.output {
-		switch call := item.Call; {
+		switch {
 		case item.Reasoning != nil:
 			fragments = append(fragments, fragment{item.Reasoning.item, item.Reasoning})
-		case call != nil:
+		case item.Call != nil:
+			call := item.Call.forHistory()
 			fragments = append(fragments, fragmentOf(object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments}))
 		default:
 			text := object{"role": "assistant", "content": item.Text}
@@ -97,6 +98,9 @@ func (d *responsesDecoder) event(data []byte) (*Response, error) {
 	}
 	return nil, nil
 }
+
+// end is always too early, since a terminal event would have given the response.
+func (*responsesDecoder) end() (*Response, error) { return nil, io.EOF }
 
 func (d *responsesDecoder) add(raw json.RawMessage) error {
 	var item struct {
@@ -148,7 +152,7 @@ func (d *responsesDecoder) finish(kind string, raw json.RawMessage) (*Response, 
 			}
 		}
 	}
-	response := &Response{d.items, StopDone, Usage{final.Usage.Input, final.Usage.Output}}
+	response := &Response{Items: d.items, Stop: StopDone, Usage: Usage{final.Usage.Input, final.Usage.Output}}
 	switch reason := final.Incomplete.Reason; {
 	case d.refused || reason == "content_filter":
 		response.Stop = StopRefused

@@ -3,8 +3,6 @@ package provider
 import (
 	"bytes"
 	"encoding/json"
-
-	"zuno/pkg/internal/run/config/providers"
 )
 
 // surface is a protocol.
@@ -12,8 +10,9 @@ type surface interface {
 	path() string
 	// request returns a request's members, but for the list of messages, whose
 	// name it gives, and which starts with first.
-	request(providers.Model, *Conversation) (members any, list string, first []fragment)
-	message(*message) []fragment
+	request(*Client, *Conversation) (members any, list string, first []fragment)
+	// message encodes m for a PROVIDER/MODEL.
+	message(m *message, model string) []fragment
 	decoder(onText func(string)) decoder
 }
 
@@ -21,6 +20,8 @@ type surface interface {
 type decoder interface {
 	// event returns the response once it is complete.
 	event(data []byte) (*Response, error)
+	// end returns the response of a stream that ended in good order, or [io.EOF].
+	end() (*Response, error)
 }
 
 // fragment is an element of a request's list of messages.
@@ -67,14 +68,14 @@ func decode(data []byte, into any) error {
 
 // encode splices the messages in as they are: the JSON encoder would scan them all again.
 func (c *Client) encode(conversation *Conversation) ([]byte, error) {
-	members, list, fragments := c.surface.request(c.settings, conversation)
+	members, list, fragments := c.surface.request(c, conversation)
 	head, err := json.Marshal(members)
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range conversation.messages {
-		if m.surface != c.surface {
-			m.encoded, m.surface = c.surface.message(m), c.surface
+		if m.encodedBy != c {
+			m.encoded, m.encodedBy = c.surface.message(m, c.Model), c
 		}
 		fragments = append(fragments, m.encoded...)
 	}

@@ -169,7 +169,7 @@ func (r foreignResult) text() string {
 func (c *client) call(ctx context.Context, name string, arguments json.RawMessage) tools.Result {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	result, err := jsonrpc.Call[foreignResult](ctx, c.peer, methodCallTool, callParams{name, arguments})
+	result, err := jsonrpc.Call[foreignResult](ctx, c.peer, methodCallTool, callParams{Name: name, Arguments: arguments})
 	if err != nil {
 		return tools.Result{Text: "zuno: the MCP server gave no result: " + c.describeFailure(ctx, err, callTimeout).Error(), Failed: true}
 	}

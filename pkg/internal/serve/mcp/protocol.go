@@ -18,6 +18,7 @@ const (
 	methodListTools   = "tools/list"
 	methodCallTool    = "tools/call"
 	methodCancelled   = "notifications/cancelled"
+	methodProgress    = "notifications/progress"
 	methodElicit      = "elicitation/create"
 )
 
@@ -76,6 +77,9 @@ type annotations struct {
 type callParams struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Meta      struct {
+		ProgressToken jsonrpc.ID `json:"progressToken"`
+	} `json:"_meta,omitzero"`
 }
 
 type callResult struct {

@@ -67,6 +67,7 @@ func (s *server) call(ctx context.Context, params callParams) (callResult, error
 	if !slices.ContainsFunc(s.list.Tools, func(t tool) bool { return t.Name == params.Name }) {
 		return callResult{}, jsonrpc.Errorf(jsonrpc.InvalidParams, "this agent has no tool %.100q; tools/list names those that it has", params.Name)
 	}
+	defer s.reportProgress(params.Meta.ProgressToken)()
 	result := tools.Box{Runner: s.commands, Conversation: s.conversation.Load()}.Call(ctx, params.Name, params.Arguments)
 	if errors.Is(context.Cause(ctx), jsonrpc.ErrCancelled) {
 		return callResult{}, jsonrpc.ErrNoReply
