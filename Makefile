@@ -8,6 +8,7 @@
 # make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
 #                `make test`. docs/platforms.md lists its parts
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
+# make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
 # make test-windows   the Windows programs, under Wine; not part of `make test`
 # make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
 #                `make test`. PARTS chooses among them, and .ci/stress lists its settings
@@ -140,6 +141,12 @@ test-vm-no-landlock:
 
 test-vm-arm64:
 	$(GUEST) -a arm64 -l 2 -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
+
+.PHONY: test-mcp-typescript
+test-mcp-typescript:
+	@.ci/need bwrap node npm
+	npm install --prefix .cache/mcp-sdk --ignore-scripts --no-audit --no-fund @modelcontextprotocol/sdk@1.32.3
+	NODE_MODULES='$(CURDIR)/.cache/mcp-sdk/node_modules' go test -count=1 -tags typescript ./tests/mcp/typescript
 
 .PHONY: test-containers
 test-containers:

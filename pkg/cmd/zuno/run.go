@@ -22,10 +22,10 @@ const runUsage = `Usage: zuno run [flags] -- COMMAND [ARG...]
        zuno run [flags] --prompt TEXT
 
 Run a command in the sandbox, with its arguments, stdio, signals and exit code
-unchanged. A script runs in $SHELL if that is sh, bash, dash or zsh, and
-otherwise in /bin/sh; NAME and ARG become $0, $1 and so on. With -c, "run" may
-be left out, so zuno can stand in as a SHELL. With --prompt, a model works on
-TEXT, and its commands run in the sandbox.`
+unchanged. A script runs in $SHELL if that is sh, bash, dash or zsh, in bash
+if it is zuno, and otherwise in /bin/sh; NAME and ARG become $0, $1 and so on.
+With -c, "run" may be left out, so zuno can stand in as a SHELL. With --prompt,
+a model works on TEXT, and its commands run in the sandbox.`
 
 // As in a shell, -c is a switch, and the script is the first operand.
 const (

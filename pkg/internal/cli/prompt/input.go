@@ -12,12 +12,13 @@ import (
 	"golang.org/x/term"
 
 	"zuno/pkg/internal/confine/box"
+	"zuno/pkg/internal/run/gate"
 )
 
 const (
 	// maxTyped is where package term starts to drop keys silently.
 	maxTyped = 4096
-	maxPiped = 128 << 10
+	maxPiped = gate.MaxScriptBytes
 
 	ctrlC = 0x03
 )

@@ -10,10 +10,10 @@ import (
 	"zuno/pkg/internal/run/runner"
 )
 
-// wrapper runs the line in $1, and then writes the working directory to
+// wrapper runs the line that its arguments make up, and then writes the working directory to
 // descriptor 3, which the line does not get. The traps wait for a program that
 // takes Ctrl-C itself, such as a debugger, and then end the line.
-const wrapper = `trap 'exit' INT QUIT; zuno_line=$1; shift; eval "$zuno_line" 3>&-; zuno_status=$?; printf %s "$PWD" >&3; exit $zuno_status`
+const wrapper = `trap 'exit' INT QUIT; zuno_line=; for zuno_piece do zuno_line=$zuno_line$zuno_piece; shift; done; eval "$zuno_line" 3>&-; zuno_status=$?; printf %s "$PWD" >&3; exit $zuno_status`
 
 const maxPath = 4096
 
@@ -25,7 +25,7 @@ func requestFor(line string) (request runner.Request, finalDir func() string, er
 	}
 	request.ExtraFiles = []*os.File{writer}
 	request.Program = runner.Script{Text: line, Wrap: func(shell, text string) []string {
-		return []string{shell, "-c", wrapper, filepath.Base(shell), text}
+		return append([]string{shell, "-c", wrapper, filepath.Base(shell)}, runner.Pieces(text)...)
 	}}
 	return request, func() string {
 		defer reader.Close()

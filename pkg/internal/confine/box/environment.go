@@ -10,6 +10,7 @@ import (
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
@@ -36,6 +37,21 @@ func (in *instance) environmentFor(p plan.Plan) []string {
 		env.cache.Seed(home.Visits(p.Dir(), p.Args())...)
 	}
 	return env.entries
+}
+
+// Environment returns the variables that a plan's command would get, and starts
+// nothing. If no sandbox can be laid out, they are the plan's.
+func Environment(p plan.Plan) []string {
+	gateway, err := proxy.NewGateway(p.Policy())
+	if err != nil {
+		return p.Env()
+	}
+	in := &instance{policy: p.Policy(), gateway: gateway}
+	if in.layout, err = layout.Open(in.policy, layout.Command{Dir: p.Dir(), Env: p.Env()}); err != nil {
+		return p.Env()
+	}
+	defer in.layout.Cache.Close()
+	return in.newEnvironment(p.Env(), p.Dir()).entries
 }
 
 // newEnvironment is the one place where Zuno sets a command's variables.

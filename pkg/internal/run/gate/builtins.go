@@ -25,7 +25,7 @@ func (r *reader) builtin(name string, args []argv.Field, in trace.Input) {
 		r.nested(strings.TrimPrefix(argv.Joined(args), "-- "), in)
 	case ".", "source":
 		r.source(argv.ScanLeading(args, "").Operand(0), in)
-		r.Opaque = true
+		r.MaySetAny()
 	case "trap":
 		if a := argv.ScanLeading(args, ""); len(a.Operands) > 1 {
 			r.Deferred(func() { r.nested(a.Operand(0), trace.Input{}) })
@@ -45,49 +45,5 @@ func (r *reader) builtin(name string, args []argv.Field, in trace.Input) {
 		r.exits++
 	default:
 		r.setVariables(name, args, in)
-	}
-}
-
-// setVariables follows the builtins that assign.
-func (r *reader) setVariables(name string, args []argv.Field, in trace.Input) {
-	switch name {
-	case "export", "local", "declare", "typeset", "readonly":
-		for _, arg := range argv.ScanLeading(args, "").Operands {
-			if variable, value, ok := strings.Cut(arg.Text, "="); ok {
-				r.Export(variable, value)
-			}
-		}
-	case "unset":
-		for _, arg := range argv.ScanLeading(args, "").Operands {
-			r.Assign(arg.Text)
-		}
-	case "read", "mapfile", "readarray", "getopts", "let":
-		a := argv.ScanLeading(args, "-d -n -N -p -t -u -i")
-		value := argv.Unknown
-		if line, _, _ := strings.Cut(in.Text, "\n"); in.Fed && name == "read" && len(a.Operands) == 1 {
-			value = asValues([]argv.Field{argv.Printed(line)})[0]
-		}
-		for _, arg := range a.Operands {
-			variable, _, _ := strings.Cut(arg.Text, "=")
-			r.Assign(variable, value)
-		}
-	case "printf":
-		if variable, ok := argv.ScanLeading(args, "-v").Value("-v"); ok {
-			r.Assign(variable.Text, argv.Unknown)
-		}
-	case "set":
-		a := argv.ScanLeading(args, "-o")
-		if name, _ := a.Value("-o"); a.Has("-u") || name.Text == "nounset" {
-			r.Opaque = true // an unset variable ends the script
-		}
-		if len(a.Operands) > 0 && !strings.HasPrefix(a.Operand(0), "+") {
-			r.Set(trace.ArgsVariable, asValues(a.Operands)...)
-		}
-	case "shift":
-		if old := r.Get(trace.ArgsVariable); len(args) == 0 && len(old) > 1 {
-			r.Set(trace.ArgsVariable, old[1:]...)
-		} else {
-			r.Set(trace.ArgsVariable, argv.Unknown)
-		}
 	}
 }

@@ -126,6 +126,7 @@ func TestExplosiveScriptsEndAndHideNothing(t *testing.T) {
 		repeat("eval ", 5000) + ":",
 		repeat("env ", 20000) + ":",
 		repeat("cd a;", 20000) + ":",
+		": $((" + repeat("a[", 50000) + "))",
 		"f(){ :; };" + repeat("g(){ f;f;f; }; f(){ g;g;g; };", 500) + "f",
 		"echo " + repeat("a ", 10000) + "| xargs -I a echo " + repeat("a", 10000),
 		"find " + repeat("a ", 10000) + repeat("-delete ", 10000),

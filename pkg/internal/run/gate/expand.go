@@ -84,7 +84,9 @@ func (r *reader) flatten(word shellparse.Word) string {
 			b.WriteString(substitutedFile)
 		case shellparse.Arithmetic, shellparse.Array:
 			r.SideEffects = true // arithmetic evaluates the text of variables
-			r.expand(part.Words...)
+			if words := r.expand(part.Words...); part.Kind == shellparse.Arithmetic {
+				r.calculate(argv.Joined(words))
+			}
 			b.WriteString(argv.Unknown)
 		}
 	}

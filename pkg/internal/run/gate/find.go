@@ -18,7 +18,7 @@ func (r *reader) find(args []argv.Field) string {
 	if count < 0 {
 		count = len(args)
 	}
-	roots, picks := args[:count], false
+	roots, picks, deletes := args[:count], false, false
 	if count == 0 {
 		roots = []argv.Field{{Text: "."}}
 	}
@@ -36,7 +36,7 @@ func (r *reader) find(args []argv.Field) string {
 		switch text := args[i].Text; text {
 		case "-delete":
 			r.CheckWipe("find -delete", "wipe", trace.WholeTree, found()...)
-			r.MarkDestructive("find", args)
+			deletes = true
 		case "-exec", "-execdir", "-ok", "-okdir":
 			start := i + 1
 			for i++; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
@@ -56,6 +56,9 @@ func (r *reader) find(args []argv.Field) string {
 		default:
 			picks = picks || !argv.OneOf(text, "-depth -xdev -mount -follow -noleaf -print -print0 -ls -true -a -and ! -not ( )")
 		}
+	}
+	if deletes {
+		r.MarkDestructive("find", args)
 	}
 	return strings.Join(argv.Texts(found()), "\n") + "\n"
 }

@@ -26,6 +26,9 @@ type Command struct {
 	Script string
 	Dir    string   // absolute starting directory
 	Env    []string // the command's own, for HOME, PATH, TMPDIR and GIT_*
+	// FinalEnv, if set, returns Env with the variables that the sandbox adds. It is
+	// slow, so it is called only for a variable that Env leaves unset or empty.
+	FinalEnv func() []string
 	// Overrides are the entries of Env that the command's author chose.
 	Overrides []string
 	// Bash means that Script runs in bash. Otherwise it is also read as dash would.

@@ -38,9 +38,9 @@ func (j *judgement) applyMode() error {
 }
 
 func (j *judgement) whyDestructive() string {
-	switch {
-	case j.Destruction != "":
-		return argv.Quote(j.Destruction) + " destroys data"
+	switch destruction := j.firstDestruction(); {
+	case destruction != "":
+		return argv.Quote(destruction) + " destroys data"
 	case j.Incomplete != "":
 		return j.Incomplete + ", so it may destroy data"
 	}

@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -90,6 +91,48 @@ func TestModes(t *testing.T) {
 		expect(t, c.s, c.destructive, "rm -rf build", "git reset --hard", "git push -f", "find . -name x -delete", "dd of=x")
 	}
 	expect(t, Situation{Client: true}, "destructive", "$(pick)", "echo 'unclosed", "pick | sh", "echo > /etc/passwd")
+}
+
+func TestRemovingNamedFilesIsNotDestructive(t *testing.T) {
+	named := []string{"touch junk && rm junk", "rm -f a b/c", "f=junk; rm -- $f", "unlink a", "for f in a b; do rm $f; done", "rm -- -r", "sh -c 'rm a'"}
+	expect(t, Situation{Client: true}, "runs", named...)
+	expect(t, Situation{Client: true, Outcome: decide.Outcome{Kind: decide.TrustedNative}}, "destructive+unconfined", named...)
+	expect(t, Situation{Client: true}, "destructive", "rm *", "rm a -R", "rm --rec a", "rm $(ls)", "ls | xargs rm", "find . -type f -exec rm {} +",
+		"for f in *; do rm $f; done", "rm a; rm -r b", "rm a; git reset --hard", "shred a", "rm a; $(pick)")
+
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(dir+"/file", nil, 0o600), os.Mkdir(dir+"/dir", 0o700), os.Symlink("dir", dir+"/link")); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]string{
+		"rm -rf file link && make": "runs", "rm -rf file dir": "destructive", "rm -rf link/": "destructive",
+		"rm file; mv dir file; rm -rf file": "destructive", "rm -rf /etc/passwd": "destructive",
+	} {
+		if got := outcome(Judge(Command{Script: text, Dir: dir}, Situation{Client: true, Workspace: dir})); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestAnAllowRuleThatNamesTheProgramAnswers(t *testing.T) {
+	for _, c := range []struct{ rules, script, want string }{
+		{"rm *=allow", "rm -rf build *.o", "runs"},
+		{"rm *=allow", "ls | xargs /bin/rm -r", "runs"},
+		{"rm *=allow,*=allow", "rm -rf build", "runs"},
+		{"git reset *=allow,find *=allow", "git reset --hard; find . -exec ls {} + -delete", "runs"},
+		{"rm -rf build=allow,*=allow", "rm -rf build; rm -rf src", "destructive"},
+		{"r*=allow,*build=allow", "rm -rf build", "destructive"},
+		{"sudo *=allow,find *=allow", "sudo find . -exec rm -r {} +", "destructive"},
+		{"rm *=allow", "rm -rf build; git reset --hard", "destructive"},
+		{"rm *=allow", "PATH=.; rm -rf build", "destructive"},
+		{"rm *=allow", "rm -rf build; $(pick)", "destructive"},
+		{"rm *=allow,rm -rf *=ask", "rm -rf build", "rule+destructive"},
+		{"rm *=allow", "rm -rf ~", "catastrophic_command"},
+	} {
+		expect(t, Situation{Client: true, Rules: shellRules(c.rules).Rules}, c.want, c.script)
+	}
+	strict := Situation{Client: true, Rules: shellRules("rm *=allow").Rules, Outcome: decide.Outcome{Permission: decide.Strict}}
+	expect(t, strict, "strict", "rm -rf build", "rm a")
 }
 
 func TestReadOnlyAgentWithoutASandbox(t *testing.T) {

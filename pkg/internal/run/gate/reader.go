@@ -32,6 +32,7 @@ func read(c Command, hidden func(string) bool) *trace.Findings {
 		size += len(arg)
 	}
 	r := &reader{State: trace.New(c.Dir, c.Env, size, hidden), bash: c.Bash}
+	r.FinalEnv = c.FinalEnv
 	r.windowsShells = winshell.Reader{State: r.State, Run: r.run}
 	if c.Windows {
 		r.windowsShells.Start(c.Dir)
@@ -99,7 +100,7 @@ func (r *reader) nested(text string, in trace.Input) string {
 		r.MarkIncomplete(trace.ComputedScript)
 	}
 	if !argv.Known(text) {
-		defer func() { r.Opaque = true }()
+		defer r.MaySetAny()
 	}
 	if !r.Spend(len(text)) {
 		r.MarkIncomplete("it is too involved to follow")

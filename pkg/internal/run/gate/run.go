@@ -27,7 +27,8 @@ func (r *reader) run(args []argv.Field, in trace.Input) string {
 	if c.Program = path.Base(args[0].Text); c.Windows {
 		c.Program = winshell.ProgramName(args[0].Text, c.Syntax)
 	}
-	r.Calls = append(r.Calls, c)
+	defer func(outer int) { r.Current = outer }(r.Current)
+	r.Calls, r.Current = append(r.Calls, c), index
 	if name := args[0]; !argv.Known(name.Text) || name.Pattern != "" || strings.HasPrefix(name.Text, "=") {
 		r.MarkIncomplete(trace.ComputedName) // zsh looks =NAME up on PATH
 		r.runUnnamed(args[1:], in)

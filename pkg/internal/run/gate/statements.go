@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -70,7 +71,11 @@ func (r *reader) command(c *shellparse.Command, in trace.Input) string {
 		return r.simple(c, in)
 	case shellparse.Group:
 		return r.list(slices.Concat(c.Bodies...), in) // an unfinished command may have no body
-	case shellparse.Subshell, shellparse.Coproc:
+	case shellparse.Coproc:
+		r.Set(cmp.Or(c.Name, "COPROC"), argv.Unknown)
+		r.Set(cmp.Or(c.Name, "COPROC")+"_PID", argv.Unknown)
+		fallthrough
+	case shellparse.Subshell:
 		return r.subshell(slices.Concat(c.Bodies...), in)
 	case shellparse.Function:
 		r.define(c)
@@ -134,6 +139,9 @@ func (r *reader) loop(c *shellparse.Command, in trace.Input) {
 }
 
 func (r *reader) redirect(redirect *shellparse.Redirect, in trace.Input) trace.Input {
+	if name, ok := strings.CutPrefix(redirect.Descriptor, "{"); ok { // the shell picks a number
+		r.Assign(strings.TrimSuffix(name, "}"), argv.Unknown)
+	}
 	if redirect.Op == shellparse.HereDoc || redirect.Op == shellparse.HereString {
 		return trace.Input{Text: r.expandWhole(redirect.Target) + "\n", Fed: true}
 	}
@@ -164,12 +172,12 @@ func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 	if len(c.Words) > 0 {
 		name, _ = c.Words[0].Literal()
 	}
-	switch name {
-	case "[", "test", "[[":
+	switch {
+	case argv.OneOf(name, "[ test [["):
 		args = r.expandTest(c.Words)
-	case "export", "local", "declare", "typeset", "readonly":
-		for _, word := range c.Words { // their assignments are not split
-			args = append(args, argv.Field{Text: r.expandDeclaration(word)})
+	case argv.OneOf(name, declarers):
+		for _, word := range c.Words {
+			args = append(args, r.expandDeclaration(word)...)
 		}
 	default:
 		args, plain = r.expandCall(c.Words)
@@ -192,7 +200,11 @@ func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 		return ""
 	}
 	if len(c.Assigns) > 0 && name != "eval" {
-		defer func() { r.Undo(mark); r.Shadowed = redirected }()
+		// The assignments are for this command alone, but what it sets stays, as in IFS= read x.
+		defer func(assigned int, shadowed bool) {
+			r.UndoBetween(mark, assigned)
+			r.Shadowed = redirected || r.Shadowed && !shadowed
+		}(r.Mark(), r.Shadowed)
 	}
 	out := r.run(args, in)
 	if body := r.functions[args[0].Text]; body != nil {

@@ -1,18 +1,24 @@
 package gate
 
 import (
+	"slices"
 	"strings"
 
 	"zuno/pkg/internal/run/gate/argv"
 	"zuno/pkg/internal/text/shellparse"
 )
 
-func (r *reader) expandDeclaration(word shellparse.Word) string {
+// expandDeclaration expands an operand of export or its kin. One that is written
+// as an assignment is not split.
+func (r *reader) expandDeclaration(word shellparse.Word) []argv.Field {
+	if !slices.ContainsFunc(word, func(p shellparse.Part) bool { return p.Kind == shellparse.Literal && strings.Contains(p.Text, "=") }) {
+		return r.expand(word)
+	}
 	text := r.expandWhole(word)
 	if name, value, ok := strings.Cut(text, "=~"); ok && !word[0].Quoted && strings.Contains(word[0].Text, "=~") {
-		return name + "=" + unmark(r.tilde("~"+argv.Escape(value, argv.Special)), false).Text
+		text = name + "=" + unmark(r.tilde("~"+argv.Escape(value, argv.Special)), false).Text
 	}
-	return text
+	return []argv.Field{{Text: text}}
 }
 
 func (r *reader) assignment(a shellparse.Assign, exported bool) {

@@ -88,7 +88,11 @@ func (r *reader) unwrap(w *wrapper, a argv.Arguments, in trace.Input) string {
 		return r.nested(script, in)
 	}
 	for w.assigns && len(command) > 0 {
-		if name, value, ok := strings.Cut(command[0].Text, "="); ok {
+		name, value, ok := strings.Cut(command[0].Text, "=")
+		if !argv.Known(name) { // as in env $(cat .env) COMMAND
+			r.MaySetAny()
+		}
+		if ok {
 			r.Export(name, value)
 		} else if name != "-" {
 			break

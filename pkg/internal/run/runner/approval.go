@@ -98,6 +98,8 @@ func nobodyToAsk(question gate.Question) error {
 	switch question.Reason {
 	case gate.ReasonRule, gate.ReasonGit:
 		refusal = refusal.Hint("--auto answers a rule's question; `zuno debug permissions` shows the rules")
+	case gate.ReasonDestructive:
+		refusal = refusal.Hint("in a sandbox, removing files by name needs no approval, and nor does a program that an allow rule names")
 	case gate.ReasonStrict:
 		refusal = refusal.Hint("`zuno debug permissions` shows which layer set the strict mode")
 	default:

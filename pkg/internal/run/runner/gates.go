@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/plan"
@@ -81,6 +82,9 @@ func (r *Runner) judge(c *command, p commandPlan) (gate.Verdict, error) {
 // that the command's author chose.
 func (r *Runner) gateCommand(p plan.Plan, script string, overrides []string) gate.Command {
 	command := gate.Command{Script: script, Dir: p.Dir(), Env: p.Env(), Overrides: overrides, Windows: r.goos == "windows"}
+	if p.Policy().Confined() {
+		command.FinalEnv = sync.OnceValue(func() []string { return box.Environment(p) })
+	}
 	if args := p.Args(); script == "" {
 		command.Args = args
 	} else {

@@ -2,6 +2,9 @@ package runner
 
 import (
 	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/run/gate"
@@ -78,11 +81,19 @@ func (s Script) spell() spelling {
 	if s.Errexit {
 		options = append(options, "-e")
 	}
-	wrap := s.Wrap
-	if wrap == nil {
-		wrap = ScriptArgs
+	var args []string
+	switch params := s.Params; {
+	case s.Wrap != nil:
+		args = append(s.Wrap(shell, s.Text), params...)
+	case len(s.Text) > maxArgument && len(s.Text) <= gate.MaxScriptBytes && gate.SyntaxOf(shell) == gate.Sh:
+		if len(params) == 0 {
+			params = []string{shell}
+		}
+		args = append(longScriptArgs(shell, s.Text, params[0]), params[1:]...)
+	default:
+		args = append(ScriptArgs(shell, s.Text), params...)
 	}
-	args := append(slices.Insert(wrap(shell, s.Text), 1, options...), s.Params...)
+	args = slices.Insert(args, 1, options...)
 	// The text alone would not show a profile or the parameters.
 	if s.Login || len(s.Params) > 0 || s.Text == "" {
 		return Argv(args).spell()
@@ -100,4 +111,32 @@ func ScriptArgs(shell, text string) []string {
 	default:
 		return []string{shell, "-c", "--", text}
 	}
+}
+
+// maxArgument is the most that Linux passes as one argument.
+const maxArgument = 128<<10 - 1
+
+// Pieces cuts text into arguments, for a shell to join. No character is split.
+func Pieces(text string) (pieces []string) {
+	for len(text) > maxArgument {
+		end := maxArgument
+		for end > maxArgument-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		pieces, text = append(pieces, text[:end]), text[end:]
+	}
+	return append(pieces, text)
+}
+
+// longScriptArgs is [ScriptArgs] for text that is too long for one argument, with
+// name as $0. The shell joins the pieces and drops them from its parameters.
+// That takes no file, descriptor or variable, and leaves the lines' numbers alone.
+func longScriptArgs(shell, text, name string) []string {
+	pieces := Pieces(text)
+	var joined strings.Builder
+	for i := range pieces {
+		joined.WriteString("${" + strconv.Itoa(i+1) + "}")
+	}
+	joiner := `eval "shift ` + strconv.Itoa(len(pieces)) + ";" + joined.String() + `"`
+	return append([]string{shell, "-c", "--", joiner, name}, pieces...)
 }

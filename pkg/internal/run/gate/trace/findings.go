@@ -3,17 +3,16 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"zuno/pkg/internal/run/gate/argv"
 )
 
 // Findings are what reading a command turned up.
 type Findings struct {
-	Calls []Call
+	Calls        []Call
+	Destructions []Destruction
 	// Each of these describes the first of its kind, or is "".
 	Catastrophe string
-	Destruction string
 	Incomplete  string // why there may be commands that are not in Calls
 	HiddenPath  string
 	// Overwritten are the paths that redirections truncate.
@@ -22,6 +21,14 @@ type Findings struct {
 	SideEffects bool
 	// Plain means simple commands and literal words, and nothing else but a message for Git.
 	Plain bool
+}
+
+// A Destruction is a program that destroys data, with its arguments.
+type Destruction struct {
+	Program string
+	Args    []argv.Field
+	// Call is the index of the call that it was found in, or -1.
+	Call int
 }
 
 // A Call is one simple command. A wrapper and what it wraps are one call each.
@@ -59,9 +66,7 @@ func (s *State) Refuse(format string, args ...any) {
 
 // MarkDestructive records a call that destroys data.
 func (s *State) MarkDestructive(program string, args []argv.Field) {
-	if s.Destruction == "" {
-		s.Destruction = strings.TrimSpace(program + " " + argv.Joined(args))
-	}
+	s.Destructions = append(s.Destructions, Destruction{program, args, s.Current})
 }
 
 // CheckWipe refuses an operation that would take a critical directory.

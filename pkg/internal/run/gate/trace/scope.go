@@ -17,8 +17,10 @@ const (
 // Scope is what is known about the shell's variables. A value is a list, for
 // the sake of arrays, and nil means unset.
 type Scope struct {
-	Env    []string
-	values map[string][]string
+	Env []string
+	// FinalEnv, if set, has the last word on a variable that Env leaves unset or empty.
+	FinalEnv func() []string
+	values   map[string][]string
 	// changes records each change, so that a subshell is undone without a copy.
 	changes []change
 	// Opaque means that a variable not seen to be set may be set all the same.
@@ -69,10 +71,15 @@ func (s *Scope) Get(name string) []string {
 	if name == "IFS" {
 		return []string{" \t\n"}
 	}
-	if value, ok := Getenv(s.Env, name); ok {
+	value, ok := Getenv(s.Env, name)
+	isShells := argv.OneOf(name, shellVariables) || strings.HasPrefix(name, "BASH") || strings.HasPrefix(name, "ZSH")
+	if value == "" && s.FinalEnv != nil && (ok || !s.Opaque && !isShells) {
+		value, ok = Getenv(s.FinalEnv(), name)
+	}
+	if ok {
 		return []string{value}
 	}
-	if s.Opaque || argv.OneOf(name, shellVariables) || strings.HasPrefix(name, "BASH") || strings.HasPrefix(name, "ZSH") {
+	if s.Opaque || isShells {
 		return []string{argv.Unknown}
 	}
 	return nil
@@ -101,6 +108,35 @@ func (s *Scope) Undo(mark int) {
 	s.changes = s.changes[:mark]
 }
 
+// UndoBetween takes back the changes made from one mark to another, and keeps
+// the later ones to other variables.
+func (s *Scope) UndoBetween(from, to int) {
+	kept := map[string][]string{}
+	for _, c := range s.changes[to:] {
+		kept[c.variable] = s.values[c.variable]
+	}
+	for _, c := range s.changes[from:to] {
+		delete(kept, c.variable)
+	}
+	s.Undo(from)
+	for name, value := range kept {
+		s.Set(name, value...)
+	}
+}
+
+// MaySetAny follows code that is not seen, such as a sourced file. What is unset
+// or empty may now have a value. Other values stay, as the likeliest.
+func (s *State) MaySetAny() {
+	if s.Opaque = true; !s.Spend(len(s.values)) {
+		return
+	}
+	for name, value := range s.values {
+		if name != ArgsVariable && (len(value) == 0 || len(value) == 1 && value[0] == "") {
+			s.Set(name, argv.Unknown)
+		}
+	}
+}
+
 // Forget makes unknown what changed since mark, in code that may not have run.
 func (s *Scope) Forget(mark int) {
 	value := []string{argv.Unknown}
@@ -121,7 +157,7 @@ func (s *Scope) Mark() int { return len(s.changes) }
 // Deferred reads code that runs at another time, when variables have other values.
 func (s *Scope) Deferred(read func()) {
 	now := *s
-	*s = Scope{Env: now.Env, Opaque: true, values: map[string][]string{DirVariable: {argv.Unknown}, ArgsVariable: {argv.Unknown}}}
+	*s = Scope{Env: now.Env, FinalEnv: now.FinalEnv, Opaque: true, values: map[string][]string{DirVariable: {argv.Unknown}, ArgsVariable: {argv.Unknown}}}
 	read()
 	*s = now
 }

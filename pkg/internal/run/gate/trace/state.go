@@ -49,6 +49,8 @@ type State struct {
 	Syntax Syntax
 	// Windows means that the command is for Windows, whatever its syntax.
 	Windows bool
+	// Current is the index of the call being read, or -1.
+	Current int
 	// Nesting counts the wrappers, shells and brackets around what is being read.
 	Nesting int
 	// Shadowed is set once the script has changed what names stand for, as by setting PATH.
@@ -63,7 +65,7 @@ type State struct {
 // New returns the state at the start of a command of size bytes, on a Unix
 // system. Hidden may be nil.
 func New(dir string, env []string, size int, hidden func(path string) bool) *State {
-	s := &State{Paths: &unixPaths, hidden: hidden, budget: baseBudget + budgetPerByte*size}
+	s := &State{Current: -1, Paths: &unixPaths, hidden: hidden, budget: baseBudget + budgetPerByte*size}
 	s.Plain = true
 	s.Scope = Scope{Env: env, values: map[string][]string{DirVariable: {filepath.ToSlash(dir)}, ArgsVariable: nil}}
 	if s.Home, _ = Getenv(env, "HOME"); !path.IsAbs(s.Home) {

@@ -1,0 +1,2 @@
+// Package ordinary tests that everyday commands get through the gates, on each surface.
+package ordinary
