@@ -40,6 +40,8 @@ type expectation struct {
 	kind  expectationKind
 	label *label
 	gap   int
+	// header means that the label is written as in HTTP, where any word may be the secret.
+	header bool
 }
 
 type expectationKind uint8
@@ -61,10 +63,11 @@ func (s *scanner) labelled(at int) (expectation, match) {
 	case labelledSecret:
 		if strings.IndexByte(separators, b) >= 0 && e.gap < maxGap {
 			e.gap++
+			e.header = e.header && b == ' '
 			return e, match{}
 		}
 		if e.gap > 0 {
-			return expectation{}, s.run(rest, 0, e.label.length, e.label.body)
+			return expectation{}, s.afterLabel(rest, e)
 		}
 	case urlUser:
 		if b == ':' {
@@ -80,15 +83,31 @@ func (s *scanner) labelled(at int) (expectation, match) {
 	return expectation{}, match{}
 }
 
+// afterLabel matches a secret, unless it is the code or prose around one.
+func (s *scanner) afterLabel(rest []byte, e expectation) match {
+	const enough = 64
+	switch n := span(rest, e.label.body, enough); {
+	case n == enough:
+	case n == len(rest) && !s.final:
+		return match{length: undecided}
+	case stock(string(rest[:n])) || secret.Placeholder(string(rest[:n])) || !e.header && isIdentifier(rest[:n]):
+		return match{}
+	}
+	return s.run(rest, 0, e.label.length, e.label.body)
+}
+
 func announced(before []byte) expectation {
 	if endsWith(before, urlMark) {
 		return expectation{kind: urlUser}
 	}
 	for i := range labels {
 		l := &labels[i]
-		if endsWith(before, l.text) &&
-			(!l.scheme || endsWith(bytes.TrimRight(before[:len(before)-len(l.text)], separators), "authorization")) {
-			return expectation{kind: labelledSecret, label: l}
+		if !endsWith(before, l.text) {
+			continue
+		}
+		start := len(before) - len(l.text)
+		if name := bytes.TrimRight(before[:start], separators); !l.scheme || endsWith(name, "authorization") {
+			return expectation{kind: labelledSecret, label: l, header: l.scheme && bytes.ContainsAny(before[len(name):start], ":=")}
 		}
 	}
 	return expectation{}
@@ -115,5 +134,9 @@ func (s *scanner) password(rest []byte) match {
 	case n == len(rest) && !s.final:
 		return match{length: undecided}
 	}
-	return match{length: verdict(max(0, bytes.LastIndexByte(rest[:n], '@')))}
+	at := bytes.LastIndexByte(rest[:n], '@')
+	if at < 0 || isCode(string(rest[:at])) || bytes.HasPrefix(rest[at:n], []byte("@sha256:")) { // an image's tag and digest
+		return match{}
+	}
+	return match{length: verdict(at)}
 }

@@ -7,9 +7,10 @@ const (
 	keyEnd   = "-----END "
 	dashes   = "-----"
 
-	maxKeyTitle = 48  // as in "RSA PRIVATE KEY"
-	minKeyLine  = 16  // base64 characters that no ordinary word has
-	maxKeyGap   = 256 // other bytes after which a key is taken to have been cut off
+	maxKeyTitle  = 48  // as in "RSA PRIVATE KEY"
+	minKeyLine   = 16  // base64 characters that no ordinary word has
+	firstKeyLine = 32  // and that no name in code has
+	maxKeyGap    = 256 // other bytes after which a key is taken to have been cut off
 )
 
 // keyBlock is the state inside a private key. Only what looks like the key is
@@ -23,7 +24,11 @@ type keyBlock struct {
 // privateKey matches the next part of a key, and returns the state after it.
 func (s *scanner) privateKey(rest []byte) (keyBlock, match) {
 	inside := keyBlock{maxKeyGap, true}
-	if v := s.keyBoundary(rest, keyBegin); v != none {
+	v := s.keyBoundary(rest, keyBegin)
+	if v > 0 {
+		v = s.withKeyAhead(rest, v)
+	}
+	if v != none {
 		return inside, match{length: v}
 	}
 	if s.key.gapLeft == 0 {
@@ -50,6 +55,21 @@ func (s *scanner) privateKey(rest []byte) (keyBlock, match) {
 		}
 	}
 	return keyBlock{gapLeft: s.key.gapLeft - 1}, match{}
+}
+
+// withKeyAhead keeps the verdict on a BEGIN line only if a key follows, since
+// code that reads keys has such lines too.
+func (s *scanner) withKeyAhead(rest []byte, begin verdict) verdict {
+	for at := int(begin); at < int(begin)+maxKeyGap; at++ {
+		n := span(rest[at:], base64Text, firstKeyLine)
+		if at += n; n == firstKeyLine {
+			return begin
+		}
+		if at == len(rest) {
+			return s.outOfInput()
+		}
+	}
+	return none
 }
 
 // lineBreak counts the white space, real or escaped, that rest starts with. A

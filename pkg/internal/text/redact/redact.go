@@ -27,13 +27,20 @@ const (
 
 // Redactor knows what to replace. It is safe for concurrent use.
 type Redactor struct {
-	values map[uint32][]string // by the trigram that they start with, longest first
+	values map[uint32][]value // by the trigram that they start with, longest first
 	filter [1 << filterBits]uint8
+}
+
+// value is a secret that is known.
+type value struct {
+	text string
+	// common marks a word or a path, which is the secret only after a secret's name.
+	common bool
 }
 
 // New returns a Redactor that also replaces these values, and each of their
 // lines. It ignores one that is shorter than [MinValue], repeats one character,
-// or is a usual setting such as "disabled".
+// or is a stock word such as "postgres".
 func New(values []string) *Redactor {
 	r := &Redactor{}
 	for _, shape := range secret.Shapes() {
@@ -44,43 +51,43 @@ func New(values []string) *Redactor {
 		r.filter[trigram(l.text[len(l.text)-trigramSize:])] |= endsLabel
 	}
 	r.filter[trigram(urlMark)] |= endsLabel
-	for _, value := range values {
-		r.addValue(value)
-		if strings.Contains(value, "\n") { // a terminal or a log changes what is between lines
-			for line := range strings.Lines(value) {
-				r.addValue(line)
+	for _, text := range values {
+		r.addValue(text)
+		if strings.Contains(text, "\n") { // a terminal or a log changes what is between lines
+			for line := range strings.Lines(text) {
+				if !isStructure(line) {
+					r.addValue(line)
+				}
 			}
 		}
 	}
 	for _, group := range r.values {
-		slices.SortFunc(group, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+		slices.SortFunc(group, func(a, b value) int { return cmp.Compare(len(b.text), len(a.text)) })
 	}
 	return r
 }
 
-func (r *Redactor) addValue(value string) {
-	if value = strings.TrimSpace(value); trivial(value) {
+func (r *Redactor) addValue(text string) {
+	if text = strings.TrimSpace(text); len(text) < MinValue || strings.Count(text, text[:1]) == len(text) || stock(text) {
 		return
 	}
-	if len(value) > MaxHeld {
-		r.addValue(value[:len(value)/2])
-		r.addValue(value[len(value)/2:])
+	if len(text) > MaxHeld {
+		r.addValue(text[:len(text)/2])
+		r.addValue(text[len(text)/2:])
 		return
 	}
 	if r.values == nil {
-		r.values = map[uint32][]string{}
+		r.values = map[uint32][]value{}
 	}
-	g := trigram(value)
-	r.values[g] = append(r.values[g], value)
+	g := trigram(text)
+	r.values[g] = append(r.values[g], value{text, isWord(text) || secret.IsPath(text)})
 	r.filter[g] |= startsValue
 }
 
-func trivial(value string) bool {
-	if len(value) < MinValue || strings.Count(value, value[:1]) == len(value) {
-		return true
-	}
-	return slices.ContainsFunc([]string{"disabled", "required", "optional", "undefined", "password", "localhost", "/dev/null"},
-		func(word string) bool { return strings.EqualFold(word, value) })
+// isStructure reports whether a line of a PEM, JSON or YAML value is one that any other may have too.
+func isStructure(line string) bool {
+	name, text, assigns := strings.Cut(line, ": ")
+	return strings.HasPrefix(line, dashes) || assigns && !secret.Setting(name, strings.Trim(text, "\", \r\n"))
 }
 
 // String returns text with its credentials replaced.
@@ -101,20 +108,21 @@ func (r *Redactor) String(text string) string {
 // Writer returns a writer that redacts on the way to w. It passes on at once all
 // but the bytes that may yet turn out to be a credential. Close writes those,
 // and leaves w open. It is not safe for concurrent use.
-func (r *Redactor) Writer(w io.Writer) io.WriteCloser {
-	return &writer{scanner: newScanner(r, 0), to: w}
+func (r *Redactor) Writer(w io.Writer) *Writer {
+	return &Writer{scanner: newScanner(r, 0), to: w}
 }
 
 // chunkSize bounds the memory that one large write takes.
 const chunkSize = 64 << 10
 
-type writer struct {
+// Writer is made by [Redactor.Writer].
+type Writer struct {
 	scanner
 	to  io.Writer
 	err error
 }
 
-func (w *writer) Write(p []byte) (n int, err error) {
+func (w *Writer) Write(p []byte) (n int, err error) {
 	for w.err == nil && n < len(p) {
 		chunk := p[n:min(len(p), n+chunkSize)]
 		w.in = append(w.in, chunk...)
@@ -125,14 +133,18 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	return n, w.err
 }
 
-func (w *writer) Close() error {
+// Redacted reports whether anything has been replaced so far.
+func (w *Writer) Redacted() bool { return w.redacted }
+
+// Close writes what was held back.
+func (w *Writer) Close() error {
 	if w.err == nil {
 		w.pass(true)
 	}
 	return w.err
 }
 
-func (w *writer) pass(final bool) {
+func (w *Writer) pass(final bool) {
 	if out := w.scan(final); len(out) > 0 {
 		_, w.err = w.to.Write(out)
 	}

@@ -21,7 +21,10 @@ func filler(n int) string { return strings.Repeat("a1B2c3D4", n/8+1)[:n] }
 func keyBoundary(word string) string { return "-----" + word + " RSA PRIVATE" + " KEY-----" }
 
 func testValues() []string {
-	return []string{"correct horse", "correct horse battery", "first line\nsecond line", "1", "true", "disabled", "00000000", ""}
+	return []string{
+		"correct horse", "correct horse battery", "first line\nsecond line", "1", "true", "disabled", "00000000", "",
+		"postgres", "sunshine", "xkqjvbwzr", "/usr/bin/helper", "test-secret", "{\n  \"type\": \"service_account\",\n  \"secret\": \"tiger\"\n}",
+	}
 }
 
 // cases pairs an input with its output, in which # is the marker.
@@ -42,7 +45,7 @@ func cases() [][2]string {
 		{"Authorization: Bearer abc\r\n", "Authorization: Bearer #\r\n"},
 		{"Bearer " + filler(30), "Bearer #"},
 		{"postgres://me:" + "p@ss:w@db:5432/x", "postgres://me:#@db:5432/x"},
-		{"redis://:" + "pw@h", "redis://:#@h"},
+		{"redis://:" + "k9@h", "redis://:#@h"},
 		{"https://" + token + "@h/r", "https://#@h/r"},
 		{"https://u:" + filler(5000) + "@h/r", "https://u:#@h/r"},
 		{"a\n" + begin + "\n" + line + "\r\n" + line + "\nAb1\n" + end + "\nb", "a\n#\nb"},
@@ -51,12 +54,30 @@ func cases() [][2]string {
 		{begin + "\n" + line + "\nrm -r build\n", "#\nrm -r build\n"},
 		{"k:" + begin + "\nk:" + line + "\nk:Ab1=\nk:" + end + "\n", "k:#\nk:#\nk:#\nk:#\n"},
 		{"xcorrect horse, correct horse battery!", "x#, #!"},
+		{"DB_PASSWORD=sunshine\n", "DB_PASSWORD=#\n"},
+		{`{"token": "sunshine"} --password sunshine`, `{"token": "#"} --password #`},
+		{"a xkqjvbwzr b", "a # b"},
+		{`"secret": "tiger"`, "#"},
+		{"amqp://app:" + "sunshine@mq", "amqp://app:#@mq"},
+		{"db://app:" + "$ecret9@h db://app:" + "password1@h db://app:" + "1234@h", "db://app:#@h db://app:#@h db://app:#@h"},
+		{"db://app:${PW:-" + "k3Jx9}@h", "db://app:#@h"},
+		{`"Authorization": "Bearer ` + filler(12) + `"`, `"Authorization": "Bearer #"`},
+		{"_authToken=" + filler(20), "_authToken=#"},
+		{"https://discord.com/api/" + "webhooks/12/" + filler(60) + " x", "https://# x"},
 		{"first line\r\nsecond line\r\n", "#\r\n#\r\n"},
 	}
 }
 
 func harmless() []string {
 	return []string{
+		`f"postgres://{user}:{password}@{host}"`, "db://${USER}:${PASS}@h db://$user:$db_password@h db://%s:%s@%s db://%(u)s:%(p)s@h db://#{u}:#{p}@h",
+		"db://{{user}}:{{pw}}@h db://$(U):$(P)@h 'db://'+u+':'+p+'@'+h db://${U:-postgres}:${P:-postgres}@h db://$env:USER:$env:PASSWORD@h",
+		"db://user:password@h db://postgres:postgres@h amqp://guest:guest@h db://me:YOUR_PASSWORD@h db://me:****@h db://me:[password]@h",
+		`^db://([^:]+):([^@]+)@ db://(.*):(.*)@`, "uses: docker://alpine:3.20@sha256:abc", "http://localhost:8080?to=me@example.org",
+		`"Authorization": "Bearer " + token`, `Authorization: "Bearer "+session.value`, "Authorization: Bearer YOUR_API_KEY", "the authorization token is missing",
+		"_authToken = process.env.NPM_AUTH_TOKEN", "Bearer authentication_scheme_name", "import postgres", "POSTGRES_PASSWORD: postgres", "in the sunshine",
+		"exec /usr/bin/helper", `key = "test-secret"`, `"type": "service_account",`, ".sk-folding-cube-container-inner {", "xox" + "b-your-token-here",
+		"ghp" + "_" + strings.Repeat("x", 36), "AK" + "IAIOSFODNN7EXAMPLE", `if line == "` + keyBoundary("BEGIN") + `" { return parsePrivateKeyBlock(rest) }`,
 		"1 true disabled 00000000", "correct hors", "http://localhost:8080/a@b ssh://git@h:22/r http://[::1]:80",
 		"123e4567-e89b-12d3-a456-426614174000", "task-" + filler(30), "Bearer authentication is basic stuff, token by token",
 		"Authorization: Bearer $TOKEN", "npm_package_devDependencies_typescript_eslint_parser=1",
@@ -116,7 +137,7 @@ func TestPromptsComeOutAtOnce(t *testing.T) {
 func checkCuts(t *testing.T, r *Redactor, text string, random *rand.Rand) {
 	t.Helper()
 	var out bytes.Buffer
-	w := r.Writer(&out).(*writer)
+	w := r.Writer(&out)
 	longest := 1 << random.IntN(8)
 	for rest := text; rest != ""; {
 		n := min(len(rest), 1+random.IntN(longest))

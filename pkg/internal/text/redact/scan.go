@@ -63,6 +63,8 @@ type scanner struct {
 	out   []byte
 	final bool // no input follows in
 
+	redacted bool
+
 	open   match // the last credential, while its tail goes on
 	expect expectation
 	key    keyBlock
@@ -96,7 +98,7 @@ func (s *scanner) scan(final bool) []byte {
 		}
 		s.out = append(s.out, s.in[copied:at]...)
 		if !continues {
-			s.out = append(s.out, Marker...)
+			s.out, s.redacted = append(s.out, Marker...), true
 		}
 		at += int(m.length)
 		copied, s.open = at, m
@@ -129,7 +131,7 @@ func (s *scanner) step(at int) (m match, continues bool) {
 		may = s.filter[trigram(rest)]
 	}
 	if may&startsValue != 0 {
-		m = m.or(match{length: s.value(rest)})
+		m = m.or(match{length: s.value(at)})
 	}
 	if may&startsToken != 0 {
 		m = m.or(s.token(at))
@@ -202,21 +204,21 @@ func (s *scanner) run(rest []byte, prefix, length int, alphabet secret.Alphabet)
 	return match{}
 }
 
-func (s *scanner) value(rest []byte) verdict {
-	if len(rest) >= trigramSize {
-		return s.firstOf(rest, s.values[trigram(rest)])
+func (s *scanner) value(at int) verdict {
+	if rest := s.in[at:]; len(rest) >= trigramSize {
+		return s.firstOf(at, s.values[trigram(rest)])
 	}
 	for _, group := range s.values {
-		if s.firstOf(rest, group) == undecided {
+		if s.firstOf(at, group) == undecided {
 			return undecided
 		}
 	}
 	return none
 }
 
-func (s *scanner) firstOf(rest []byte, values []string) verdict {
+func (s *scanner) firstOf(at int, values []value) verdict {
 	for _, value := range values {
-		if v := s.literal(rest, value); v != none {
+		if v := s.literal(s.in[at:], value.text); v != none && (!value.common || followsSecretName(s.in[at-history:at])) {
 			return v
 		}
 	}

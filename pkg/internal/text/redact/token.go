@@ -21,6 +21,9 @@ func (s *scanner) token(at int) match {
 			return match{length: undecided}
 		}
 		m := s.run(rest, len(shape.Prefix), shape.Length, shape.Body)
+		if m.length > 0 && isSample(rest[len(shape.Prefix):m.length]) {
+			continue
+		}
 		if m.length > 0 && shape.Prefix == secret.JWTPrefix {
 			m.length = s.jwtHeader(rest)
 			m.hasTail = m.length > 0
