@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/confine/view"
@@ -65,4 +66,4 @@ func (f File) Read() (content []byte, err error) { return f.file.Read() }
 
 // Replace gives the file this content in one step, and keeps its permissions.
 // It creates missing directories.
-func (f File) Replace(content []byte) error { return f.file.Replace(content) }
+func (f File) Replace(content []byte) error { return f.file.Replace(bytes.NewReader(content)) }

@@ -51,6 +51,7 @@ type reply struct {
 		Output, ResolutionKind string
 		ExitCode               int
 		Truncated, TimedOut    bool
+		Redacted               bool
 		Denials                []struct{ Target, Remedy string }
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/mcp"
+	"zuno/pkg/internal/sys/budget"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
@@ -50,6 +51,7 @@ func serveMCP(syntax flags.Syntax, line flags.Line) (int, error) {
 
 // stdioServerContext ends at a signal to stop.
 func stdioServerContext() (context.Context, context.CancelFunc) {
+	budget.LimitGarbage()
 	// A client that has gone must show as a failed write, so that the sandbox is closed in order.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)

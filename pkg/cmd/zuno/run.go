@@ -41,7 +41,7 @@ func runSubcommand() subcommand {
 		usage:   runUsage,
 		flags: append(append(runnerFlags(), turnFlags()...),
 			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except hooks and config"},
-			flags.Flag{Name: explainFlag, Help: "after a failure, look in stderr for files that the sandbox refused"},
+			flags.Flag{Name: explainFlag, Help: "name removed variables, and look in stderr for files that were refused"},
 			flags.Flag{Name: redactFlag, Help: "replace credentials in the output"},
 			flags.Flag{Name: scriptFlag, Help: "run a shell script"},
 			flags.Flag{Name: errexitFlag, Help: "with -c, stop at the first command that fails"},

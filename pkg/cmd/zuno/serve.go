@@ -17,6 +17,7 @@ ZUNO_SERVER_TOKEN or else the content of the file that is named on stderr.
 
   POST /v1/exec     {argv or script, stdin, workdir, env, timeout, agent, stream}
   POST /v1/prompt   {prompt, agent, maxSteps, stream}
+  GET, PUT /v1/files/PATH  a file's exact bytes
   GET  /v1/sandbox  the deployment report
   GET  /healthz     needs no token`
 

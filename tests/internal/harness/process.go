@@ -3,6 +3,7 @@ package harness
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -78,6 +79,15 @@ func (w *World) Start(cmd *exec.Cmd) *Process {
 		}
 	})
 	return p
+}
+
+// PeakMemory is the most that the process has had resident, in bytes. Only Linux tells.
+func (p *Process) PeakMemory() (bytes int) {
+	p.world.T.Helper()
+	_, rest, _ := strings.Cut(p.world.Read(fmt.Sprintf("/proc/%d/status", p.PID)), "VmHWM:")
+	_, err := fmt.Sscan(rest, &bytes)
+	p.world.Must(err)
+	return bytes << 10
 }
 
 // Running reports whether the process has yet to end.

@@ -81,6 +81,7 @@ type Answer struct {
 	ExitCode                       int
 	Stdout, Stderr, ResolutionKind string
 	Truncated, TimedOut, Cancelled bool
+	Redacted                       bool
 	Denials                        []struct{ Operation, Target, Remedy string }
 	Error                          struct {
 		Fault

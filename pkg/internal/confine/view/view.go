@@ -2,7 +2,9 @@
 package view
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"strings"
 
@@ -93,22 +95,46 @@ func (f File) CheckWritable() error {
 	return nil
 }
 
-// Read returns the content. If there is no such file, the error is also an
-// [fs.ErrNotExist].
-func (f File) Read() (content []byte, err error) {
+// Open returns the content and its size. If there is no such file, the error is
+// also an [fs.ErrNotExist].
+func (f File) Open() (content io.ReadCloser, size int64, err error) {
 	if text, made := f.view.layout.MadeContent(f.path); made && f.view.policy.Mode != policy.DangerFullAccess {
-		return []byte(text), nil
+		return io.NopCloser(strings.NewReader(text)), int64(len(text)), nil
 	}
 	err = f.do("read", func() (err error) {
-		content, err = safefile.Read(f.path, MaxFileSize)
+		content, size, err = safefile.Open(f.path)
 		return err
 	})
-	return content, err
+	return content, size, err
+}
+
+// Read is [File.Open] for content that is needed all at once.
+func (f File) Read() ([]byte, error) {
+	content, size, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	if size > MaxFileSize {
+		return nil, f.TooLarge()
+	}
+	// It may be growing, and an edit of a part would lose the rest.
+	all := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if size, err = all.ReadFrom(io.LimitReader(content, MaxFileSize+1)); size > MaxFileSize {
+		return nil, f.TooLarge()
+	}
+	return all.Bytes(), err
+}
+
+// TooLarge is the error of a file over [MaxFileSize].
+func (f File) TooLarge() error {
+	return policy.Errorf(policy.IOError, "cannot read %s: it is too large", f.path).
+		Hint("the limit is %d MiB; use a shell command such as head or sed", MaxFileSize>>20)
 }
 
 // Replace gives the file this content in one step, and keeps its permissions.
 // It creates missing directories.
-func (f File) Replace(content []byte) error {
+func (f File) Replace(content io.Reader) error {
 	if err := f.CheckWritable(); err != nil {
 		return err
 	}
@@ -125,11 +151,8 @@ func (f File) do(verb string, act func() error) (err error) {
 		return nil
 	}
 	failure := policy.Errorf(policy.IOError, "cannot %s %s: %w", verb, f.path, err)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return failure.Hint("check the path; a relative one counts from the workspace")
-	case errors.Is(err, safefile.ErrTooLarge):
-		return failure.Hint("the limit is %d MiB; use a shell command such as head or sed", MaxFileSize>>20)
 	}
 	return failure.Hint("look at it with a shell command such as ls -ld")
 }

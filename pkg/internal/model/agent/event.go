@@ -38,6 +38,8 @@ type ToolFinished struct {
 	Result string `json:"result"`
 	// Failed means a refusal, an error or an exit code other than zero.
 	Failed bool `json:"failed"`
+	// Redacted means that a credential in the result was replaced.
+	Redacted bool `json:"redacted,omitempty"`
 	// Shell is set if a command ran.
 	Shell *tools.ShellResult `json:"shell,omitempty"`
 }

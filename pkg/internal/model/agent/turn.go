@@ -105,7 +105,11 @@ func (t *turn) step(ctx context.Context) (*provider.Response, error) {
 	}
 	// A textEmitter never fails.
 	text := t.runner.RedactTo(textEmitter(t.emit))
-	defer func() { _ = text.Close() }()
+	defer func() {
+		if _ = text.Close(); text.Redacted() {
+			t.emit(Warning{"a credential in the model's answer was redacted"})
+		}
+	}()
 	return client.Step(ctx, &t.history, func(event provider.Event) {
 		if retry := event.Retry; retry != nil {
 			_ = text.Close()
@@ -146,11 +150,11 @@ func (t *turn) answer(ctx context.Context, wanted provider.ToolCall) string {
 		result = tools.Result{Failed: true, Text: "zuno: this call, with the same id, was made before, so it did not run again; its result is above. To run it afresh, change its id or its arguments"}
 	case slices.Contains(t.extra, wanted.Name):
 		result = t.options.Extra.Call(ctx, box.Agent, wanted.Name, arguments)
-		result.Text = t.runner.Redact(result.Text)
+		result = result.WithRedaction(t.runner.Redact(result.Text))
 	default:
 		result = box.Call(ctx, wanted.Name, arguments)
 	}
 	t.made[wanted] = true
-	t.emit(ToolFinished{Call: call, Result: result.Text, Failed: result.Failed, Shell: result.Shell})
+	t.emit(ToolFinished{Call: call, Result: result.Text, Failed: result.Failed, Redacted: result.Redacted, Shell: result.Shell})
 	return result.Text
 }

@@ -1,23 +1,30 @@
 package tools
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"zuno/pkg/internal/confine/view"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
-	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/policy"
 )
 
-const maxRead = 256 << 10
+const (
+	maxRead       = 256 << 10
+	byteOrderMark = "\uFEFF"
+	// maxReading bounds the buffers of reads that arrive together.
+	maxReading = 4
+)
+
+// reading returns a channel that holds a value for each read under way.
+var reading = sync.OnceValue(func() chan struct{} { return make(chan struct{}, maxReading) })
 
 // editMu keeps two calls that arrive together from losing each other's edit.
 var editMu sync.Mutex
@@ -50,22 +57,51 @@ func (b Box) read(ctx context.Context, arguments readArguments) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	text, err := readText(file)
+	reading() <- struct{}{}
+	defer func() { <-reading() }()
+	content, size, err := file.Open()
 	if err != nil {
 		return Result{}, err
 	}
+	defer content.Close()
+	if size > view.MaxFileSize {
+		return Result{}, file.TooLarge()
+	}
 	excerpt := NewExcerpt(maxRead)
-	_, err = excerpt.Write([]byte(b.Runner.Redact(strings.TrimPrefix(text, "\uFEFF"))))
-	return Result{Text: excerpt.String()}, err
+	redacting := b.Runner.RedactTo(excerpt)
+	text := bufio.NewReader(io.LimitReader(content, view.MaxFileSize))
+	if start, _ := text.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = text.Discard(len(start))
+	}
+	if _, err := io.Copy(textOnly{redacting, file}, text); err != nil {
+		return Result{}, err
+	}
+	_ = redacting.Close() // an excerpt does not fail
+	result := Result{Text: excerpt.String(), Redacted: redacting.Redacted()}
+	if result.Redacted {
+		result.Text = withNote(result.Text)
+	}
+	return result, nil
 }
 
-func readText(file view.File) (string, error) {
-	content, err := file.Read()
-	text := string(content)
-	if err == nil && strings.ContainsRune(text, 0) {
-		err = policy.Errorf(policy.InvalidPath, "%s is binary, or text in UTF-16", file.Path()).Hint("use a shell command such as file, od or iconv")
+// textOnly fails at the first sign that a file is not text.
+type textOnly struct {
+	to   io.Writer
+	file view.File
+}
+
+func (t textOnly) Write(data []byte) (int, error) {
+	if err := checkText(t.file, data); err != nil {
+		return 0, err
 	}
-	return text, err
+	return t.to.Write(data)
+}
+
+func checkText(file view.File, content []byte) error {
+	if bytes.IndexByte(content, 0) >= 0 {
+		return policy.Errorf(policy.InvalidPath, "%s is binary, or text in UTF-16", file.Path()).Hint("use a shell command such as file, od or iconv")
+	}
+	return nil
 }
 
 func (b Box) write(ctx context.Context, arguments writeArguments) (Result, error) {
@@ -78,23 +114,39 @@ func (b Box) write(ctx context.Context, arguments writeArguments) (Result, error
 	}
 	editMu.Lock()
 	defer editMu.Unlock()
-	// Writing back what read showed would put a marker where the real text was.
-	if hasMarker(*arguments.Content) {
-		old, err := readText(file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return Result{}, err
-		}
-		if len(old) > maxRead || !utf8.ValidString(old) || b.Runner.Redact(old) != old {
-			return Result{}, policy.Errorf(policy.InvalidCommand, "this would put Zuno's marker in place of text in %s that was redacted, left out or not UTF-8", file.Path()).
-				Hint("change the part that you can see, with the edit tool")
-		}
+	old, _ := file.Read() // what cannot be read has no markers or habits to keep
+	if countMarkers(*arguments.Content) > 0 && !b.markersAreOwn(*arguments.Content, old) {
+		return Result{}, markerRefusal(file.Path())
 	}
-	return Result{Text: fmt.Sprintf("wrote %d bytes to %s", len(*arguments.Content), file.Path())}, file.Replace([]byte(*arguments.Content))
+	mark, content, note := inStyleOf(old, *arguments.Content)
+	err = file.Replace(io.MultiReader(strings.NewReader(mark), strings.NewReader(content)))
+	return Result{Text: fmt.Sprintf("wrote %d bytes to %s%s", len(mark)+len(content), file.Path(), note)}, err
 }
 
-// hasMarker reports whether text holds what read shows in place of a file's own bytes.
-func hasMarker(text string) bool {
-	return strings.Contains(text, redact.Marker) || strings.Contains(text, " bytes left out]\n") || strings.Contains(text, "\uFFFD")
+// inStyleOf keeps what a model does not see or repeat of a file: its byte-order mark
+// and line ends. A script gets neither, since it would not start.
+func inStyleOf(old []byte, content string) (mark, styled, note string) {
+	if strings.HasPrefix(content, "#!") && !bytes.HasPrefix(old, []byte(byteOrderMark+"#!")) || bytes.IndexByte(old, 0) >= 0 {
+		return "", content, ""
+	}
+	if bytes.HasPrefix(old, []byte(byteOrderMark)) && !strings.HasPrefix(content, byteOrderMark) {
+		mark, note = byteOrderMark, "; it keeps its byte-order mark"
+	}
+	if styled = content; usesCRLF(old) {
+		if styled = withCRLF(content); styled != content {
+			note += "; it keeps its CRLF line ends"
+		}
+	}
+	return mark, styled, note
+}
+
+func usesCRLF(text []byte) bool {
+	ends := bytes.Count(text, []byte("\n"))
+	return ends > 0 && ends == bytes.Count(text, []byte("\r\n"))
+}
+
+func withCRLF(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
 }
 
 func (b Box) edit(ctx context.Context, arguments editArguments) (Result, error) {
@@ -107,30 +159,35 @@ func (b Box) edit(ctx context.Context, arguments editArguments) (Result, error) 
 	}
 	editMu.Lock()
 	defer editMu.Unlock()
-	text, err := readText(file)
+	text, err := file.Read()
+	if err = cmp.Or(err, checkText(file, text)); err != nil {
+		return Result{}, err
+	}
+	edited, err := replaceOnce(text, arguments.Old, *arguments.New)
 	if err != nil {
 		return Result{}, err
 	}
-	if text, err = replaceOnce(text, arguments.Old, *arguments.New); err != nil {
-		return Result{}, err
+	// Those in "old" were found in the file, so they are its own.
+	if countMarkers(*arguments.New) > countMarkers(arguments.Old) && !b.markersAreOwn(*arguments.New, text) {
+		return Result{}, markerRefusal(file.Path())
 	}
-	return Result{Text: "edited " + file.Path()}, file.Replace([]byte(text))
+	return Result{Text: "edited " + file.Path()}, file.Replace(edited)
 }
 
-func replaceOnce(text, old, replacement string) (string, error) {
+func replaceOnce(text []byte, old, replacement string) (io.Reader, error) {
 	// A model writes plain line ends, whatever the file has.
-	if ends := strings.Count(text, "\n"); ends > 0 && ends == strings.Count(text, "\r\n") {
-		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
-		old, replacement = crlf.Replace(old), crlf.Replace(replacement)
+	if usesCRLF(text) {
+		old, replacement = withCRLF(old), withCRLF(replacement)
 	}
-	at := strings.Index(text, old)
+	sought := []byte(old)
+	at := bytes.Index(text, sought)
 	switch {
-	case at < 0 && hasMarker(old):
-		return "", policy.Errorf(policy.InvalidCommand, `"old" holds a marker that stands for other text, so nothing was changed`).Hint("choose text beside the marker")
+	case at < 0 && countMarkers(old) > 0:
+		return nil, policy.Errorf(policy.InvalidCommand, `"old" holds a marker that stands for other text, so nothing was changed`).Hint("choose text beside the marker")
 	case at < 0:
-		return "", policy.Errorf(policy.InvalidCommand, `"old" is not in the file, so nothing was changed`).Hint("read the file, and copy the text exactly")
-	case strings.Contains(text[at+1:], old):
-		return "", policy.Errorf(policy.InvalidCommand, `"old" is in the file more than once, so nothing was changed`).Hint("add the lines around it")
+		return nil, policy.Errorf(policy.InvalidCommand, `"old" is not in the file, so nothing was changed`).Hint("read the file, and copy the text exactly")
+	case bytes.Contains(text[at+1:], sought):
+		return nil, policy.Errorf(policy.InvalidCommand, `"old" is in the file more than once, so nothing was changed`).Hint("add the lines around it")
 	}
-	return text[:at] + replacement + text[at+len(old):], nil
+	return io.MultiReader(bytes.NewReader(text[:at]), strings.NewReader(replacement), bytes.NewReader(text[at+len(old):])), nil
 }

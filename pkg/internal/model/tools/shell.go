@@ -38,6 +38,7 @@ type ShellResult struct {
 	Output         string          `json:"output"`
 	ExitCode       int             `json:"exitCode"`
 	Truncated      bool            `json:"truncated"`
+	Redacted       bool            `json:"redacted"`
 	TimedOut       bool            `json:"timedOut"`
 	ResolutionKind decide.Kind     `json:"resolutionKind"`
 	Denials        []policy.Denial `json:"denials"`
@@ -47,11 +48,12 @@ type ShellResult struct {
 const shellResultSchema = `{"type":"object","properties":{` +
 	`"output":{"type":"string","description":"Stdout and stderr, in the order written."},` +
 	`"exitCode":{"type":"integer"},"truncated":{"type":"boolean"},"timedOut":{"type":"boolean"},` +
+	`"redacted":{"type":"boolean","description":"Credentials in the output were replaced, so it is not exact."},` +
 	`"resolutionKind":{"type":"string","description":"How it ran: confined, or a way of running without the sandbox."},` +
 	`"denials":{"type":"array","description":"What the sandbox refused a command that failed.","items":{"type":"object","properties":{` +
 	`"operation":{"type":"string"},"target":{"type":"string"},"remedy":{"type":"string"},"likely":{"type":"boolean"}}}},` +
 	`"warnings":{"type":"array","items":{"type":"string"}}},` +
-	`"required":["output","exitCode","truncated","timedOut","resolutionKind","denials","warnings"]}`
+	`"required":["output","exitCode","truncated","redacted","timedOut","resolutionKind","denials","warnings"]}`
 
 type shellArguments struct {
 	Command string  `json:"command"`
@@ -62,6 +64,9 @@ type shellArguments struct {
 func (b Box) shell(ctx context.Context, arguments shellArguments) (Result, error) {
 	if strings.TrimSpace(arguments.Command) == "" {
 		return Result{}, BadArguments(`"command" is missing or empty`)
+	}
+	if err := CheckNoMarker(arguments.Command); err != nil {
+		return Result{}, err
 	}
 	output := NewExcerpt(maxOutput)
 	prepared, err := b.Runner.Prepare(ctx, runner.Request{
@@ -81,19 +86,22 @@ func (b Box) shell(ctx context.Context, arguments shellArguments) (Result, error
 		return Result{}, err
 	}
 	shell := &ShellResult{
-		Output: output.String(), ExitCode: ended.ExitCode, Truncated: output.Truncated(), TimedOut: ended.TimedOut,
+		Output: output.String(), ExitCode: ended.ExitCode, Truncated: output.Truncated(), Redacted: prepared.Redacted(), TimedOut: ended.TimedOut,
 		ResolutionKind: prepared.Outcome.Kind, Denials: []policy.Denial{}, Warnings: append([]string{}, ended.Warnings...),
 	}
 	if ended.ExitCode != 0 {
 		shell.Denials = append(shell.Denials, ended.Denials...)
 	}
-	return Result{Text: shell.text(ended.Cancelled), Failed: ended.ExitCode != 0 || ended.Cancelled, Shell: shell}, nil
+	return Result{Text: shell.text(ended.Cancelled), Failed: ended.ExitCode != 0 || ended.Cancelled, Redacted: shell.Redacted, Shell: shell}, nil
 }
 
 func (r *ShellResult) text(cancelled bool) string {
 	var text strings.Builder
 	if text.WriteString(r.Output); r.Output != "" && !strings.HasSuffix(r.Output, "\n") {
 		text.WriteByte('\n')
+	}
+	if r.Redacted {
+		fmt.Fprintln(&text, RedactedNote)
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintln(&text, "zuno: warning:", warning)

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -26,7 +27,7 @@ func TestAnExcerptDoesNotDependOnHowItIsWritten(t *testing.T) {
 		if len(want) > 30 {
 			want = fmt.Sprintf("%s\n[zuno: %d bytes left out]\n%s", want[:10], len(want)-30, want[len(want)-20:])
 		}
-		if got := excerpt.String(); got != want || len(excerpt.tail) > 40 {
+		if got := excerpt.String(); got != want || len(*excerpt.store.(*Memory)) > 30 {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	}
@@ -40,7 +41,12 @@ func TestReplaceOnce(t *testing.T) {
 		{"aaa", "aa", "b", ""},
 		{"a", "b", "c", ""},
 	} {
-		if got, err := replaceOnce(c[0], c[1], c[2]); got != c[3] || (err != nil) != (c[3] == "") {
+		var got []byte
+		edited, err := replaceOnce([]byte(c[0]), c[1], c[2])
+		if err == nil {
+			got, _ = io.ReadAll(edited)
+		}
+		if string(got) != c[3] || (err != nil) != (c[3] == "") {
 			t.Errorf("%q: got %q, %v", c, got, err)
 		}
 	}

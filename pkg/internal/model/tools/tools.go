@@ -40,6 +40,8 @@ type Result struct {
 	Text string
 	// Failed means a refusal, an error or an exit code other than zero.
 	Failed bool
+	// Redacted means that a credential was replaced, which Text then says too.
+	Redacted bool
 	// Shell is set if a command ran.
 	Shell *ShellResult
 }
@@ -100,7 +102,8 @@ func BadArguments(why string) error {
 
 // Failure tells the model of an error.
 func (b Box) Failure(err error) Result {
-	return Result{Text: b.Runner.Redact(describeError(err)), Failed: true}
+	text := describeError(err)
+	return Result{Text: text, Failed: true}.WithRedaction(b.Runner.Redact(text))
 }
 
 func describeError(err error) string {

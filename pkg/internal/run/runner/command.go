@@ -23,6 +23,7 @@ type command struct {
 	// path first. If a listed program is no delegate, notDelegated says why.
 	delegate     []string
 	notDelegated string
+	redacted     bool
 }
 
 // commandPlan is what one resolution makes of a command.
@@ -76,7 +77,12 @@ type Pending struct {
 type Prepared struct {
 	*box.Prepared
 	Outcome decide.Outcome
+
+	command *command
 }
+
+// Redacted reports, once the command has ended, whether a credential in its output was replaced.
+func (p Prepared) Redacted() bool { return p.command.redacted }
 
 // Prepare is [Runner.Begin] and [Pending.Ready], for a caller with nothing to do between them.
 func (r *Runner) Prepare(ctx context.Context, request Request) (Prepared, error) {
@@ -164,11 +170,12 @@ func (p *Pending) Ready(ctx context.Context) (Prepared, error) {
 		r.recordDenial(c.decision, policy.AsError(err), "")
 		return Prepared{}, err
 	}
+	prepared.After(r.explainScrubbing(c))
 	for _, amend := range p.amend {
 		prepared.After(amend)
 	}
 	r.announce(c.outcome)
-	return Prepared{prepared, c.outcome}, nil
+	return Prepared{prepared, c.outcome, c}, nil
 }
 
 // launchOptions adds redaction and the logging of refusals to a request's options.
@@ -178,10 +185,10 @@ func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box
 	switch {
 	case c.request.service: // its stdout is a protocol, and is redacted once it is parsed
 		options.Stdout = nil
-		flush = redactOutput(&options, c.redactor())
+		flush = redactOutput(&options, c.redactor(), &c.redacted)
 		options.Stdout = c.request.Stdout
 	case c.request.Redact || c.client:
-		flush = redactOutput(&options, c.redactor())
+		flush = redactOutput(&options, c.redactor(), &c.redacted)
 	}
 	if c.outcome.Kind == decide.Delegated {
 		options.ExtraFiles = nil // they were for a shell

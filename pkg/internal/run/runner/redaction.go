@@ -34,7 +34,7 @@ func (r *Runner) latestRedactor() *redact.Redactor { return r.latest.Load().reda
 func (r *Runner) Redact(text string) string { return r.latestRedactor().String(text) }
 
 // RedactTo is [Runner.Redact] for a stream. Closing it writes what was held back.
-func (r *Runner) RedactTo(w io.Writer) io.WriteCloser { return r.latestRedactor().Writer(w) }
+func (r *Runner) RedactTo(w io.Writer) *redact.Writer { return r.latestRedactor().Writer(w) }
 
 // RedactError returns err as a model or a client may see it.
 func (r *Runner) RedactError(err error) *policy.Error {
@@ -46,9 +46,10 @@ func (r *Runner) RedactError(err error) *policy.Error {
 	return redacted
 }
 
-// redactOutput puts a redactor before c's writers, and returns what flushes it.
-func redactOutput(c *box.Options, redactor *redact.Redactor) func(*box.Result) {
-	var writers []io.WriteCloser
+// redactOutput puts a redactor before c's writers, and returns what flushes it and
+// then says whether anything was replaced.
+func redactOutput(c *box.Options, redactor *redact.Redactor, redacted *bool) func(*box.Result) {
+	var writers []*redact.Writer
 	wrap := func(w io.Writer) io.Writer {
 		if w == nil {
 			return nil
@@ -74,6 +75,7 @@ func redactOutput(c *box.Options, redactor *redact.Redactor) func(*box.Result) {
 			if err := w.Close(); err != nil {
 				result.Warnings = append(result.Warnings, "the end of the output was lost: "+err.Error())
 			}
+			*redacted = *redacted || w.Redacted()
 		}
 	}
 }

@@ -31,20 +31,16 @@ type ending struct {
 	ResolutionKind decide.Kind     `json:"resolutionKind"`
 	Denials        []policy.Denial `json:"denials"`
 	Warnings       []string        `json:"warnings"`
+	Redacted       bool            `json:"redacted"`
 	// Error says why argv's program was not found or could not be executed.
 	Error *policy.Error `json:"error,omitempty"`
 }
 
-type execResponse struct {
-	ending
-	Stdout    string `json:"stdout"`
-	Stderr    string `json:"stderr"`
-	Truncated bool   `json:"truncated"`
-}
-
 func (a *api) exec(w http.ResponseWriter, r *http.Request) error {
 	var body execRequest
-	if err := readJSON(w, r, &body); err != nil {
+	release, err := a.readJSON(w, r, &body)
+	defer release()
+	if err != nil {
 		return err
 	}
 	request, err := a.translate(body)
@@ -54,7 +50,10 @@ func (a *api) exec(w http.ResponseWriter, r *http.Request) error {
 	if body.Stream || wantsEvents(r) {
 		return a.stream(r.Context(), &events{w: w}, request)
 	}
-	stdout, stderr := tools.NewExcerpt(maxOutput), tools.NewExcerpt(maxOutput)
+	var spools [2]spool
+	defer spools[0].close()
+	defer spools[1].close()
+	stdout, stderr := tools.NewExcerptIn(&spools[0], maxOutput), tools.NewExcerptIn(&spools[1], maxOutput)
 	request.Stdout, request.Stderr = stdout, stderr
 	prepared, err := a.runner.Prepare(r.Context(), request)
 	if err != nil {
@@ -62,7 +61,7 @@ func (a *api) exec(w http.ResponseWriter, r *http.Request) error {
 	}
 	end, err := a.run(r.Context(), prepared)
 	if err == nil {
-		writeJSON(w, http.StatusOK, execResponse{end, stdout.String(), stderr.String(), stdout.Truncated() || stderr.Truncated()})
+		writeOutput(w, end, stdout, stderr)
 	}
 	return err
 }
@@ -91,7 +90,7 @@ func (a *api) run(ctx context.Context, prepared runner.Prepared) (ending, error)
 	result, err := prepared.Run(ctx)
 	end := ending{
 		ExitCode: result.ExitCode, TimedOut: result.TimedOut, Cancelled: result.Cancelled, ResolutionKind: prepared.Outcome.Kind,
-		Denials: append([]policy.Denial{}, result.Denials...), Warnings: append([]string{}, result.Warnings...),
+		Denials: append([]policy.Denial{}, result.Denials...), Warnings: append([]string{}, result.Warnings...), Redacted: prepared.Redacted(),
 	}
 	// A script's shell reports these by exit code, so argv does too.
 	if typed := policy.AsError(err); typed != nil && (typed.Code == policy.CommandNotFound || typed.Code == policy.NotExecutable) {
@@ -105,6 +104,9 @@ func (a *api) translate(body execRequest) (request runner.Request, err error) {
 	if (len(body.Argv) == 0) == (body.Script == "") {
 		return request, policy.Errorf(invalidRequest, `a request needs exactly one of "argv" and "script"`).
 			Hint(`send {"argv": ["ls", "-l"]} or {"script": "ls -l"}`)
+	}
+	if err := tools.CheckNoMarker(append([]string{body.Script, body.Stdin}, body.Argv...)...); err != nil {
+		return request, err.Hint("GET and PUT %s carry exact bytes", filesPath)
 	}
 	request = runner.Request{Program: runner.Argv(body.Argv), Dir: body.Workdir, Agent: body.Agent, Client: true}
 	if body.Script != "" {

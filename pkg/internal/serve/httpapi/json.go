@@ -1,14 +1,12 @@
 package httpapi
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
-	"os"
-	"unicode/utf8"
+	"strconv"
 
-	"zuno/pkg/internal/model/tools"
 	"zuno/pkg/policy"
 )
 
@@ -69,7 +67,13 @@ func writeFailure(w http.ResponseWriter, err *policy.Error) {
 	}
 	// Otherwise net/http would wait for an unread body before it answered.
 	w.Header().Set("Connection", "close")
-	writeJSON(w, status(err.Code), failure{err})
+	// With a length, the client has the whole answer while its body is discarded.
+	var body bytes.Buffer
+	_ = encode(&body, failure{err})
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status(err.Code))
+	_, _ = body.WriteTo(w) // it fails only if the client has left
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
@@ -83,28 +87,4 @@ func encode(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
-}
-
-// readJSON decodes a request's body strictly. It reads to the end, which is when
-// net/http starts to watch for the client leaving.
-func readJSON(w http.ResponseWriter, r *http.Request, into any) error {
-	var body []byte
-	var err error
-	if r.ContentLength <= maxBody {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	}
-	switch _, overflowed := errors.AsType[*http.MaxBytesError](err); {
-	case overflowed || r.ContentLength > maxBody:
-		return policy.Errorf(bodyTooLarge, "the body is over %s", policy.FormatSize(maxBody)).Hint("put large input in a file in the workspace")
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return policy.Errorf(requestTimeout, "the request did not all arrive within %v", ioTimeout).Hint("send it again, all at once")
-	case err == nil && !utf8.Valid(body):
-		return policy.Errorf(invalidRequest, "the body is not UTF-8").Hint("encode binary data, and have the command decode it")
-	case err == nil:
-		err = tools.DecodeStrictly(body, into)
-	}
-	if err != nil {
-		return policy.Errorf(invalidRequest, "the body is wrong: %.300v", err).Hint("send one JSON object; `zuno help serve` lists its fields")
-	}
-	return nil
 }

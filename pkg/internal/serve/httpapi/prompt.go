@@ -29,12 +29,15 @@ type promptResponse struct {
 // callSummary leaves out the result, which only a stream has room for.
 type callSummary struct {
 	agent.Call
-	Failed bool `json:"failed"`
+	Failed   bool `json:"failed"`
+	Redacted bool `json:"redacted,omitempty"`
 }
 
 func (a *api) prompt(w http.ResponseWriter, r *http.Request) error {
 	var body promptRequest
-	if err := readJSON(w, r, &body); err != nil {
+	release, err := a.readJSON(w, r, &body)
+	defer release()
+	if err != nil {
 		return err
 	}
 	if err := a.checkPrompt(body); err != nil {
@@ -87,7 +90,7 @@ func collectTurn(ctx context.Context, chat *agent.Chat, prompt string) (promptRe
 				_, _ = io.WriteString(text, strings.TrimSuffix(step.String(), "\n")+"\n")
 				step.Reset()
 			}
-			response.Calls = append(response.Calls, callSummary{event.Call, event.Failed})
+			response.Calls = append(response.Calls, callSummary{event.Call, event.Failed, event.Redacted})
 			if event.Shell != nil {
 				response.Warnings = append(response.Warnings, event.Shell.Warnings...)
 			}

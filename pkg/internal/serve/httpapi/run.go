@@ -12,6 +12,7 @@ import (
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/sys/budget"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/policy"
@@ -34,6 +35,7 @@ type Options struct {
 func Run(settings config.Config, options Options) (exitCode int, err error) {
 	signals := foreground.StopSignals()
 	foreground.ReapAsInit()
+	budget.LimitGarbage()
 
 	token, tokenFile, err := findToken()
 	if err != nil {
@@ -68,7 +70,7 @@ func Run(settings config.Config, options Options) (exitCode int, err error) {
 	if l.exposure == onNetwork {
 		notice.Warn(os.Stderr, l.Addr().String()+" is not loopback: other machines can connect, and the token and output travel unencrypted")
 	}
-	a := &api{runner: commands, slots: make(chan struct{}, maxRequests), access: access{
+	a := &api{runner: commands, slots: make(chan struct{}, maxRequests), bodies: budget.New(maxBodies), access: access{
 		exposure: l.exposure, names: append([]string{l.host}, options.Hosts...), tokenDigest: sha256.Sum256([]byte(token)),
 	}}
 	if _, err := fmt.Println(l.url); err != nil {

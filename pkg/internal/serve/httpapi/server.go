@@ -7,11 +7,12 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"slices"
+	"strings"
 	"time"
 
 	"zuno/pkg/internal/diagnose/probe"
 	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/sys/budget"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -23,6 +24,10 @@ const (
 	maxOutput      = 1 << 20 // of each of stdout and stderr, unless they are streamed
 	maxRequests    = 64
 	maxConnections = 512
+	// maxBodies is for all requests in progress, not counting bodies up to smallBody.
+	maxBodies = 32 << 20
+	smallBody = 64 << 10
+	maxFile   = 1 << 30
 	// ioTimeout bounds the arrival of a whole request, and the sending of each piece of a response.
 	ioTimeout   = 10 * time.Second
 	idleTimeout = 2 * time.Minute
@@ -33,6 +38,7 @@ type api struct {
 	runner *runner.Runner
 	access access
 	slots  chan struct{}
+	bodies *budget.Budget
 }
 
 // A handler returns an error only if it has not begun its response.
@@ -50,6 +56,8 @@ func (a *api) routes() []route {
 		{method: http.MethodGet, path: "/v1/sandbox", handle: a.report},
 		{method: http.MethodPost, path: "/v1/exec", handle: a.exec},
 		{method: http.MethodPost, path: "/v1/prompt", handle: a.prompt},
+		{method: http.MethodGet, path: filesPath, handle: a.getFile},
+		{method: http.MethodPut, path: filesPath, handle: a.putFile},
 	}
 }
 
@@ -66,6 +74,7 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := a.dispatch(w, r); err != nil {
 		writeFailure(w, a.runner.RedactError(err))
+		discardBody(w, r)
 	}
 }
 
@@ -74,7 +83,14 @@ func (a *api) dispatch(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	routes := a.routes()
-	i := slices.IndexFunc(routes, func(route route) bool { return route.path == r.URL.Path })
+	i, methods := -1, []string{}
+	for n, route := range routes {
+		if route.path == r.URL.Path || route.path == filesPath && strings.HasPrefix(r.URL.Path, filesPrefix) {
+			if methods = append(methods, route.method); i < 0 || route.method == r.Method {
+				i = n
+			}
+		}
+	}
 	if i < 0 || !routes[i].public {
 		if err := a.access.checkToken(r); err != nil {
 			return err
@@ -89,8 +105,8 @@ func (a *api) dispatch(w http.ResponseWriter, r *http.Request) error {
 	}
 	route := routes[i]
 	if r.Method != route.method {
-		w.Header().Set("Allow", route.method)
-		return policy.Errorf(methodNotAllowed, "%s does not take %s", route.path, flags.Quote(r.Method)).Hint("use %s", route.method)
+		w.Header().Set("Allow", strings.Join(methods, ", "))
+		return policy.Errorf(methodNotAllowed, "%s does not take %s", route.path, flags.Quote(r.Method)).Hint("use %s", strings.Join(methods, " or "))
 	}
 	if route.public {
 		return route.handle(w, r)

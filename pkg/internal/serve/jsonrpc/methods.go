@@ -13,24 +13,28 @@ import (
 // error that is not an [Error] is sent as an [InternalError]. It must be called
 // before [Peer.Serve].
 func Handle[Params, Result any](p *Peer, method string, answer func(context.Context, Params) (Result, error)) {
-	p.handlers[method] = func(ctx context.Context, request incoming) []byte {
+	p.handlers[method] = func(ctx context.Context, request incoming) func() []byte {
+		id := request.ID
+		var result Result
 		params, err := decode[Params](request.Params)
-		if err != nil {
-			return failure(request.ID, Errorf(InvalidParams, "the parameters of %s are wrong: %v", method, err))
-		}
-		result, err := answer(ctx, params)
-		var line []byte
 		if err == nil {
-			line, err = (&message[*Result]{ID: request.ID, Result: &result}).encode()
+			result, err = answer(ctx, params)
+		} else {
+			err = Errorf(InvalidParams, "the parameters of %s are wrong: %v", method, err)
 		}
-		if err == nil || errors.Is(err, ErrNoReply) {
-			return line
+		return func() (line []byte) {
+			if err == nil {
+				line, err = (&message[*Result]{ID: id, Result: &result}).encode()
+			}
+			if err == nil || errors.Is(err, ErrNoReply) {
+				return line
+			}
+			fault, typed := errors.AsType[*Error](err)
+			if !typed {
+				fault = Errorf(InternalError, "%v", err)
+			}
+			return failure(id, fault)
 		}
-		fault, typed := errors.AsType[*Error](err)
-		if !typed {
-			fault = Errorf(InternalError, "%v", err)
-		}
-		return failure(request.ID, fault)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"zuno/pkg/internal/sys/budget"
 )
 
 const (
@@ -23,6 +25,9 @@ const (
 	// MaxRequests is how many requests a Peer handles at once. More get [Busy],
 	// since to stop reading would also hold back cancellations.
 	MaxRequests = 128
+	// maxHeld bounds the bytes of all requests that are being handled. One that does
+	// not fit waits for as long as others are ending, and then gets [Busy].
+	maxHeld = MaxMessageSize + 4<<20
 	// flushTimeout is how long a closing Peer waits for the other end to read.
 	flushTimeout = time.Second
 )
@@ -53,6 +58,8 @@ type Peer struct {
 	// writeLock is held to write a line. It is a channel so that waiting for it can be cancelled.
 	writeLock chan struct{}
 
+	held *budget.Budget
+
 	mu       sync.Mutex
 	running  map[ID]context.CancelCauseFunc
 	waiting  map[ID]chan incoming
@@ -62,15 +69,16 @@ type Peer struct {
 	replying sync.WaitGroup
 }
 
-// handler returns the line that answers a request, or nil.
-type handler func(context.Context, incoming) []byte
+// handler returns what makes the line that answers a request, or nil. A line can be
+// six times as long as its text, so it is made only when it can be written.
+type handler func(context.Context, incoming) (encode func() []byte)
 
 // NewPeer returns a Peer that writes to out.
 func NewPeer(out io.Writer) *Peer {
 	p := &Peer{
 		handlers: map[string]handler{}, listeners: map[string]func(json.RawMessage){},
 		running: map[ID]context.CancelCauseFunc{}, waiting: map[ID]chan incoming{},
-		out: out, writeLock: make(chan struct{}, 1),
+		held: budget.New(maxHeld), out: out, writeLock: make(chan struct{}, 1),
 	}
 	p.connCtx, p.end = context.WithCancelCause(context.Background())
 	return p
@@ -155,8 +163,12 @@ func (p *Peer) receive(line []byte) {
 		if listen := p.listeners[m.Method]; listen != nil {
 			listen(m.Params)
 		}
+	case !p.held.Take(p.connCtx, len(m.Params)):
+		fault = Errorf(Busy, "requests that hold %d MiB are running; wait for one, or cancel it", maxHeld>>20)
 	default:
-		fault = p.start(m)
+		if fault = p.start(m); fault != nil {
+			p.held.Give(len(m.Params))
+		}
 	}
 	if fault != nil {
 		_ = p.send(p.connCtx, failure(m.ID, fault)) // a failed write ends the connection
@@ -181,17 +193,20 @@ func (p *Peer) start(request incoming) *Error {
 	ctx, cancel := context.WithCancelCause(context.WithValue(p.connCtx, arrivalKey{}, p.arrived))
 	p.running[request.ID] = cancel
 	p.working.Add(1)
+	id, size := request.ID, len(request.Params)
 	p.replying.Go(func() {
 		reply := handle(ctx, request)
+		request.Params = nil // a reply may wait long for its reader
+		p.held.Give(size)
 		cancel(nil)
 		p.working.Done()
 		// The place is freed this late so that unread replies cannot pile up, and
 		// this early so that whoever has read the reply finds it free.
 		p.writeLock <- struct{}{}
 		p.mu.Lock()
-		delete(p.running, request.ID)
+		delete(p.running, id)
 		p.mu.Unlock()
-		_ = p.write(reply) // a failed write ends the connection
+		_ = p.write(reply()) // a failed write ends the connection
 	})
 	return nil
 }

@@ -173,7 +173,10 @@ func (c *client) call(ctx context.Context, name string, arguments json.RawMessag
 	if err != nil {
 		return tools.Result{Text: "zuno: the MCP server gave no result: " + c.describeFailure(ctx, err, callTimeout).Error(), Failed: true}
 	}
-	return tools.Result{Text: excerpt(c.service.Redactor, result.text(), maxResult), Failed: result.IsError}
+	whole := tools.Result{Text: result.text(), Failed: result.IsError}
+	shown := whole.WithRedaction(c.service.Redactor.String(whole.Text))
+	shown.Text = shorten(shown.Text, maxResult)
+	return shown
 }
 
 // describeFailure puts a request's failure in words that are fit for a model.

@@ -70,7 +70,11 @@ func redactStrings(value any, redactor *redact.Redactor) any {
 
 // excerpt redacts first, since a cut could leave half a secret unrecognised.
 func excerpt(redactor *redact.Redactor, text string, limit int) string {
+	return shorten(redactor.String(text), limit)
+}
+
+func shorten(text string, limit int) string {
 	kept := tools.NewExcerpt(limit)
-	_, _ = kept.Write([]byte(redactor.String(text))) // it cannot fail
+	_, _ = kept.Write([]byte(text)) // it cannot fail
 	return kept.String()
 }

@@ -195,6 +195,9 @@ func (s *Toolset) Call(ctx context.Context, agent, name string, arguments json.R
 	if arguments[0] != '{' || !json.Valid(arguments) {
 		return t.box.Failure(tools.BadArguments("they are not a JSON object"))
 	}
+	if err := tools.CheckNoMarker(string(arguments)); err != nil {
+		return t.box.Failure(err)
+	}
 	if err := to.client.service.Admit(ctx, to.server, to.tool, string(arguments)); err != nil {
 		return t.box.Failure(err)
 	}

@@ -4,38 +4,30 @@
 package safefile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
 )
 
-// The ways in which a path can be refused.
-var (
-	ErrNotRegular = errors.New("it is not a regular file")
-	ErrTooLarge   = errors.New("it is too large")
-)
+// ErrNotRegular refuses a directory, a link, a pipe or a device.
+var ErrNotRegular = errors.New("it is not a regular file")
 
-func readAll(file *os.File, limit int64) ([]byte, error) {
-	defer file.Close()
+// Open opens a regular file for reading.
+func Open(path string) (file *os.File, size int64, err error) {
+	if file, err = openFile(path); err != nil {
+		return nil, 0, err
+	}
 	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, ErrNotRegular
-	case info.Size() > limit:
-		return nil, ErrTooLarge
+	if err == nil && info.Mode().IsRegular() {
+		return file, info.Size(), nil
 	}
-	// It may be growing, and an edit of a part would lose the rest.
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(content)) > limit {
-		return nil, ErrTooLarge
-	}
-	return content, err
+	_ = file.Close()
+	return nil, 0, cmp.Or(err, ErrNotRegular)
 }
 
 // writeAndSync makes a new file whole and durable, ready to be renamed.
-func writeAndSync(file *os.File, content []byte) error {
-	_, err := file.Write(content)
+func writeAndSync(file *os.File, content io.Reader) error {
+	_, err := io.Copy(file, content)
 	return errors.Join(err, file.Sync(), file.Close())
 }

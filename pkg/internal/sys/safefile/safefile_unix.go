@@ -4,6 +4,7 @@ package safefile
 
 import (
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -32,8 +33,7 @@ func openDir(dir string, create bool) (int, error) {
 	return fd, err
 }
 
-// Read returns the file's content, if that is at most limit bytes.
-func Read(path string, limit int64) ([]byte, error) {
+func openFile(path string) (*os.File, error) {
 	dir, err := openDir(filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readAll(os.NewFile(uintptr(fd), path), limit)
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 func statRegular(dir int, name string) (stat unix.Stat_t, err error) {
@@ -59,7 +59,7 @@ func statRegular(dir int, name string) (stat unix.Stat_t, err error) {
 
 // Replace gives the file this content in one step, and keeps its permissions.
 // It creates missing directories.
-func Replace(path string, content []byte) error {
+func Replace(path string, content io.Reader) error {
 	dir, err := openDir(filepath.Dir(path), true)
 	if err != nil {
 		return err

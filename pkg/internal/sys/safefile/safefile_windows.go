@@ -2,6 +2,7 @@ package safefile
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -44,22 +45,17 @@ func open(path string) (*os.File, error) {
 	return file, nil
 }
 
-// Read returns the file's content, if that is at most limit bytes.
-func Read(path string, limit int64) ([]byte, error) {
+func openFile(path string) (*os.File, error) {
 	release, err := pinDirs(filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	file, err := open(path)
-	if err != nil {
-		return nil, err
-	}
-	return readAll(file, limit)
+	return open(path)
 }
 
 // Replace gives the file this content in one step. It creates missing directories.
-func Replace(path string, content []byte) error {
+func Replace(path string, content io.Reader) error {
 	release, err := pinDirs(filepath.Dir(path), true)
 	if err != nil {
 		return err
