@@ -21,15 +21,19 @@ func named(name, value string) bool {
 	if isSwitch(value) || Placeholder(value) {
 		return false
 	}
-	number := all(value, func(b byte) bool { return isDigit(b) || b == '.' })
+	number := all(value, func(b byte) bool { return isDigit(b) || b == '.' }) || len(value) <= 10 && strings.HasPrefix(value, "0x")
 	address := strings.Contains(value, "://")
 	switch {
-	case m.data && (m.kind < token || !opaque(value)), m.amount && number:
+	case m.data && m.kind == key: // a database's PRIMARY_KEY may be either
+		return random(value) && !strings.Contains(strings.ToUpper(name), "PUB")
+	case m.data && !opaque(value), m.amount && number:
+		return false
+	case number && m.kind < password && len(value) <= 6 && (!m.last || strings.HasSuffix(name, "TOKENS")):
 		return false
 	case m.about:
 		return !address && !IsPath(value) && opaque(value)
 	case m.kind == password:
-		return m.last || !address && !IsPath(value)
+		return m.last && (!address || !strings.HasSuffix(name, "PROXY_PASS")) || !address && !IsPath(value)
 	case m.kind == token:
 		return !isMethod(value) && (!number || len(value) > 3) && (m.last || !address && !IsPath(value))
 	case address || IsPath(value):
@@ -42,7 +46,7 @@ func named(name, value string) bool {
 		return random(value) || strings.Contains(name, "ACCESS_KEY") ||
 			!m.amount && (opaque(value) || strings.Contains(name, "_KEY_") || strings.Contains(name, "AUTH") && strings.Contains(value, ":"))
 	}
-	return userAndPassword(value) || !m.amount && !m.public && (m.last && opaque(value) || random(value))
+	return userAndPassword(value) || strings.HasSuffix(name, "LOGIN") && strings.Contains(value, ":") || !m.amount && !m.public && (m.last && opaque(value) || random(value))
 }
 
 // userAndPassword spots the pair by itself, or in a MySQL address.
@@ -64,6 +68,13 @@ func assigns(text string) bool {
 			continue
 		}
 		name := text[start:at]
+		if (name == "-u" || name == "--user") && isLogin(firstValue(text[at+1:])) {
+			return true
+		}
+		// A build's switches and a log's modules have such words for other reasons.
+		if strings.HasPrefix(name, "--enable-") || strings.HasSuffix(text[:start], "::") {
+			continue
+		}
 		if rest, assigned := afterName(name, text[at:]); assigned {
 			if named(strings.TrimPrefix(name, "-D"), firstValue(rest)) {
 				return true
@@ -71,6 +82,12 @@ func assigns(text string) bool {
 		}
 	}
 	return false
+}
+
+// isLogin tells curl's USER:PASSWORD from a container's USER:GROUP, as far as one can.
+func isLogin(text string) bool {
+	user, password, _ := strings.Cut(text, ":")
+	return password != "" && password != user && !all(user, isDigit) && !strings.HasPrefix(user, "$") && !Placeholder(password)
 }
 
 // afterName returns what follows the sign that gives a name its value.

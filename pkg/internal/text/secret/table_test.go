@@ -49,7 +49,7 @@ func table(t testing.TB, name string) (entries []string) {
 
 // The tables are model-labelled. A row that starts with ! is known to be misjudged.
 func TestTablesOfVariables(t *testing.T) {
-	for name, want := range map[string]bool{"secret-1": true, "plain-1": false} {
+	for name, want := range map[string]bool{"secret-1": true, "plain-1": false, "secret-2": true, "plain-2": false} {
 		entries, wrong := table(t, name), 0
 		for _, entry := range entries {
 			entry, known := strings.CutPrefix(entry, "!")

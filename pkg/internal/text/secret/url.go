@@ -34,7 +34,9 @@ func secretURL(url string) bool {
 	path, _, _ = strings.Cut(path, "?")
 	posts := strings.Contains(url, "hook") || strings.HasPrefix(host, "hc-ping.") || strings.HasPrefix(host, "api.telegram.")
 	for part := range strings.SplitSeq(path, "/") {
-		if posts && opaque(part) || random(part) && !strings.HasSuffix(host, ".google.com") {
+		// A commit or a checksum is longer than these 32 digits.
+		key := part[strings.LastIndexByte(part, '-')+1:]
+		if len(key) == 32 && opaque(key) || posts && (opaque(part) || part == "catch") || random(part) && !strings.HasSuffix(host, ".google.com") {
 			return true
 		}
 	}
