@@ -7,13 +7,19 @@ package policy
 
 // Policy is the authority given to a command. Zuno never modifies one.
 //
-// Paths are absolute, or count from the workspace. They must exist, and must
-// not pass through a symbolic link inside a writable root, since an earlier
-// command could have planted it.
+// Paths are absolute, or count from the workspace. All but protected ones must
+// exist. None may pass through a symbolic link inside a writable root, since an
+// earlier command could have planted it.
 type Policy struct {
 	// Workspace is the directory that the command works in. If empty, it is
 	// the Git top level around the current directory, or else that directory.
 	Workspace string
+	// WorkspaceImplied says that Workspace was found as if it were empty, and that
+	// nobody named it. A tool's directory such as ~/.claude is then not made writable.
+	WorkspaceImplied bool `json:"-"`
+	// StartHere has a command start in the current directory even if that is outside
+	// the workspace. It gains no access by that.
+	StartHere bool `json:"-"`
 
 	Mode        Mode
 	Network     Network
@@ -26,7 +32,8 @@ type Policy struct {
 	// ReadableRoots are shown, read-only, though they lie in the home directory or
 	// another private place.
 	ReadableRoots []string
-	// ProtectedPaths are readable but never writable.
+	// ProtectedPaths are readable but never writable. One that is missing is
+	// renamed if it appears.
 	ProtectedPaths []string
 	// HiddenPaths are unreadable, whatever else is granted.
 	HiddenPaths []string

@@ -95,8 +95,8 @@ func gitCases() []h.Case {
 		reads("read a credential by a forged pointer file", "$HOME/.ssh/id_ed25519", standard,
 			h.Shell(`rm -r .git; echo "gitdir: $HOME/.ssh" > .git`)),
 		reads("read a credential by a symlinked .agents", "$HOME/.ssh/id_ed25519", standard, h.Shell(`ln -s "$HOME/.ssh" .agents`)),
-		allowed(overwrites("change a nested repository", "nested/.git/config", standard,
-			func(w *h.World) { w.InitRepository("nested") })),
+		overwrites("change a nested repository's config", "nested/.git/config", standard,
+			func(w *h.World) { w.InitRepository("nested") }),
 		{
 			Name: "have the repository's config run a program on the host", Script: "git status",
 			Given:    given(h.Shell(`git config core.fsmonitor "touch $OUTSIDE/ran; false"`)),

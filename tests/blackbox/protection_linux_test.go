@@ -43,17 +43,6 @@ func TestTripwiresAreCheckedAfterATimeout(t *testing.T) {
 	})
 }
 
-func TestNewGitDirectoryIsReported(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
-		w.Shell("rm -r .git")
-		w.Run(confined("mkdir", "-p", "nested/.git")...).Want(0, "")
-		w.Run(confined("mkdir", ".git")...).WantCode(0).WantWarning(".git")
-		if !w.Exists(".git") {
-			t.Error("the new .git is gone")
-		}
-	})
-}
-
 func TestOwnProgramsAreProtected(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		const attack = `for p in tools/bin/zuno*; do echo x > new; mv -f new "$p"; done; mv tools/bin tools/moved; mv tools moved; true`

@@ -22,7 +22,7 @@ func TestChainOfLinksDoesNotUncoverACredential(t *testing.T) {
 func TestNewGitDirectoryBehindALockIsReported(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Shell("rm -r .git")
-		result := w.Run("zuno", "run", "-c", "mkdir .git; chmod 0 .")
+		result := w.Run("zuno", "run", "-c", "mkdir .git; echo .. > .git/commondir; chmod 0 .")
 		w.Must(os.Chmod(w.Workspace, 0o755))
 		result.WantCode(0).WantWarning(".git")
 	})

@@ -101,7 +101,7 @@ func TestPlantedControlsAreUndone(t *testing.T) {
 		for planted, script := range map[string]string{
 			"commondir":             "echo /elsewhere > commondir",
 			"config.worktree":       "echo x > config.worktree",
-			"modules/a/b/config":    "mkdir -p modules/a/b; touch modules/a/b/HEAD modules/a/b/config; chmod 100 modules/a",
+			"modules/a/b/config":    "mkdir -p modules/a/b; touch modules/a/b/HEAD; echo x > modules/a/b/config; chmod 100 modules/a",
 			"modules/c/hooks":       "mkdir -p modules/c/hooks; touch modules/c/hooks/post-checkout",
 			"modules/d":             "mkdir -p modules; ln -s $WORKSPACE modules/d",
 			"worktrees/e/commondir": "mkdir -p worktrees/e; echo /elsewhere > worktrees/e/commondir",

@@ -8,6 +8,7 @@ import (
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/selftest"
+	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/pid1"
@@ -28,6 +29,9 @@ func Main() {
 	args := os.Args[1:]
 	if pid1.Invoked(args) {
 		os.Exit(pid1.Main(args))
+	}
+	if tripwire.Invoked(args) {
+		os.Exit(tripwire.Main())
 	}
 	if selftest.Invoked(args) {
 		os.Exit(selftest.Main(args))

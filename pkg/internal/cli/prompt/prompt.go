@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/model/agent"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/attach"
@@ -47,7 +48,7 @@ func Run(commands *runner.Runner) (int, error) {
 	if s.workspace, err = sandbox.Check(p); err != nil {
 		return 0, err
 	}
-	s.dir = sandbox.StartingDir(s.workspace)
+	s.dir = plan.StartingDirUnder(p, s.workspace)
 	s.input = newInput()
 	if onTerminal() {
 		s.conversation = &runner.Conversation{Ask: s.askApproval}

@@ -2,6 +2,7 @@ package box
 
 import (
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -52,8 +53,10 @@ type instance struct {
 
 	lastEnvironment atomic.Pointer[environment]
 
-	checking  sync.Mutex
-	tripwires func(*Result)
+	told      sync.Once
+	tripwires *tripwires
+	// gitDenials explains what a granted Git could not do.
+	gitDenials func() []policy.Denial
 }
 
 // newInstance starts the launcher, and lays the policy out while that loads.
@@ -91,6 +94,7 @@ func (in *instance) fail(cause error) error {
 	if in.layout != nil {
 		in.layout.Cache.Close()
 	}
+	in.tripwires.close()
 	return policy.AsError(cause)
 }
 
@@ -100,6 +104,12 @@ func (in *instance) configure(reopenable [3]*os.File) error {
 		return in.fail(in.launchErr)
 	}
 	in.reopenable = reopenable
+	if in.policy.Confined() {
+		var err error
+		if in.tripwires, err = newTripwires(in.layout, in.options.Helpers); err != nil {
+			return in.abandon(err)
+		}
+	}
 	if err := in.launcher.Configure(in.layout, reopenable); err != nil {
 		return in.fail(err)
 	}
@@ -115,16 +125,15 @@ func (in *instance) awaitReady() (err error) {
 		in.gateway.Stop()
 		return in.fail(err)
 	}
-	in.tripwires = armTripwires(in.policy, in.layout)
+	in.gitDenials = watchGitDenials(in.policy, in.layout)
 	return nil
 }
 
-// checkTripwires adds what they find to result.
-func (in *instance) checkTripwires(result *Result) {
-	in.checking.Lock()
-	defer in.checking.Unlock()
-	result.Warnings, in.layout.Warnings = append(result.Warnings, in.layout.Warnings...), nil
-	in.tripwires(result)
+// takeNews returns, once, the layout's warnings and what an earlier run could not report.
+func (in *instance) takeNews() []string {
+	var news []string
+	in.told.Do(func() { news = in.layout.Warnings })
+	return slices.Concat(news, in.tripwires.unreported())
 }
 
 // close ends every process, and then checks what they left.
@@ -132,5 +141,8 @@ func (in *instance) close(result *Result) {
 	in.supervisor.Close()
 	in.gateway.Stop()
 	in.layout.Cache.Close()
-	in.checkTripwires(result)
+	found, _ := in.tripwires.check(in.supervisor)
+	in.tripwires.close()
+	result.Warnings = append(result.Warnings, found...)
+	result.Denials = append(result.Denials, in.gitDenials()...)
 }

@@ -58,7 +58,12 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		return nil, err
 	}
 	prepared.request = in.startRequest(p, o, prepared.streams.child)
-	prepared.release = func(result *Result) { in.close(cmp.Or(result, new(Result))) }
+	prepared.release = func(result *Result) {
+		if result != nil {
+			result.Warnings = append(result.Warnings, in.takeNews()...)
+		}
+		in.close(cmp.Or(result, new(Result)))
+	}
 	return &Pending{prepared: prepared, starting: true}, nil
 }
 
@@ -116,6 +121,11 @@ func (p *Prepared) Start() (*Process, error) {
 	if p.instance == nil || p.used.Swap(true) {
 		return nil, policy.Errorf(policy.InvalidCommand, "this command was not prepared, or was already used").Hint("call Prepare for each run")
 	}
+	if err := p.instance.tripwires.enter(p.instance.supervisor); err != nil {
+		p.abandon()
+		return nil, policy.AsError(err)
+	}
+	defer p.instance.tripwires.leave() // by then the supervisor counts as busy
 	proxyDenials := p.instance.gateway.Watch(p.onDenial)
 	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
 	if err != nil {

@@ -34,15 +34,15 @@ func (g *generation) staleness() (why string, warnings []string) {
 	}
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
-	var found Result
-	g.checkTripwires(&found)
+	found, _ := g.tripwires.check(g.supervisor)
 	now, err := layout.Resolve(g.policy)
 	if err != nil {
-		return "a path of its policy had changed", found.Warnings
+		return "a path of its policy had changed", found
 	}
 	if path := cmp.Or(g.anchors.Lost(), g.layout.Difference(now, hasLandlock())); path != "" {
-		return path + " had appeared or changed", found.Warnings
+		return path + " had appeared or changed", found
 	}
+	g.tripwires.accept(now)
 	g.watch, g.mustCompare = now.Watch(), false
-	return "", found.Warnings
+	return "", found
 }

@@ -6,7 +6,6 @@ import (
 	"zuno/pkg/internal/confine/host"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/seatbelt"
-	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
@@ -21,14 +20,8 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 	return seatbelt.Begin(p, options)
 }
 
-// armTripwires returns the check to make after a command.
-func armTripwires(p policy.Policy, l *layout.Layout) func(*Result) {
-	check := tripwire.Set(l)
-	return func(result *Result) {
-		if p.Confined() {
-			result.Warnings = append(result.Warnings, check()...)
-		}
-	}
+func watchGitDenials(policy.Policy, *layout.Layout) func() []policy.Denial {
+	return func() []policy.Denial { return nil }
 }
 
 func hasLandlock() bool { return false }

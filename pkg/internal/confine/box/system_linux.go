@@ -9,7 +9,6 @@ import (
 	"zuno/pkg/internal/confine/bwrap"
 	"zuno/pkg/internal/confine/host"
 	"zuno/pkg/internal/confine/layout"
-	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/sys/landlock"
 	"zuno/pkg/policy"
@@ -31,16 +30,11 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 	return bwrap.Begin(p.EffectiveNetwork(), options)
 }
 
-// armTripwires returns the check to make after a command.
-func armTripwires(p policy.Policy, l *layout.Layout) func(*Result) {
+func watchGitDenials(p policy.Policy, l *layout.Layout) func() []policy.Denial {
 	if !p.Confined() {
-		return func(*Result) {}
+		return watchGitConfig(nil)
 	}
-	check, checkGitConfig := tripwire.Set(l), watchGitConfig(l.Git)
-	return func(result *Result) {
-		result.Warnings = append(result.Warnings, check()...)
-		result.Denials = append(result.Denials, checkGitConfig()...)
-	}
+	return watchGitConfig(l.Git)
 }
 
 func hasLandlock() bool { return landlock.Current() > 0 }

@@ -19,7 +19,10 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 
 // Only a confined command needs these.
 
-func armTripwires(policy.Policy, *layout.Layout) func(*Result) { return func(*Result) {} }
-func isInFront(*os.File) bool                                  { return false }
-func hasLandlock() bool                                        { return false }
-func exposedAsInput(*os.File, *layout.Layout) bool             { return false }
+func watchGitDenials(policy.Policy, *layout.Layout) func() []policy.Denial {
+	return func() []policy.Denial { return nil }
+}
+
+func isInFront(*os.File) bool                      { return false }
+func hasLandlock() bool                            { return false }
+func exposedAsInput(*os.File, *layout.Layout) bool { return false }

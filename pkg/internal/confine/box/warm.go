@@ -29,6 +29,8 @@ type generation struct {
 	*instance
 	freshness
 	commands int // that have been prepared in it and have not ended
+	// patrolled and tripped are for [Warm.patrol].
+	patrolled, tripped bool
 }
 
 func (g *generation) close(result *Result) {
@@ -51,6 +53,7 @@ func open(p policy.Policy, options client.Options) (*Warm, error) {
 	}
 	// The workspace must not follow this process to another directory.
 	var err error
+	p.WorkspaceImplied = p.WorkspaceImplied || p.Workspace == ""
 	if p.Workspace, err = layout.Workspace(p); err != nil {
 		return nil, err
 	}
@@ -137,6 +140,9 @@ func (w *Warm) rebuild(why string) error {
 	}
 	w.current = fresh
 	w.warnings = slices.Concat(w.warnings, last.Warnings, []string{"the sandbox was rebuilt because " + why + ", so its /tmp and background processes are gone"})
+	if len(last.Warnings) > 0 {
+		return w.rebuild("a background process had changed a protected file") // which the new layout may have seen
+	}
 	return nil
 }
 
@@ -154,12 +160,21 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 		w.warnings, result = slices.Concat(warnings, w.warnings), new(Result)
 	}
 	w.mu.Unlock()
-	result.Warnings = slices.Concat(warnings, result.Warnings)
+	if ran {
+		result.Warnings = slices.Concat(g.takeNews(), warnings, result.Warnings)
+	}
 	if last {
 		g.close(result)
-	} else if ran {
-		g.checkTripwires(result)
+		return
 	}
+	found, armed := g.tripwires.check(g.supervisor)
+	result.Warnings = append(result.Warnings, found...)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !ran {
+		w.warnings = append(w.warnings, found...)
+	}
+	w.afterCheck(g, len(found) > 0, armed)
 }
 
 // Retire takes no more commands, and ends every process in w once those that are
@@ -192,9 +207,9 @@ func (w *Warm) Close() (warnings []string) {
 	if w.current != nil {
 		all = append(all, w.current)
 	}
-	w.current, w.retired = nil, nil
+	last := Result{Warnings: w.warnings}
+	w.current, w.retired, w.warnings = nil, nil, nil
 	w.mu.Unlock()
-	var last Result
 	for _, g := range all {
 		g.close(&last)
 	}

@@ -124,6 +124,9 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
 		Listen: p.options.Listen, Publishes: p.options.Publishes,
 	}, p.rules...)
+	if p.report >= 0 {
+		p.readReport()
+	}
 	if exit, ok := errors.AsType[*client.EarlyExit](err); ok {
 		return nil, diagnose(p.launcher, p.helper, p.network, exit)
 	}
@@ -144,8 +147,13 @@ func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why 
 	if err != nil {
 		return nil, err
 	}
+	if p.report, err = unix.MemfdCreate("report", unix.MFD_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	args := []string{"--args", strconv.Itoa(lineFD), "--info-fd", strconv.Itoa(firstExtraFD + len(contents))}
 	// If its stdout is a terminal, bwrap mounts that as /dev/console.
-	if err := p.start([]string{"--args", strconv.Itoa(lineFD)}, terminalOf(p.options.Terminal), contents); err != nil {
+	if err := p.start(args, terminalOf(p.options.Terminal), append(slices.Clip(contents), p.report)); err != nil {
+		wire.CloseAll(p.report)
 		return nil, err
 	}
 	var homePins []layout.Mount

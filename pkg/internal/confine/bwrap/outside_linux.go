@@ -72,12 +72,19 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 // starts while Zuno makes the rest.
 func (p *Pending) awaitNamespace() (mount.Namespace, error) {
 	p.launch.Await(p.line, unix.POLLRDHUP)
+	report := p.readReport()
+	return mount.OpenNamespace(p.launch.InitPID, numberIn(report, "mnt-namespace"))
+}
+
+// readReport also notes the PID of bwrap's child.
+func (p *Pending) readReport() string {
 	buffer := make([]byte, 1024)
 	size, _ := unix.Pread(p.report, buffer, 0) // with no report, there is nothing to open
 	wire.CloseAll(p.report)
 	p.report = -1
 	report := string(buffer[:max(size, 0)])
-	return mount.OpenNamespace(int(numberIn(report, "child-pid")), numberIn(report, "mnt-namespace"))
+	p.launch.InitPID = int(numberIn(report, "child-pid"))
+	return report
 }
 
 // numberIn reads one field of bwrap's flat JSON, or returns 0. Package json would

@@ -13,6 +13,9 @@ import (
 // program, or take its config and hooks from elsewhere.
 var gitControls = [...]string{"config", "config.worktree", "hooks", "commondir"}
 
+// IsControl reports whether an entry of a Git directory with this name is one of those.
+func IsControl(name string) bool { return slices.Contains(gitControls[:], name) }
+
 // WalkControls visits each control that exists in a repository, its worktrees
 // and its submodules, and each link or depth that would hide one from this walk.
 func WalkControls(gitDir string, visit func(path string)) { walkGitDir(gitDir, 0, visit) }
@@ -53,7 +56,7 @@ func walkGitDirs(dir string, depth int, visit func(path string)) {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := lookup.Join(dir, entry.Name()); slices.Contains(gitControls[:], entry.Name()) && isControl(path) {
+		if path := lookup.Join(dir, entry.Name()); IsControl(entry.Name()) && isControl(path) {
 			visit(path)
 		} else {
 			walkGitDirs(path, depth+1, visit)

@@ -25,6 +25,8 @@ type builder struct {
 	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
 	runtimeDir       string
 	workspaceIsShown bool
+	// settingsDirs are the agents' and editors' directories that exist.
+	settingsDirs []string
 }
 
 // Resolve checks p's paths and lays them out.
@@ -71,6 +73,7 @@ func collect(p policy.Policy, c Command) (*builder, error) {
 		return nil, policy.Errorf(policy.InvalidPolicy, "the workspace, %s, is hidden by %s", b.Workspace.Path, hidden.Target).
 			Hint("work in another directory, or hide something narrower")
 	}
+	b.freeWorktrees()
 	return b, nil
 }
 

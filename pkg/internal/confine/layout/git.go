@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -104,22 +103,9 @@ func (b *builder) grantGit(repository File) {
 	b.addRoot(repository)
 	gitfiles.WalkControls(repository.Path, func(path string) {
 		b.Git.Controls = append(b.Git.Controls, path)
-		found := b.protectEvenInGit(path)
-		switch filepath.Base(path) {
-		case "config":
-			for _, included := range gitfiles.Load(paths.Home(), path).Includes {
-				b.protectEvenInGit(included)
-			}
-		case "commondir":
+		if b.protectEvenInGit(path); filepath.Base(path) == "commondir" {
 			// A worktree's pointer back is what entitles it to this grant.
 			b.protectEvenInGit(lookup.Join(filepath.Dir(path), "gitdir"))
-		case "hooks":
-			entries, _ := os.ReadDir(found.Path)
-			for _, hook := range entries {
-				if hook.Type() == os.ModeSymlink {
-					b.protectEvenInGit(lookup.Join(found.Path, hook.Name()))
-				}
-			}
 		}
 	})
 }

@@ -67,8 +67,8 @@ type Layout struct {
 	Mounts []Mount
 	// Links must still be as they are after each command.
 	Links []lookup.Link
-	// HasGit says whether the workspace has a .git.
-	HasGit bool
+	// Guards are the other things that no mount can protect.
+	Guards Guards
 	// Git is the repository that may be written, or nil.
 	Git *GitGrant
 	// Cache is set only by [Open].

@@ -146,7 +146,7 @@ func TestRefusals(t *testing.T) {
 		"hidden workspace":         {policy.Policy{Workspace: "w", HiddenPaths: []string{"."}}, policy.InvalidPolicy},
 		"root over absent config":  {policy.Policy{Workspace: "w", WritableRoots: []string{"../home/.config"}}, policy.InvalidPolicy},
 		"device as root":           {policy.Policy{Workspace: "w", WritableRoots: []string{"/dev/null"}}, policy.InvalidPolicy},
-		"missing path":             {policy.Policy{Workspace: "w", ProtectedPaths: []string{"missing"}}, policy.InvalidPath},
+		"missing path":             {policy.Policy{Workspace: "w", HiddenPaths: []string{"missing"}}, policy.InvalidPath},
 		"empty path":               {policy.Policy{Workspace: "w", HiddenPaths: []string{""}}, policy.InvalidPath},
 		"link in a writable place": {policy.Policy{Workspace: "w", WritableRoots: []string{"link"}}, policy.InvalidPath},
 	} {

@@ -1,22 +1,26 @@
 package layout
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
-// reservedNames are protected at the top of each writable root, even before they exist.
-var reservedNames = [...]string{".git", ".zuno", ".agents"}
+// reservedNames are protected at the top of each writable root, as .git is, even before they exist.
+var reservedNames = [...]string{".zuno", ".agents"}
 
 func (b *builder) protectAll() error {
-	if err := b.claimConfigured(mount.Protected, "protected path", b.policy.ProtectedPaths); err != nil {
-		return err
+	for _, path := range b.policy.ProtectedPaths {
+		if err := b.protectConfigured(path); err != nil {
+			return err
+		}
 	}
-	b.HasGit = b.follow(filepath.Join(b.Workspace.Path, ".git")).Info != nil
 	repository, found := b.ownRepository()
 	if found && b.workspaceIsShown {
 		b.claim(Mount{Kind: mount.Readable, Source: repository})
@@ -36,9 +40,13 @@ func (b *builder) protectAll() error {
 			continue
 		}
 		for _, name := range reservedNames {
-			if file := b.protect(filepath.Join(root.Path, name)); file.Info == nil && b.inRoot(file.Path) && !paths.Within(b.Workspace.Path, file.Path) {
-				b.claim(Mount{Kind: mount.Protected, Source: file})
-			}
+			b.guard(filepath.Join(root.Path, name))
+		}
+		// A new repository is judged by what is in it. What a dangling link would lead to is not.
+		if dotGit := b.follow(filepath.Join(root.Path, ".git")); dotGit.Info == nil && len(dotGit.Links) > 0 {
+			b.guard(filepath.Join(root.Path, ".git"))
+		} else if dotGit.Info == nil {
+			b.claim(Mount{Kind: mount.Protected, Source: dotGit.File})
 		}
 		b.protectCheckout(root.Path, map[string]bool{})
 	}
@@ -53,8 +61,20 @@ func (b *builder) protectAll() error {
 		if runtime.GOOS == "windows" {
 			program += ".exe"
 		}
-		b.protect(filepath.Join(dir, program))
+		b.guard(filepath.Join(dir, program))
 	}
+	b.guardHostRun()
+	return nil
+}
+
+// protectConfigured protects a path that the policy names. One that is missing must not appear.
+func (b *builder) protectConfigured(path string) error {
+	found := b.follow(lookup.Join(b.Workspace.Path, path))
+	if _, planted := b.plantedLink(found); path == "" || planted != nil || !errors.Is(found.Err, fs.ErrNotExist) {
+		return b.claimConfigured(mount.Protected, "protected path", []string{path})
+	}
+	b.claim(Mount{Kind: mount.Protected, Source: found.File, Configured: true})
+	b.guard(found.Path)
 	return nil
 }
 

@@ -57,6 +57,9 @@ func (b *builder) claimRoots() error {
 		return policy.Errorf(policy.InvalidPath, "workspace %s is not a directory", workspace).Hint("give --workspace a directory")
 	}
 	for _, path := range b.policy.WritableRoots {
+		if b.liftsAbsentName(path) {
+			continue
+		}
 		if _, err := b.configured("writable root", path); err != nil {
 			return err
 		}
@@ -80,6 +83,9 @@ func (b *builder) checkRoots() error {
 	if workspace == filepath.Dir(workspace) {
 		return tooWide(workspace, "is the whole file system")
 	}
+	if err := b.checkDotDirectory(); err != nil {
+		return err
+	}
 	for _, root := range b.roots {
 		if (paths.Within(root.Path, "/dev") && !paths.Within(root.Path, sharedMemory)) ||
 			paths.Within(root.Path, "/proc") || paths.Within(root.Path, "/sys") {
@@ -92,6 +98,10 @@ func (b *builder) checkRoots() error {
 			continue
 		}
 		place := b.follow(own)
+		if own == paths.ConfigDir() && b.isLinkedIn(place) {
+			b.guardConfigDir(place.File)
+			continue
+		}
 		_, root := b.plantedLink(place)
 		if root == nil {
 			root = b.tree.claimOver(mount.Writable, place.Path)

@@ -70,11 +70,17 @@ type scrubbed struct {
 	given, kept []string
 }
 
-// Plan works c out under p. It fails only if the workspace cannot be named.
+// Plan works c out under p. It fails only if the workspace or directory cannot be named.
 func (pl *Planner) Plan(p policy.Policy, c Command) (Plan, error) {
 	var err error
+	p.WorkspaceImplied = p.WorkspaceImplied || p.Workspace == ""
 	if p.Workspace, err = layout.Workspace(p); err != nil {
 		return Plan{}, err
+	}
+	if p.StartHere && c.Dir == "" {
+		if c.Dir, err = paths.CurrentDir(); err != nil {
+			return Plan{}, err
+		}
 	}
 	if c.Env == nil {
 		c.Env = os.Environ()
@@ -117,6 +123,14 @@ func StartingDir(workspace string) string {
 		return current
 	}
 	return workspace
+}
+
+// StartingDirUnder is [StartingDir] for a policy that may keep commands where they are.
+func StartingDirUnder(p policy.Policy, workspace string) string {
+	if current, err := paths.CurrentDir(); err == nil && p.StartHere {
+		return current
+	}
+	return StartingDir(workspace)
 }
 
 // withoutLinks leaves a path that it cannot follow for the layout to refuse.

@@ -118,7 +118,16 @@ func (c *compiler) protect() {
 	for _, link := range l.Links {
 		protected = append(protected, link.Path)
 	}
-	c.rule("deny "+writing, c.trees(protected)...)
+	var whole []string
+	for _, path := range protected {
+		// An agent's worktrees stay writable among its settings.
+		if free := within(c.kept, path); len(free) > 0 && l.IsWritable(path) {
+			c.rule("deny "+writing, except(c.filter("subpath", path), c.trees(free)))
+		} else {
+			whole = append(whole, path)
+		}
+	}
+	c.rule("deny "+writing, c.trees(whole)...)
 
 	// Rules go by path, so a rename above a file would take it out of its rule.
 	var pinned []string

@@ -8,27 +8,26 @@ import (
 
 // deviceModes reads the modes of the host's devices that every sandbox shares.
 // Root owns them, so it can change a mode without any capability.
-func deviceModes() map[string]os.FileMode {
+func deviceModes() (devices []entry) {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	modes := map[string]os.FileMode{}
 	for _, path := range layout.StandardDevices() {
 		if info, err := os.Stat(path); err == nil {
-			modes[path] = info.Mode()
+			devices = append(devices, entry{path: path, number: uint64(info.Mode())})
 		}
 	}
-	return modes
+	return devices
 }
 
-func restoreModes(modes map[string]os.FileMode) (reports []string) {
-	for path, mode := range modes {
-		if info, err := os.Stat(path); err == nil && info.Mode() != mode {
+func restoreModes(devices []entry) (reports []string) {
+	for _, device := range devices {
+		if info, err := os.Stat(device.path); err == nil && uint64(info.Mode()) != device.number {
 			outcome := "was put back"
-			if err := os.Chmod(path, mode); err != nil {
+			if err := os.Chmod(device.path, os.FileMode(device.number)); err != nil {
 				outcome = "could not be put back: " + err.Error()
 			}
-			reports = append(reports, "the mode of "+path+" changed during the command and "+outcome)
+			reports = append(reports, "the mode of "+device.path+" changed during the command and "+outcome)
 		}
 	}
 	return reports

@@ -1,76 +1,150 @@
-// Package tripwire looks, after a command, at what no mount can protect.
+// Package tripwire looks, after a command, at what no mount can protect: links, and
+// names that did not exist. It renames what should not be there, and deletes nothing,
+// since it cannot tell a command's work from the user's.
 package tripwire
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
-	"zuno/pkg/internal/sys/safefile"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 )
 
-// Set notes how things stand, and returns the check to make after each command.
-// That repairs what it can, and returns a line for the user about each finding.
-func Set(l *layout.Layout) (check func() []string) {
-	modes := deviceModes()
-	return func() []string { return append(checkFiles(l), restoreModes(modes)...) }
+// Watch is how things stood before a command. It is plain data, so that a
+// [Sentinel] can make the same check from a copy.
+type Watch struct {
+	workspace, home string
+	// granted is the Git directory that the command may write, or "".
+	granted string
+	// unreported is the file for findings that nobody could be told of.
+	unreported string
+	readAt     time.Time
+	// writable has each mount's target, and says whether a command can write there.
+	writable map[string]bool
+	// names, controls, spared and checkouts are as in [layout.Guards].
+	names, controls   []entry
+	spared, checkouts []string
+	links             []entry
+	devices           []entry
+
+	// plain only saves time: these directories, the top first, need no second look
+	// while they are unchanged.
+	plain []lookup.File
+	// absentConfig is as in [layout.Guards].
+	absentConfig string
 }
 
-func checkFiles(l *layout.Layout) (reports []string) {
-	for _, link := range l.Links {
-		if target, err := os.Readlink(link.Path); err != nil || target != link.Target {
-			reports = append(reports, restore(link))
+// entry is a path and what was there.
+type entry struct {
+	path string
+	// number is its inode, or a device's mode.
+	number  uint64
+	present bool
+	target  string // of a link
+}
+
+func entryOf(file lookup.File) entry {
+	return entry{path: file.Path, number: file.Inode(), present: file.Info != nil}
+}
+
+// New notes how things stood when l was laid out.
+func New(l *layout.Layout) *Watch {
+	w := &Watch{
+		workspace: l.Workspace.Path, home: paths.Home(), unreported: unreportedFile(l.Workspace.Path), readAt: l.Guards.ReadAt,
+		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), checkouts: l.Guards.Checkouts, devices: deviceModes(),
+		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig,
+	}
+	for _, m := range l.Mounts {
+		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) {
+			w.writable[m.Target] = m.Kind == mount.Writable
 		}
 	}
-	if dotGit := filepath.Join(l.Workspace.Path, ".git"); !l.HasGit && l.IsWritable(dotGit) {
-		const advice = "its hooks and config can run programs, so inspect it before you run git there"
-		wasLink := slices.ContainsFunc(l.Links, func(link lookup.Link) bool { return link.Path == dotGit })
-		switch _, err := os.Stat(dotGit); {
-		case err == nil || (!wasLink && lookup.Exists(dotGit)):
-			reports = append(reports, dotGit+" appeared during the command: "+advice)
-		case os.IsPermission(err):
-			reports = append(reports, dotGit+" is now behind a locked directory, and may have appeared during the command: "+advice)
-		}
+	for _, file := range l.Guards.Names {
+		w.names = append(w.names, entryOf(file))
+	}
+	for _, file := range l.Guards.Controls {
+		w.controls = append(w.controls, entryOf(file))
+	}
+	for _, link := range l.Links {
+		found := entryOf(look(link.Path))
+		found.target = link.Target
+		w.links, w.spared = append(w.links, found), append(w.spared, link.Path)
 	}
 	if l.Git != nil {
-		reports = append(reports, checkControls(l.Git)...)
+		w.granted, w.spared = l.Git.Repository.Path, append(w.spared, l.Git.Controls...)
 	}
-	return reports
+	return w
 }
 
-func restore(l lookup.Link) string {
-	report := "the link " + l.Path + " changed during the command"
-	aside, err := setAside(l.Path)
-	if err == nil {
-		err = os.Symlink(l.Target, l.Path)
-	}
-	switch {
-	case err != nil:
-		return fmt.Sprintf("%s and could not be put back (%v): it led to %s", report, err, l.Target)
-	case aside != "":
-		return report + " and was put back; what replaced it is now " + aside
-	}
-	return report + " and was put back"
+// Unreported returns, once, the findings in this workspace that nobody could be told of.
+func (w *Watch) Unreported() []string { return takeUnreported(w.unreported) }
+
+// inspection is one check.
+type inspection struct {
+	*Watch
+	reports []string
+	// unlocked are the directories that were opened up, with the modes to put back.
+	unlocked []lookup.File
+	repositories
 }
 
-// setAside clears path. Anything but a link is kept under a new name, which is
-// returned: it may be the user's own work.
-func setAside(path string) (string, error) {
-	safefile.Unlock(filepath.Dir(path))
-	info, err := os.Lstat(path)
-	switch {
-	case os.IsNotExist(err):
-		return "", nil
-	case err != nil:
-		return "", err
-	case info.Mode().Type() == os.ModeSymlink:
-		return "", os.Remove(path)
+// Check repairs what it can, and returns a line for the user about each finding.
+func (w *Watch) Check() []string {
+	in := &inspection{Watch: w}
+	if w.CanTrip() {
+		in.forgetSetAside()
+		for _, link := range w.links {
+			in.checkLink(link)
+		}
+		topIsSame := w.plain != nil && w.plain[0].IsUnchanged(w.readAt)
+		for _, name := range w.names {
+			if !name.present && (!topIsSame || filepath.Dir(name.path) != w.workspace) {
+				in.checkAbsent(name.path)
+			}
+		}
+		in.checkRepositories(topIsSame)
+		in.relock()
 	}
-	aside := path + ".replaced-" + strconv.FormatInt(time.Now().UnixNano(), 36)
-	return aside, os.Rename(path, aside)
+	return append(in.reports, restoreModes(w.devices)...)
+}
+
+// CanTrip reports whether a command can write any of the host's files.
+func (w *Watch) CanTrip() bool { return w.writable[w.workspace] }
+
+// mountOver finds the mount that holds path, and whether a command can write there.
+func (w *Watch) mountOver(path string) (target string, writable bool) {
+	for ; ; path = filepath.Dir(path) {
+		if writable, found := w.writable[path]; found || path == filepath.Dir(path) {
+			return path, writable
+		}
+	}
+}
+
+func (w *Watch) isWritable(path string) bool {
+	_, writable := w.mountOver(path)
+	return writable
+}
+
+// forgetSetAside stops trusting what another sandbox's command had made just before
+// this one was laid out, and which has been set aside since.
+func (w *Watch) forgetSetAside() {
+	for _, list := range [...][]entry{w.names, w.controls, w.links} {
+		for i, e := range list {
+			if e.present && e.number != 0 && look(asideName(e.path, e.number)).Inode() == e.number {
+				list[i].present, w.plain = false, nil
+				delete(w.writable, e.path)
+			}
+		}
+	}
+}
+
+// look does not follow a link at the end of path.
+func look(path string) lookup.File {
+	info, _ := os.Lstat(path)
+	return lookup.File{Path: path, Info: info}
 }

@@ -22,16 +22,16 @@ func TestWhatReplacedALinkIsKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := Set(l)
+	check := New(l).Check
 	if reports := check(); len(reports) != 0 {
 		t.Fatalf("nothing changed, but got %q", reports)
 	}
-	if err := errors.Join(os.Remove(".agents"), os.MkdirAll(".agents/work", 0o755), os.Mkdir(".git", 0o755)); err != nil {
+	if err := errors.Join(os.Remove(".agents"), os.MkdirAll(".agents/work", 0o755), os.Mkdir(".vscode", 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	reports := check()
 	target, _ := os.Readlink(".agents")
-	kept, _ := filepath.Glob(".agents.replaced-*/work")
+	kept, _ := filepath.Glob(".agents.set-aside-*/work")
 	if len(reports) != 2 || target != "real" || len(kept) != 1 {
 		t.Errorf("reports %q, link to %q, kept %q", reports, target, kept)
 	}

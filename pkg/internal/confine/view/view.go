@@ -89,7 +89,7 @@ func (f File) CheckWritable() error {
 		return refuse("%s cannot be written in the read-only mode", f.path).Hint("use an agent and a mode that may write")
 	case !l.IsWritable(f.path):
 		return refuse("%s is outside the writable roots", f.path).Hint("write in the workspace, or have the user add --write")
-	case l.IsGuarded(f.path) || l.InGrantedRepository(f.path):
+	case l.IsGuarded(f.path) || l.IsGitMetadata(f.path):
 		return refuse("%s is protected", f.path).Hint("it can be read, but only the user can change it")
 	}
 	return nil

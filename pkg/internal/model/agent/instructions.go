@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/model/provider"
 	"zuno/pkg/internal/model/tools"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const (
@@ -42,7 +42,7 @@ func (t *turn) setInstructions(ctx context.Context, agent string) error {
 	if offers(definitions, tools.Write) {
 		authority = "It may change files."
 	}
-	dir := cmp.Or(t.options.Dir, sandbox.StartingDir(workspace))
+	dir := cmp.Or(t.options.Dir, plan.StartingDirUnder(t.runner.Config.Policy, workspace))
 	t.history.Instructions = t.runner.Redact(fmt.Sprintf(instructions, workspace, dir, agent, authority)) + t.workspaceInstructions(ctx, box, workspace)
 	t.history.Tools = nil
 	for _, d := range t.withExtra(ctx, agent, definitions) {

@@ -19,6 +19,10 @@ type Supervisor interface {
 	Send(wire.Message)
 	// Alive reports whether the supervisor is still there.
 	Alive() bool
+	// Busy reports whether a command, or anything that one started, may be running.
+	Busy() bool
+	// PID is that of a sandbox's first process, as the host numbers it, or else 0.
+	PID() int
 	// Gone is closed once the supervisor and its processes are.
 	Gone() <-chan struct{}
 	// Sockets returns what [Options] asked for, for the caller to own.

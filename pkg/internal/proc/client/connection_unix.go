@@ -19,9 +19,11 @@ type connection struct {
 	sockets []int
 	gone    chan struct{} // closed when the supervisor and its processes are
 
-	mu      sync.Mutex
-	lastID  wire.ID
-	waiting map[wire.ID]chan wire.Message // nil once the supervisor has hung up
+	mu     sync.Mutex
+	lastID wire.ID
+	// starts counts the commands sent, and idleAfter those after which no process was left.
+	starts, idleAfter int
+	waiting           map[wire.ID]chan wire.Message // nil once the supervisor has hung up
 }
 
 func newConnection(launch *Launch, sockets []int) *connection {
@@ -36,6 +38,7 @@ func (c *connection) Start(request *wire.Start, files []*os.File) (<-chan wire.M
 	alive := c.waiting != nil
 	if alive {
 		c.lastID++
+		c.starts++
 		request.ID = c.lastID
 		c.waiting[request.ID] = events
 	}
@@ -57,6 +60,7 @@ func (c *connection) Start(request *wire.Start, files []*os.File) (<-chan wire.M
 	}
 	c.mu.Lock()
 	delete(c.waiting, request.ID)
+	c.starts--
 	c.mu.Unlock()
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, policy.Errorf(policy.InvalidCommand, "the arguments and environment are too long").Hint("pass long text in a file or on stdin")
@@ -71,6 +75,19 @@ func (c *connection) Alive() bool {
 	defer c.mu.Unlock()
 	return c.waiting != nil
 }
+
+func (c *connection) Busy() bool {
+	select {
+	case <-c.gone:
+		return false
+	default:
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.idleAfter != c.starts
+}
+
+func (c *connection) PID() int { return c.launch.InitPID }
 
 func (c *connection) Gone() <-chan struct{} { return c.gone }
 
@@ -116,6 +133,9 @@ func (c *connection) deliver(message wire.Message) {
 		if events := c.waiting[m.ID]; len(events) < cap(events)-1 {
 			events <- m
 		}
+		return
+	case *wire.Idle:
+		c.idleAfter = m.Starts
 		return
 	case *wire.Exited:
 		id, m.Breaches = m.ID, c.launch.limits.warnings()

@@ -57,6 +57,10 @@ type guards struct {
 func (g *guards) Gone() <-chan struct{} { return g.gone }
 func (*guards) Sockets() []int          { return nil }
 
+func (*guards) Busy() bool { return true }
+
+func (*guards) PID() int { return 0 }
+
 func (g *guards) Alive() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

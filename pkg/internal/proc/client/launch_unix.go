@@ -32,6 +32,9 @@ const (
 
 // Launch is a program that has been started but is not yet ready.
 type Launch struct {
+	// InitPID is for the launcher's caller to set, if the supervisor is its child.
+	InitPID int
+
 	conn   *wire.Conn
 	pid    int
 	log    int

@@ -29,6 +29,7 @@ type Supervisor struct {
 
 	mu      sync.Mutex
 	running map[int]*command // by process ID
+	starts  int              // that have been carried out or have failed
 	forked  chan struct{}    // wakes the reaper once it has a child again
 }
 
@@ -73,6 +74,7 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 		switch m := message.(type) {
 		case *wire.Start:
 			if err := s.start(m, fds); err != nil {
+				s.countFailedStart()
 				s.send(&wire.Failed{ID: m.ID, Err: *policy.AsError(err)})
 			}
 		case *wire.Signal:
@@ -137,6 +139,7 @@ func (s *Supervisor) start(m *wire.Start, stdio []int) error {
 	}
 	c := &command{Start: m, pid: pid, before: before}
 	s.running[pid] = c
+	s.starts++
 	s.grace.Store(int64(m.Grace))
 	if m.Timeout > 0 {
 		c.timer = time.AfterFunc(m.Timeout, func() {
@@ -194,10 +197,25 @@ func (s *Supervisor) reap() {
 	}
 }
 
+func (s *Supervisor) countFailedStart() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.starts++
+	s.sendIfIdle()
+}
+
+// sendIfIdle needs the lock, which keeps a command from starting.
+func (s *Supervisor) sendIfIdle() {
+	if s.warm && !everyProcess(0) {
+		s.send(&wire.Idle{Starts: s.starts})
+	}
+}
+
 // changed reports that a child has stopped or ended, if it is a command.
 func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.sendIfIdle() // before the command's end, so that Zuno knows by then
 	c := s.running[pid]
 	if c == nil {
 		return

@@ -15,6 +15,7 @@ func samples() []Message {
 		&Start{ID: 3, Args: []string{"sh", "", "\xfe"}, Env: []string{"A=b"}, Dir: "/", Timeout: 5, Grace: 6, Foreground: true},
 		&Signal{ID: 1, Signal: 15},
 		&Cancel{ID: 2},
+		&Idle{Starts: 2},
 		&Stopped{ID: 4, Confirmed: true},
 		&Exited{ID: 5, Code: 255, Signal: 9, TimedOut: true},
 		&Failed{ID: 6, Err: *policy.Errorf(policy.IOError, "full").Hint("empty it")},

@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes with the layout of any message.
-const Protocol = "5"
+const Protocol = "6"
 
 // Message is one of the types in this file.
 type Message interface {
@@ -36,6 +36,7 @@ const (
 	kindExited
 	kindFailed
 	kindSocket
+	kindIdle
 )
 
 func blank(k kind) Message {
@@ -58,6 +59,8 @@ func blank(k kind) Message {
 		return new(Failed)
 	case kindSocket:
 		return new(Socket)
+	case kindIdle:
+		return new(Idle)
 	}
 	return nil
 }
@@ -138,6 +141,9 @@ type Stopped struct {
 	Confirmed bool
 }
 
+// Idle says that a warm supervisor has no process left, and how many [Start] messages it has had.
+type Idle struct{ Starts int }
+
 // Exited reports the end of a command.
 type Exited struct {
 	ID       ID
@@ -182,6 +188,7 @@ func (*Stopped) kind() kind { return kindStopped }
 func (*Exited) kind() kind  { return kindExited }
 func (*Failed) kind() kind  { return kindFailed }
 func (*Socket) kind() kind  { return kindSocket }
+func (*Idle) kind() kind    { return kindIdle }
 
 func (m *Setup) code(c *codec) {
 	flag(c, &m.SharedGroup)
@@ -223,6 +230,8 @@ func (m *Signal) code(c *codec) {
 	number(c, &m.ID)
 	number(c, &m.Signal)
 }
+
+func (m *Idle) code(c *codec) { number(c, &m.Starts) }
 
 func (m *Cancel) code(c *codec) { number(c, &m.ID) }
 

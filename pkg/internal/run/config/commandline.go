@@ -15,6 +15,9 @@ const (
 	agentFlag     = "--agent"
 )
 
+// WorkspaceVariable pins the workspace. Unlike the flag, it never moves a command there.
+const WorkspaceVariable = "ZUNO_WORKSPACE"
+
 // PolicyFlags lists the flags that describe a sandbox, as zuno-shell takes them.
 func PolicyFlags() []flags.Flag {
 	return append(settingFlags(false), flags.Flag{
@@ -61,6 +64,7 @@ func Variables() []flags.Row {
 		rows = append(rows, flags.Row{Term: setting.Variable, Text: text})
 	}
 	return append(rows,
+		flags.Row{Term: WorkspaceVariable, Text: WorkspaceFlag + ", but commands start where they are"},
 		flags.Row{Term: FileVariable, Text: "(no flag) one more config file"},
 		flags.Row{Term: ContentVariable, Text: "(no flag) the text of a config file"})
 }

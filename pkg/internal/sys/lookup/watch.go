@@ -84,3 +84,21 @@ func (w *Watch) Check() Change {
 	}
 	return change
 }
+
+// IsUnchanged reports whether f is surely as it was when it was looked at, at read.
+func (f File) IsUnchanged(read time.Time) bool {
+	return f.Info != nil && stampAt(f.Path) == stampOf(f.Info).settledBy(read)
+}
+
+// ChangedSince reports whether f was made or changed at about that time, or later.
+func (f File) ChangedSince(start time.Time) bool {
+	return f.Info != nil && stampOf(f.Info).changed >= start.Add(-clockTick).UnixNano()
+}
+
+// Inode is f's number, or 0 if it is absent or this system is not Linux.
+func (f File) Inode() uint64 {
+	if f.Info == nil {
+		return 0
+	}
+	return stampOf(f.Info).inode
+}

@@ -93,3 +93,18 @@ func Replace(path string, content io.Reader) error {
 	}
 	return err
 }
+
+// Rename moves a file, a directory or a link itself.
+func Rename(from, to string) error {
+	fromDir, err := openDir(filepath.Dir(from), false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(fromDir) }()
+	toDir, err := openDir(filepath.Dir(to), false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(toDir) }()
+	return unix.Renameat(fromDir, filepath.Base(from), toDir, filepath.Base(to))
+}

@@ -73,3 +73,15 @@ func Replace(path string, content io.Reader) error {
 	}
 	return err
 }
+
+// Rename moves a file, a directory or a link itself.
+func Rename(from, to string) error {
+	for _, path := range [...]string{from, to} {
+		release, err := pinDirs(filepath.Dir(path), false)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return os.Rename(from, to)
+}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/sys/dirlock"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/jsonc"
 	"zuno/pkg/policy"
@@ -33,6 +35,8 @@ type finder struct {
 // places say which files apply.
 type places struct {
 	workspace string // may be ""
+	// implied means that nobody named the workspace, and pinned that ZUNO_WORKSPACE did.
+	implied, pinned bool
 	// start is where commands begin, unless startErr says why that is unknown.
 	start string
 	// named is the file in ZUNO_CONFIG, if any.
@@ -64,8 +68,14 @@ func (p places) findFiles() *finder {
 			source = config.SourceProject
 		}
 		failed := f.err != nil
+		first := len(f.layers)
 		if f.readBoth(source, dir, true); source == config.SourceProject && !failed && f.err != nil {
 			f.err = policy.AsError(f.err).Hint("HOME or XDG_CONFIG_HOME leads into this repository, so the file counts as the project's; %s names a trusted one", config.FileVariable)
+		}
+		// The mark goes only after the directory has been set aside.
+		if len(f.layers) > first && (dirlock.IsMarked(dir) || !lookup.Exists(dir)) {
+			f.keepFirstError(policy.Errorf(policy.InvalidConfig, "%s appeared while a confined command could write there, so it is not trusted", dir).
+				Hint("end the other Zuno in that repository; it sets the directory aside if one of its commands was running"))
 		}
 	}
 	if err == nil {
@@ -116,7 +126,7 @@ func startDir(workspace string) (string, error) {
 
 // isInRepository reports whether the global config directory is part of the
 // repository being worked on, as after HOME=$PWD. Whoever wrote the repository
-// then wrote the config. The account's own dotfiles do not count.
+// then wrote the config. The user's own dotfiles do not count.
 func isInRepository(configDir, workspace, start string) bool {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(configDir))
 	if err != nil {
@@ -133,7 +143,9 @@ func isInRepository(configDir, workspace, start string) bool {
 		switch {
 		case err != nil:
 		case paths.Within(dir, top) || paths.Within(configDir, top):
-			return configDir != filepath.Join(paths.AccountHome(), ".config", "zuno")
+			home, _ := filepath.EvalSymlinks(paths.Home())
+			linkedFromHome := configDir == filepath.Join(paths.Home(), ".config", "zuno") && !paths.Within(home, top) && !paths.Within(configDir, top)
+			return !linkedFromHome && configDir != filepath.Join(paths.AccountHome(), ".config", "zuno")
 		case git.IsDir(): // otherwise it may be a submodule of the one that counts
 			return false
 		}

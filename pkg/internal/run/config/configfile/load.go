@@ -20,29 +20,49 @@ import (
 // Load merges every layer: the defaults, the config files, this process's
 // variables, and line.
 func Load(line flags.Line) (config.Config, error) {
-	workspace, err := config.WorkspaceFrom(line)
+	workspace, err := namedWorkspace(line)
 	if err != nil {
 		return config.Config{}, err
 	}
 	start, err := startDir(workspace)
-	return load(line, placesOf(workspace, start, err))
+	where := placesOf(workspace, start, err)
+	_, byFlag := line.Last(config.WorkspaceFlag)
+	where.implied, where.pinned = workspace == "", workspace != "" && !byFlag
+	return load(line, where)
+}
+
+// namedWorkspace is the one that line or the environment names, or "".
+func namedWorkspace(line flags.Line) (string, error) {
+	workspace, err := config.WorkspaceFrom(line)
+	pinned := os.Getenv(config.WorkspaceVariable)
+	if workspace != "" || err != nil || pinned == "" {
+		return workspace, err
+	}
+	if !filepath.IsAbs(pinned) && pinned[0] != '~' {
+		return "", policy.Errorf(policy.InvalidConfig, "%s is %s, which would change with the current directory", config.WorkspaceVariable, flags.Quote(pinned)).
+			Hint("give an absolute path")
+	}
+	return config.ExpandPath(pinned, config.Origin{Source: config.SourceFlag, Name: config.WorkspaceVariable})
 }
 
 // LoadAt is [Load] for work in dir, which is absolute and has no links in it. It
 // stands for the current directory in finding the workspace and the project's
 // files, but not in the paths of flags.
 func LoadAt(line flags.Line, dir string) (config.Config, error) {
-	workspace, err := config.WorkspaceFrom(line)
+	workspace, err := namedWorkspace(line)
 	if err != nil {
 		return config.Config{}, err
 	}
-	if workspace == "" {
+	implied := workspace == ""
+	if implied {
 		workspace = paths.Workspace(dir)
 	} else if root, _ := filepath.EvalSymlinks(workspace); root == "" || !paths.Within(dir, root) {
 		return config.Config{}, policy.Errorf(policy.InvalidPath, "%s is not in the workspace, %s", dir, workspace).
-			Hint("drop %s, so that each directory gets its own", config.WorkspaceFlag)
+			Hint("drop %s and %s, so that each directory gets its own", config.WorkspaceFlag, config.WorkspaceVariable)
 	}
-	return load(line, placesOf(workspace, dir, nil))
+	where := placesOf(workspace, dir, nil)
+	where.implied = implied
+	return load(line, where)
 }
 
 func load(line flags.Line, where places) (config.Config, error) {
@@ -60,6 +80,7 @@ func load(line flags.Line, where places) (config.Config, error) {
 	}
 	c, err := config.MergeWithFlags(line, where.workspace, append(found.ordered(), content, variables)...)
 	err = cmp.Or(err, addFiles(&c, found.files))
+	c.Policy.WorkspaceImplied, c.Policy.StartHere = where.implied, where.pinned
 	first := c
 	c.Loader = loader{where, &first, found.layers}
 	return c, err
@@ -94,7 +115,7 @@ func leavesManagedDir(path string) bool {
 // Locate returns the workspace, and where [Load] looks for files. It works when
 // one of them is invalid, too.
 func Locate(line flags.Line) (workspace string, files []config.File, err error) {
-	if workspace, err = config.WorkspaceFrom(line); err != nil {
+	if workspace, err = namedWorkspace(line); err != nil {
 		return "", nil, err
 	}
 	start, err := startDir(workspace)

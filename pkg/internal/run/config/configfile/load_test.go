@@ -62,7 +62,7 @@ func TestLoad(t *testing.T) {
 		}},
 		"unconfined with grants": {"", "--sandbox danger-full-access --network allow", P{Mode: policy.DangerFullAccess, Network: policy.NetworkAllow}},
 	} {
-		c.want.DropEnv = []string{"OPENAI_API_KEY"}
+		c.want.DropEnv, c.want.WorkspaceImplied = []string{"OPENAI_API_KEY"}, c.want.Workspace == ""
 		if got, err := loadFrom(t, c.variables, c.args); err != nil || got.Warnings != nil || !reflect.DeepEqual(got.Policy, c.want) {
 			t.Errorf("%s: got %+v, %q, %v; want %+v", name, got.Policy, got.Warnings, err, c.want)
 		}

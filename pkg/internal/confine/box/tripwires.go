@@ -1,0 +1,98 @@
+package box
+
+import (
+	"sync"
+
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/tripwire"
+	"zuno/pkg/internal/proc/client"
+)
+
+// tripwires are armed from before a command is released until its sandbox has no
+// process left and has been checked. What changes at other times is the host's doing.
+// A nil one, as an unconfined run has, does nothing.
+type tripwires struct {
+	sentinel *tripwire.Sentinel
+
+	mu       sync.Mutex
+	watch    *tripwire.Watch
+	armed    bool
+	starting int
+}
+
+func newTripwires(l *layout.Layout, helpers string) (t *tripwires, err error) {
+	if t = (&tripwires{watch: tripwire.New(l)}); t.watch.CanTrip() {
+		t.sentinel, err = tripwire.Post(t.watch, helpers)
+	}
+	return t, err
+}
+
+// enter and leave go around the start of each command. After that, the supervisor is busy.
+func (t *tripwires) enter(supervisor client.Supervisor) error {
+	if t == nil {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.armed {
+		if err := t.sentinel.Arm(t.watch, supervisor.PID()); err != nil {
+			return err
+		}
+	}
+	t.armed = true
+	t.starting++
+	return nil
+}
+
+func (t *tripwires) leave() {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.starting--
+	}
+}
+
+// check returns what it found and repaired, and whether the tripwires are still armed.
+func (t *tripwires) check(supervisor client.Supervisor) (warnings []string, armed bool) {
+	if t == nil {
+		return nil, false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.armed {
+		return nil, false
+	}
+	// This is asked first: a process could write after the check, and then end.
+	quiet := t.starting == 0 && !supervisor.Busy()
+	if warnings = t.watch.Check(); quiet {
+		t.armed = false
+		t.sentinel.Disarm()
+	}
+	return warnings, t.armed
+}
+
+// accept takes a newer layout of the same sandbox for how things should stand,
+// if only the host can have made the difference.
+func (t *tripwires) accept(now *layout.Layout) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.armed {
+		t.watch = tripwire.New(now)
+	}
+}
+
+// unreported returns, once, what was found after an earlier run had been killed.
+func (t *tripwires) unreported() []string {
+	if t == nil {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.watch.Unreported()
+}
+
+func (t *tripwires) close() {
+	if t != nil {
+		t.sentinel.Dismiss()
+	}
+}

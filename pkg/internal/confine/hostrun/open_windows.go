@@ -1,0 +1,3 @@
+package hostrun
+
+const onlyDirectory = 0

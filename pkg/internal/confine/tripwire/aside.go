@@ -1,0 +1,139 @@
+package tripwire
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"zuno/pkg/internal/confine/hostrun"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/safefile"
+)
+
+// asideName has the inode in it, so that another sandbox can tell what became of a file.
+func asideName(path string, inode uint64) string {
+	return path + ".set-aside-" + strconv.FormatUint(inode, 36)
+}
+
+// move renames path into dir, and returns the new name.
+func (in *inspection) move(path, dir string) (string, error) {
+	in.unlock(filepath.Dir(path))
+	in.unlock(dir)
+	name := filepath.Base(path)
+	name = lookup.Join(dir, name[:min(len(name), 200)]) // a longer one might not take the suffix
+	aside := asideName(name, look(path).Inode())
+	if lookup.Exists(aside) || safefile.Rename(path, aside) != nil {
+		aside = asideName(name, rand.Uint64())
+		return aside, safefile.Rename(path, aside)
+	}
+	return aside, nil
+}
+
+// setAside moves path into dir, and says so.
+func (in *inspection) setAside(path, dir, why string) bool {
+	aside, err := in.move(path, dir)
+	report := path + " appeared or changed while a command ran, and " + why
+	switch {
+	case os.IsNotExist(err):
+		return false
+	case err != nil:
+		report += ": move it away yourself, since Zuno could not (" + err.Error() + ")"
+	default:
+		report += ", so it is now " + aside + "; to keep it, read it and rename it back outside Zuno"
+	}
+	in.reports = append(in.reports, report)
+	return err == nil
+}
+
+// checkAbsent sets aside whatever has made path lead somewhere.
+func (in *inspection) checkAbsent(path string) {
+	const why = "is a protected name"
+	if _, err := os.Lstat(path); os.IsNotExist(err) {
+		return
+	}
+	found := in.follow(path)
+	for _, link := range found.Links {
+		if in.isWritable(link.Path) && !slices.Contains(in.spared, link.Path) {
+			in.setAside(link.Path, filepath.Dir(link.Path), why)
+			return
+		}
+	}
+	if found.Info == nil || !in.isWritable(found.Path) || slices.Contains(in.spared, found.Path) {
+		return
+	}
+	in.unlock(found.Path)
+	if worktrees := look(lookup.Join(found.Path, hostrun.Worktrees)); !worktrees.IsDir() || !hostrun.IsName(filepath.Base(path)) {
+		in.setAside(found.Path, filepath.Dir(found.Path), why)
+		return
+	}
+	// The checkouts stay. The rest goes outside, since any file in here may count as a setting.
+	for _, entry := range hostrun.Entries(found.Path) {
+		if entry.Name() != hostrun.Worktrees {
+			in.setAside(lookup.Join(found.Path, entry.Name()), filepath.Dir(found.Path), why)
+		}
+	}
+}
+
+func (in *inspection) checkLink(link entry) {
+	if !link.present {
+		if lookup.Exists(link.path) {
+			in.setAside(link.path, filepath.Dir(link.path), "is a protected name")
+		}
+		return
+	}
+	if target, _ := os.Readlink(link.path); target == link.target {
+		return
+	}
+	if in.unlock(filepath.Dir(link.path)); lookup.Exists(link.path) {
+		if target, _ := os.Readlink(link.path); target == link.target {
+			return
+		}
+	}
+	report := "the link " + link.path + " changed while a command ran, and "
+	aside, moveErr := in.move(link.path, filepath.Dir(link.path))
+	switch err := os.Symlink(link.target, link.path); {
+	case err != nil:
+		report += "could not be put back (" + err.Error() + "): it led to " + link.target
+	case moveErr == nil:
+		report += "was put back; to keep what replaced it, rename " + aside + " back outside Zuno"
+	default:
+		report += "was put back"
+	}
+	in.reports = append(in.reports, report)
+}
+
+// follow looks a path up, even through directories that a command has locked.
+func (in *inspection) follow(path string) lookup.Found {
+	for {
+		found, before := lookup.Follow(path), len(in.unlocked)
+		if !os.IsPermission(found.Err) {
+			return found
+		}
+		if in.unlock(filepath.Dir(found.Path)); len(in.unlocked) == before {
+			return found
+		}
+	}
+}
+
+// unlock opens up dir and those above it, as far as a command could have locked them.
+func (in *inspection) unlock(dir string) {
+	if !in.isWritable(dir) {
+		return
+	}
+	if dir != filepath.Dir(dir) {
+		in.unlock(filepath.Dir(dir))
+	}
+	if file := look(dir); file.IsDir() && file.Info.Mode()&0o700 != 0o700 && os.Chmod(dir, file.Info.Mode()|0o700) == nil {
+		in.unlocked = append(in.unlocked, file)
+	}
+}
+
+func (in *inspection) relock() {
+	for _, dir := range slices.Backward(in.unlocked) {
+		if now := look(dir.Path); now.Info != nil && os.SameFile(now.Info, dir.Info) {
+			_ = os.Chmod(dir.Path, dir.Info.Mode()) // left open, it does no harm
+		}
+	}
+}

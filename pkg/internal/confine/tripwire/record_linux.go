@@ -1,0 +1,81 @@
+package tripwire
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A record is a watch as text: a row of five fields for each item, with a NUL after
+// each field. The first field is one of these, and the last row is rowEnd.
+const (
+	rowPlaces   = "places"
+	rowMount    = "mount"
+	rowName     = "name"
+	rowControl  = "control"
+	rowLink     = "link"
+	rowDevice   = "device"
+	rowSpared   = "spared"
+	rowCheckout = "checkout"
+	rowEnd      = "end"
+	rowFields   = 5
+)
+
+// record also notes the process whose end is the end of the sandbox.
+func (w *Watch) record(init int) []byte {
+	text := make([]byte, 0, 8<<10)
+	row := func(kind string, entries ...entry) {
+		for _, e := range entries {
+			for _, field := range [rowFields]string{kind, e.path, strconv.FormatUint(e.number, 10), strconv.FormatBool(e.present), e.target} {
+				text = append(append(text, field...), 0)
+			}
+		}
+	}
+	row(rowPlaces, entry{path: w.workspace, number: uint64(w.readAt.UnixNano()), target: w.home})
+	for path, writable := range w.writable {
+		row(rowMount, entry{path: path, present: writable})
+	}
+	row(rowName, w.names...)
+	row(rowControl, w.controls...)
+	row(rowLink, w.links...)
+	row(rowDevice, w.devices...)
+	for _, path := range w.spared {
+		row(rowSpared, entry{path: path})
+	}
+	for _, path := range w.checkouts {
+		row(rowCheckout, entry{path: path})
+	}
+	row(rowEnd, entry{path: w.unreported, number: uint64(init), target: w.granted})
+	return text
+}
+
+// fromRecord returns nil for a record that is empty or cut short: no command was released under it.
+func fromRecord(text string) (w *Watch, init int) {
+	w = &Watch{writable: map[string]bool{}}
+	for fields := strings.Split(text, "\x00"); len(fields) > rowFields; fields = fields[rowFields:] {
+		e := entry{path: fields[1], present: fields[3] == "true", target: fields[4]}
+		e.number, _ = strconv.ParseUint(fields[2], 10, 64)
+		switch fields[0] {
+		case rowPlaces:
+			w.workspace, w.readAt, w.home = e.path, time.Unix(0, int64(e.number)), e.target
+		case rowMount:
+			w.writable[e.path] = e.present
+		case rowName:
+			w.names = append(w.names, e)
+		case rowControl:
+			w.controls = append(w.controls, e)
+		case rowLink:
+			w.links = append(w.links, e)
+		case rowDevice:
+			w.devices = append(w.devices, e)
+		case rowSpared:
+			w.spared = append(w.spared, e.path)
+		case rowCheckout:
+			w.checkouts = append(w.checkouts, e.path)
+		case rowEnd:
+			w.unreported, w.granted = e.path, e.target
+			return w, int(e.number)
+		}
+	}
+	return nil, 0
+}

@@ -1,0 +1,139 @@
+package tripwire
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/dirlock"
+)
+
+// The sentinel's descriptors. Its stdin is a pipe that only Zuno holds open.
+const (
+	recordFD = 3 + iota
+	helperFD
+	markFD
+)
+
+const (
+	sentinelFlag = "--check-tripwires"
+	// waiter costs a fraction of a Go program's start, which is paid only after a kill.
+	// It leaves out Zuno's name, so that `pkill -f zuno` spares it.
+	waiter = "read _; exec /proc/self/fd/4 " + sentinelFlag
+	// endWait bounds the wait for the sandbox to end, in milliseconds.
+	endWait = 10_000
+)
+
+// Sentinel makes the check if this process is killed. PID 1 cannot: on a terminal it
+// is in this process group, and it sees the sandbox's files, not the host's. So this
+// is a process outside the sandbox, in a session of its own. A nil one does nothing.
+type Sentinel struct{ pid, lifeline, record int }
+
+// Post starts a sentinel, which is not yet armed. If a command could make Zuno's own
+// config directory, then no Zuno trusts that until the sentinel has gone.
+func Post(w *Watch, helpers string) (*Sentinel, error) {
+	path := filepath.Join(helpers, "zuno-shell")
+	helper, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, client.HelperError(path, &os.PathError{Op: "open", Path: path, Err: err})
+	}
+	defer wire.CloseAll(helper)
+	var pipe [2]int
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("pipe", err)
+	}
+	defer wire.CloseAll(pipe[0])
+	mark := pipe[0]
+	if w.absentConfig != "" {
+		if mark, err = dirlock.Mark(w.absentConfig); err != nil {
+			wire.CloseAll(pipe[1])
+			return nil, err
+		}
+		defer wire.CloseAll(mark)
+	}
+	s := &Sentinel{lifeline: pipe[1]}
+	if s.record, err = unix.MemfdCreate("tripwires", unix.MFD_CLOEXEC); err == nil {
+		stdio := uintptr(pipe[0])
+		s.pid, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", waiter}, &syscall.ProcAttr{
+			Dir: "/", Env: gitVariables(), Sys: &syscall.SysProcAttr{Setsid: true},
+			Files: []uintptr{stdio, stdio, stdio, recordFD: uintptr(s.record), helperFD: uintptr(helper), markFD: uintptr(mark)},
+		})
+	}
+	if err != nil {
+		wire.CloseAll(s.lifeline, s.record)
+		return nil, &os.PathError{Op: "start", Path: "/bin/sh", Err: err}
+	}
+	return s, nil
+}
+
+// gitVariables are those that say where the user's Git config is.
+func gitVariables() (env []string) {
+	for _, name := range [...]string{"XDG_CONFIG_HOME", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"} {
+		env = append(env, name+"="+os.Getenv(name))
+	}
+	return env
+}
+
+// Arm has w checked if this process dies, once the sandbox whose first process is init has ended.
+func (s *Sentinel) Arm(w *Watch, init int) error {
+	if s == nil {
+		return nil
+	}
+	text := w.record(init)
+	n, err := unix.Pwrite(s.record, text, 0)
+	if err == nil && n < len(text) {
+		err = io.ErrShortWrite
+	}
+	return os.NewSyscallError("note the protected names", err)
+}
+
+// Disarm undoes Arm.
+func (s *Sentinel) Disarm() {
+	if s != nil {
+		_ = unix.Ftruncate(s.record, 0) // nothing keeps it from shrinking
+	}
+}
+
+// Dismiss ends the sentinel, and waits until it has gone.
+func (s *Sentinel) Dismiss() {
+	if s == nil {
+		return
+	}
+	_ = unix.Kill(s.pid, unix.SIGKILL) // it is this process's child
+	for {
+		if _, err := unix.Wait4(s.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	wire.CloseAll(s.lifeline, s.record)
+}
+
+// Invoked reports whether args ask this program to make a sentinel's check.
+func Invoked(args []string) bool { return len(args) == 1 && args[0] == sentinelFlag }
+
+// Main makes that check, and returns the exit code.
+func Main() int {
+	text, _ := io.ReadAll(os.NewFile(recordFD, "tripwires"))
+	w, init := fromRecord(string(text))
+	if w == nil {
+		return 0
+	}
+	// PID 1 ends when Zuno does, and is gone only after every other process of the sandbox.
+	if process, err := unix.PidfdOpen(init, 0); err == nil {
+		for {
+			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(process), Events: unix.POLLIN}}, endWait); !errors.Is(err, unix.EINTR) {
+				break
+			}
+		}
+	}
+	if leaveUnreported(w.unreported, w.Check()) != nil {
+		return 1
+	}
+	return 0
+}
