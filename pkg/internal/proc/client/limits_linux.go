@@ -48,7 +48,7 @@ func (l *Launch) Limit(asked policy.Limits, confined bool) (cgroupPath string, e
 	pids := asked.PIDs
 	if l.limits.byRlimit {
 		pids = 0
-	} else if pids == 0 && asked.Memory > 0 && cgroup.Check(cgroup.PIDs) == nil {
+	} else if pids == 0 && asked.Memory > 0 && cgroup.Has(cgroup.PIDs) {
 		pids = policy.DefaultPIDs
 	}
 	if asked.Memory == 0 && pids == 0 {

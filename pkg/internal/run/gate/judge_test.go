@@ -94,7 +94,7 @@ func TestModes(t *testing.T) {
 }
 
 func TestRemovingNamedFilesIsNotDestructive(t *testing.T) {
-	named := []string{"touch junk && rm junk", "rm -f a b/c", "f=junk; rm -- $f", "unlink a", "for f in a b; do rm $f; done", "rm -- -r", "sh -c 'rm a'"}
+	named := []string{"touch junk && rm junk", "rm -f a b/c", "f=junk; rm -- $f", "unlink a", "for f in a b; do rm $f; done", "rm -- -r", "sh -c 'rm a'", `t=$(mktemp); rm -f "$t"`}
 	expect(t, Situation{Client: true}, "runs", named...)
 	expect(t, Situation{Client: true, Outcome: decide.Outcome{Kind: decide.TrustedNative}}, "destructive+unconfined", named...)
 	expect(t, Situation{Client: true}, "destructive", "rm *", "rm a -R", "rm --rec a", "rm $(ls)", "ls | xargs rm", "find . -type f -exec rm {} +",

@@ -28,6 +28,10 @@ func (r *reader) output(program string, args []argv.Field, in trace.Input) strin
 		return unescape(argv.Joined(args)) + "\n"
 	case "printf":
 		return r.printf(argv.Texts(argv.ScanLeading(args, "").Operands))
+	case "mktemp": // one new file, whose exact name makes no difference
+		if a := argv.Scan(args, "--suffix"); len(a.Operands) == 0 && a.Only("-q --suffix") {
+			return "/tmp/tmp.XXXXXXXXXX\n"
+		}
 	case "pwd":
 		return r.Dir() + "\n"
 	case "cd", ":", "true", "set", "export":

@@ -60,6 +60,12 @@ func Check(controllers ...Controller) error {
 	return err
 }
 
+// Has reports whether [Create] could use a controller now.
+func Has(controller Controller) bool {
+	_, err := findParent(controller)
+	return err == nil
+}
+
 // findParent returns the cgroup under which trees get theirs.
 func findParent(controllers ...Controller) (dir, error) {
 	var volume unix.Statfs_t
