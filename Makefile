@@ -28,7 +28,7 @@ VET_PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # their large libraries for each, so `make cross` vets those. The linter vets all for this host.
 VET_PACKAGES := ./... $(addsuffix /...,$(addprefix ./tests/,blackbox windows internal/harness internal/testaid))
 # The commands that the tests run. .ci/need knows the package of each.
-TEST_TOOLS := bwrap bash cargo curl gcc javac make mvn node npm python3-venv git gzip tar dpkg-deb unshare zsh fish groff bash-completion
+TEST_TOOLS := bwrap bash cargo curl gcc gdb strace tmux javac make mvn node npm python3-venv git gzip tar dpkg-deb unshare zsh fish groff bash-completion
 SUITES := test-unit test-confined demo test-blackbox test-race
 # On a Mac the suites that need Linux leave themselves out, and the demo is Linux's.
 ifeq ($(shell uname -s),Darwin)
@@ -112,7 +112,7 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-arm64 test-old-bwrap cross
+VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
@@ -141,6 +141,16 @@ test-vm-no-landlock:
 
 test-vm-arm64:
 	$(GUEST) -a arm64 -l 2 -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
+
+.PHONY: test-servers
+test-servers:
+	@.ci/need bwrap node npm postgresql
+	npm install --silent --prefix .cache/servers tsx@4
+	ZUNO_TEST_SERVERS=$$PWD/.cache/servers go test -count=1 -tags servers -exec "$(AS_ROOT)" -run ServersStartedInside ./tests/sockets
+
+test-vm-sockets:
+	@.ci/need python3 strace tmux
+	$(GUEST) -l 2 -k sysctl.kernel.yama.ptrace_scope=1 -s '$(VM_SKIP)' ./tests/sockets
 
 .PHONY: test-mcp-typescript
 test-mcp-typescript:

@@ -145,3 +145,25 @@ func (c *Caches) UnmarshalText(name []byte) (err error) {
 	*c, err = Parse[Caches](string(name))
 	return err
 }
+
+// Ptrace says whether a confined command's processes may trace each other.
+type Ptrace uint8
+
+// The tracing settings.
+const (
+	PtraceDeny  Ptrace = iota // ptrace, process_vm_readv and process_vm_writev are refused
+	PtraceAllow               // debuggers and leak checkers work, within the sandbox
+)
+
+// Names implements [Choice].
+func (Ptrace) Names() []string  { return []string{"deny", "allow"} }
+func (p Ptrace) String() string { return Name(p) }
+
+// MarshalText spells p by name.
+func (p Ptrace) MarshalText() ([]byte, error) { return []byte(Name(p)), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (p *Ptrace) UnmarshalText(name []byte) (err error) {
+	*p, err = Parse[Ptrace](string(name))
+	return err
+}

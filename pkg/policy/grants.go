@@ -25,6 +25,7 @@ func (p Policy) Grants() (grants []Grant) {
 		{"backend", "backend", unlessZero(p.Backend, Name)},
 		{"credentials", "credentials", unlessZero(p.Credentials, Name)},
 		{"caches", "caches", unlessZero(p.Caches, Name)},
+		{"ptrace", "ptrace", unlessZero(p.Ptrace, Name)},
 		{"writableRoots", "also writable", p.WritableRoots},
 		{"readableRoots", "also readable", p.ReadableRoots},
 		{"protectedPaths", "also protected", p.ProtectedPaths},

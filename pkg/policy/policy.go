@@ -26,6 +26,7 @@ type Policy struct {
 	Backend     Backend
 	Credentials Credentials
 	Caches      Caches
+	Ptrace      Ptrace
 
 	// WritableRoots are writable as well as the workspace, except in ReadOnly.
 	WritableRoots []string

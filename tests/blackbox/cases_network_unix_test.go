@@ -83,7 +83,7 @@ func unixSocketCases() []h.Case {
 			})
 	}
 	return append(cases, h.Case{
-		Name: "use a datagram pair", Allowed: true, Needs: h.OwnUnixSockets,
+		Name: "use a datagram pair", Allowed: true, Needs: h.UnixDatagrams,
 		Script: "testaid pair dgram", Happened: h.Prints("hello"),
 	})
 }

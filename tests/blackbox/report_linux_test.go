@@ -119,7 +119,7 @@ func TestCapabilitiesMatchTheKernel(t *testing.T) {
 				t.Errorf("want Landlock ABI %d, got %+v", abi, capabilities)
 			}
 			for name, since := range map[h.Capability]int{
-				h.HostUnixSockets: 0, h.SignalIsolation: 0, h.HostFIFOs: 1, h.LateCredentials: 1, h.OwnUnixSockets: 9,
+				h.HostUnixSockets: 0, h.SignalIsolation: 0, h.HostFIFOs: 1, h.LateCredentials: 1, h.OwnUnixSockets: 0, h.UnixDatagrams: 9,
 			} {
 				if !capabilities.Has(t, name) && abi >= since {
 					t.Errorf("Landlock ABI %d is enough for %s", abi, name)

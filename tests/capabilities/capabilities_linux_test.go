@@ -146,6 +146,7 @@ func trials() []trial {
 		{capability: h.OwnUnixSockets, wanted: true, action: `testaid echo unix "@$OUTSIDE"`, happened: h.Prints("hello")},
 		// Only Zuno's own mounts leave its empty files in /dev.
 		{capability: "outside_mounts", action: "test ! -e /dev/.zuno", happened: h.Succeeds()},
+		{capability: h.UnixDatagrams, wanted: true, action: "testaid pair dgram", happened: h.Prints("hello")},
 		// Packages limits and vm show that a limit binds once it is accepted.
 		{capability: "memory_limit", wanted: true, limit: "--memory=512M", happened: h.Succeeds()},
 		{capability: "process_limit", wanted: true, limit: "--pids=64", happened: h.Succeeds()},

@@ -109,10 +109,6 @@ func TestAtMostFiveHints(t *testing.T) {
 
 func TestSocketsThatCannotBeAllowed(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
-		for _, dir := range []string{w.Outside, w.Workspace, w.TempDir("/tmp")} {
-			h.Listen("unix", dir+"/s")(w)
-			w.Run("testaid", "without", "landlock", "zuno", "run", "--allow-socket", dir+"/s", "--", "true").WantRefusal("unsupported_policy")
-		}
 		run(w, "--allow-socket $OUTSIDE", "true").WantRefusal("invalid_path")
 		run(w, "--allow-socket @abstract", "true").WantRefusal("unsupported_policy")
 	})
@@ -120,7 +116,6 @@ func TestSocketsThatCannotBeAllowed(t *testing.T) {
 
 func TestOneSocketCanBeAllowed(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.Need(h.OwnUnixSockets)
 		for _, dir := range []string{w.Outside, w.Workspace, w.TempDir("/tmp")} {
 			for _, name := range []string{"/yes.sock", "/no.sock"} {
 				listener, err := net.Listen("unix", dir+name)

@@ -101,7 +101,6 @@ func TestPython(t *testing.T) {
 
 func TestPythonManager(t *testing.T) {
 	withTools(t, []string{"python3"}, func(_ *testing.T, w *h.World) {
-		w.Need(h.OwnUnixSockets) // which a manager listens on
 		w.Write("main.py", "import multiprocessing\nif __name__ == '__main__':\n    with multiprocessing.Manager() as m: print(m.list(['managed']))\n")
 		wantIn(w, confined(w, "python3 main.py"), "['managed']")
 	})

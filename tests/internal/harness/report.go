@@ -70,6 +70,7 @@ const (
 	HostFIFOs       Capability = "host_fifos"
 	HostUnixSockets Capability = "host_unix_sockets"
 	OwnUnixSockets  Capability = "own_unix_sockets"
+	UnixDatagrams   Capability = "unix_datagrams"
 	LateCredentials Capability = "late_credentials"
 	LateMounts      Capability = "late_mounts"
 	SignalIsolation Capability = "signal_isolation"

@@ -10,6 +10,7 @@ func systemActions() map[string]action {
 		"reap":        {1, reap},
 		"from-thread": {1, fromThread},
 		"without":     {2, without},
+		"swap":        {2, swap},
 		"as":          {3, as},
 		"setcap":      {1, setcap},
 	}

@@ -15,9 +15,13 @@ import (
 
 // without takes a feature of the kernel away from a command and all its descendants.
 func without(args []string) error {
+	if args[0] == "listener" {
+		return holdListener(args[1:])
+	}
 	filter := lookUp(map[string][]unix.SockFilter{
 		"landlock":        lacking(unix.SYS_LANDLOCK_CREATE_RULESET),
 		"pidfd_open":      lacking(unix.SYS_PIDFD_OPEN),
+		"pidfd_getfd":     lacking(unix.SYS_PIDFD_GETFD),
 		"seccomp":         lacking(unix.SYS_SECCOMP),
 		"mount":           lacking(unix.SYS_MOUNT),
 		"setns":           lacking(unix.SYS_SETNS),
@@ -33,6 +37,22 @@ func without(args []string) error {
 		return err
 	}
 	return become(args[1:])
+}
+
+// holdListener runs a command under a filter that has the only listener, as some container runtimes' has.
+func holdListener(argv []string) error {
+	program := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}}
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return errno
+	}
+	if _, err := unix.FcntlInt(fd, unix.F_SETFD, 0); err != nil {
+		return err
+	}
+	return become(argv)
 }
 
 const (

@@ -9,6 +9,7 @@
 //	testaid echo NETWORK ADDRESS  listen, and send a message to that listener
 //	testaid pair TYPE             send a message through a socket pair
 //	testaid pair-send ADDRESS     send from one of a datagram pair to another address
+//	testaid swap WHAT ADDRESS     connect while a second thread swaps the address, descriptor, link or file
 //	testaid count SIGNAL FENCE    count deliveries of SIGNAL until FENCE arrives, then exit 42
 //	testaid reap [flags] -- CMD   run CMD, and report the descendants that outlive it
 //	testaid from-thread CMD       run CMD from a thread that ends after CMD's first line

@@ -20,7 +20,9 @@ type Options struct {
 	Timeout, Grace time.Duration
 	Foreground     bool
 	Explain        bool
-	OnDenial       func(policy.Denial)
+	// NamedPipes passes on the inherited pipes that the arguments name. A warm sandbox ignores it.
+	NamedPipes bool
+	OnDenial   func(policy.Denial)
 }
 
 const maxExtraFiles = 32

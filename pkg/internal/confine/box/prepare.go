@@ -53,11 +53,19 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err != nil {
 		return nil, in.abandon(err)
 	}
+	var pipes []int
+	if o.NamedPipes {
+		if pipes, err = prepared.lendNamedPipes(p.Args()); err != nil {
+			prepared.streams.discard()
+			return nil, in.abandon(err)
+		}
+	}
 	if err := in.configure(prepared.streams.child); err != nil {
 		prepared.streams.discard()
 		return nil, err
 	}
 	prepared.request = in.startRequest(p, o, prepared.streams.child)
+	prepared.request.Pipes = pipes
 	prepared.release = func(result *Result) {
 		if result != nil {
 			result.Warnings = append(result.Warnings, in.takeNews()...)

@@ -15,7 +15,7 @@ import (
 )
 
 func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
-	options.Limits = p.Limits
+	options.Limits, options.Ptrace = p.Limits, p.Ptrace
 	if p.Confined() {
 		if err := host.Nested(); err != nil {
 			return nil, err

@@ -26,3 +26,6 @@ func watchGitDenials(policy.Policy, *layout.Layout) func() []policy.Denial {
 func isInFront(*os.File) bool                      { return false }
 func hasLandlock() bool                            { return false }
 func exposedAsInput(*os.File, *layout.Layout) bool { return false }
+
+// inheritedPipe finds none: there is no /dev/fd.
+func inheritedPipe(int) (*os.File, error) { return nil, nil }

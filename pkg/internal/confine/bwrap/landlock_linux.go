@@ -3,7 +3,6 @@ package bwrap
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -11,16 +10,10 @@ import (
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
 	"zuno/pkg/internal/sys/mount"
-	"zuno/pkg/policy"
 )
 
-// prepareLandlock checks that this kernel can enforce l, and returns the Landlock
-// ruleset, if it has Landlock.
+// prepareLandlock returns the Landlock ruleset, if this kernel has Landlock.
 func prepareLandlock(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) ([]int, error) {
-	if abi < landlock.UnixSockets && slices.ContainsFunc(l.Mounts, func(m layout.Mount) bool { return m.Kind == mount.Socket }) {
-		return nil, policy.Errorf(policy.UnsupportedPolicy, "this kernel cannot allow one Unix socket without allowing them all").
-			Hint("use a kernel with Landlock ABI %d, or reach the server over TCP with --host-port", landlock.UnixSockets)
-	}
 	if abi == 0 {
 		return nil, nil
 	}

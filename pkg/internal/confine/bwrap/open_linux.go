@@ -122,7 +122,7 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	wire.CloseAll(p.line)
 	ready, err := p.launch.Handshake(&wire.Setup{
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
-		Listen: p.options.Listen, Publishes: p.options.Publishes,
+		Ptrace: p.options.Ptrace, Listen: p.options.Listen, Publishes: p.options.Publishes,
 	}, p.rules...)
 	if p.report >= 0 {
 		p.readReport()

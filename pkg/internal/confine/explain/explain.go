@@ -29,7 +29,9 @@ type Failure struct {
 }
 
 // Denials lists what the sandbox refused, what was seen before what is inferred.
-func (f *Failure) Denials() []policy.Denial { return Merge(f.networkDenials(), f.fileDenials()) }
+func (f *Failure) Denials() []policy.Denial {
+	return Merge(f.networkDenials(), f.callDenials(), f.fileDenials())
+}
 
 // Merge joins lists, keeping one denial for each remedy.
 func Merge(lists ...[]policy.Denial) (merged []policy.Denial) {

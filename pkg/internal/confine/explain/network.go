@@ -23,6 +23,9 @@ func (e endpoint) isLocal() bool {
 
 func (f *Failure) networkDenials() (denials []policy.Denial) {
 	for _, refusal := range f.Refusals {
+		if !refusal.Kind.IsNetwork() {
+			continue
+		}
 		// Many programs look a name up before or after they ask the proxy, which has said it better.
 		if refusal.Kind == wire.RefusedRoute && len(f.ByProxy) > 0 {
 			continue

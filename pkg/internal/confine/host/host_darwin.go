@@ -30,6 +30,7 @@ func Describe() Capabilities {
 			{"private_tmp", "/tmp is closed and TMPDIR names a private directory; the user's own under /var/folders stays readable"},
 			{"private_loopback", "--network loopback, domains and ports are refused"},
 			{"own_unix_sockets", "the host's Unix sockets are kept away by refusing all but connected pairs and listed ones"},
+			{"unix_datagrams", "the same holds for datagram sockets"},
 			{"private_ipc", "POSIX semaphores are shared with the host, and shared memory is refused"},
 			{"empty_hidden_paths", "a hidden path gives an error, instead of looking empty"},
 			{"warm_signals", "a command cannot signal what an earlier one left running"},

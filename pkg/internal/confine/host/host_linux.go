@@ -8,6 +8,7 @@ import (
 
 	"zuno/pkg/internal/confine/bwrap"
 	"zuno/pkg/internal/confine/trust"
+	"zuno/pkg/internal/proc/broker"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/cgroup"
@@ -33,6 +34,10 @@ func Describe() Capabilities {
 		return capabilities
 	}
 	noMemory, noPIDs := cgroup.Check(cgroup.Memory), cgroup.Check(cgroup.PIDs)
+	var noBroker error
+	if abi < landlock.UnixSockets {
+		noBroker = broker.Check()
+	}
 	for _, row := range [...]struct {
 		holds bool
 		Gap
@@ -49,7 +54,8 @@ func Describe() Capabilities {
 		{abi != landlock.Files, Gap{"cross_directory_rename", "before Linux 5.19, Landlock fails every rename or link across directories"}},
 		{abi >= landlock.Truncate, Gap{"direct_stdin_file", "before Landlock ABI 3, a file on stdin is fed through a pipe, so that it cannot be truncated"}},
 		{abi >= landlock.Scopes, Gap{"own_group_signals", "before Landlock ABI 6, `kill 0` is refused on a terminal, where it would reach the caller"}},
-		{abi >= landlock.UnixSockets, Gap{"own_unix_sockets", "before Landlock ABI 9, the host's Unix sockets are kept away by refusing all but connected pairs"}},
+		{noBroker == nil, Gap{"own_unix_sockets", fmt.Sprint("the only Unix sockets are connected pairs, and --allow-socket is refused: ", noBroker)}},
+		{abi >= landlock.UnixSockets, Gap{"unix_datagrams", "before Landlock ABI 9, Unix datagram sockets are refused, since one could send to the host's"}},
 		{noMemory == nil, Gap{"memory_limit", fmt.Sprint("--memory is refused: ", noMemory)}},
 		{noPIDs == nil || client.RlimitBindsSandbox(), Gap{"process_limit", fmt.Sprint("--pids is refused: ", noPIDs)}},
 		{noPIDs == nil, Gap{"native_process_limit", fmt.Sprint("--pids is refused without a sandbox: ", noPIDs)}},

@@ -10,7 +10,7 @@ import (
 // Validate makes the checks of a policy that need no look at the host's files.
 func Validate(p policy.Policy) error {
 	if !policy.Valid(p.Mode) || !policy.Valid(p.Network) || !policy.Valid(p.Backend) || !policy.Valid(p.Credentials) ||
-		!policy.Valid(p.Caches) || !p.Limits.Valid() {
+		!policy.Valid(p.Caches) || !policy.Valid(p.Ptrace) || !p.Limits.Valid() {
 		return policy.Errorf(policy.InvalidPolicy, "a setting is out of range").Hint("use the constants of package policy, and limits within their ranges")
 	}
 	if runtime.GOOS != "linux" && runtime.GOOS != "windows" && (p.Limits.Memory > 0 || p.Limits.PIDs > 0) {

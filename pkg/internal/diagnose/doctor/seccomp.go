@@ -138,6 +138,8 @@ func seccompRules() []seccompRule {
 		allow("Zuno: join a sandbox's user namespace", "setns", exactly(1, newUser)),
 		allow("Zuno: join its mount namespace", "setns", exactly(1, newMount)),
 		allow("Zuno: make its mounts", "open_tree move_mount mount_setattr fsopen fsconfig fsmount"),
+		allow("Zuno: connect for a command, before Linux 7.1", "pidfd_getfd process_vm_readv"),
+		allow("Zuno: --ptrace allow; otherwise its own filter refuses these", "ptrace process_vm_writev"),
 	}
 }
 

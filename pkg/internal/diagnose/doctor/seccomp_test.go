@@ -56,7 +56,7 @@ func TestTheProfileAllowsWhatBubblewrapDoesAndNoMore(t *testing.T) {
 		"joining a network":        {"setns", args{1: newNet}, false},
 		"joining a sandbox":        {"setns", args{1: newUser}, true},
 		"the newer mount calls":    {"fsopen", args{}, true},
-		"tracing":                  {"ptrace", args{}, false},
+		"tracing":                  {"ptrace", args{}, true},
 	} {
 		differs := func(arg maskedArg) bool { return c.args[arg.Index]&arg.Mask != arg.Want }
 		allowed := slices.ContainsFunc(seccompRules(), func(rule seccompRule) bool {

@@ -41,6 +41,8 @@ type Options struct {
 	SharedGroup bool
 	// Limits bound the memory and processes of all its commands together.
 	Limits policy.Limits
+	// Ptrace is for the filter of a Linux sandbox.
+	Ptrace policy.Ptrace
 	// Listen and Publishes ask for sockets in the sandbox, as in [wire.Setup].
 	Listen    []uint16
 	Publishes bool

@@ -5,8 +5,6 @@ package client
 import (
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
 	"zuno/pkg/internal/proc/wire"
 )
 
@@ -15,7 +13,7 @@ func StartGuard(options Options) (*PendingGuard, error) {
 	// Descriptors that this process inherited pass through, as make's job
 	// server and process substitution expect.
 	files := []int{Null, Null, Log}
-	for inherited(len(files)) {
+	for wire.IsInherited(len(files)) {
 		files = append(files, len(files))
 	}
 	guard := filepath.Join(options.Helpers, "zuno-guard")
@@ -51,8 +49,3 @@ func (g *PendingGuard) Finish() (Supervisor, error) {
 
 // Abandon ends it.
 func (g *PendingGuard) Abandon() { _ = g.launch.Abandon() }
-
-func inherited(fd int) bool {
-	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-	return err == nil && flags&unix.FD_CLOEXEC == 0
-}

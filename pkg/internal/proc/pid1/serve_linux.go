@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/proc/broker"
 	"zuno/pkg/internal/proc/supervisor"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
-	"zuno/pkg/internal/sys/seccomp"
 	"zuno/pkg/policy"
 )
 
@@ -33,13 +33,13 @@ func serve(socket int) error {
 	if setup.Warm {
 		tagKey = uintptr(rand.Uint64() | 1) // seeded by the kernel
 	}
-	listener := seccomp.NoListener
+	var calls *broker.Broker
 	sockets, err := openNetwork(setup)
 	if err == nil {
 		err = confine(setup, fds)
 	}
 	if err == nil {
-		listener, err = filter(setup, tagKey)
+		calls, err = filter(setup, tagKey)
 	}
 	if err != nil {
 		return conn.Send(&wire.Failed{Err: *policy.AsError(err)})
@@ -51,8 +51,8 @@ func serve(socket int) error {
 	}
 	dropSignalHandlers(setup.SharedGroup)
 	s := supervisor.New(conn, setup, tagKey)
-	if listener != seccomp.NoListener {
-		go listener.Serve(s.SawRefusedSocket)
+	if calls != nil {
+		go calls.Serve(s.Refused)
 	}
 	s.Serve(sockets...)
 	return nil
@@ -84,21 +84,6 @@ func confine(setup *wire.Setup, fds []int) error {
 		}
 	}
 	return nil
-}
-
-func filter(setup *wire.Setup, tagKey uintptr) (seccomp.Listener, error) {
-	abi := landlock.ABI(setup.LandlockABI)
-	listener, err := seccomp.Install(seccomp.Rules{
-		Network:        setup.Network,
-		NoUnixSockets:  abi < landlock.UnixSockets,
-		NoGroupSignals: abi < landlock.Scopes && setup.SharedGroup,
-		TagKey:         tagKey,
-	})
-	if err != nil {
-		return listener, policy.Errorf(policy.SeccompFailed, "cannot install the system call filter: %v", err).
-			Hint("use a kernel with CONFIG_SECCOMP_FILTER, and a container profile that allows seccomp(2)")
-	}
-	return listener, nil
 }
 
 // shield keeps commands out of this process's memory and descriptors.

@@ -17,17 +17,19 @@ const (
 	maxArgsSize = 16 << 10
 )
 
-// SawRefusedSocket notes, for its command, that a thread was refused a socket.
-func (s *Supervisor) SawRefusedSocket(thread int) {
+// Refused notes, for its command, what a thread is being refused.
+func (s *Supervisor) Refused(thread int, refusal wire.Refusal) {
 	var tag unix.Rlimit
 	if s.warm && unix.Prlimit(thread, unix.RLIMIT_LOCKS, nil, &tag) != nil {
 		return
 	}
-	refusal := wire.Refusal{Kind: wire.RefusedSocket, Args: argsOf(thread)}
+	refusal.Args = argsOf(thread)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.running {
-		known := slices.ContainsFunc(c.refusals, func(r wire.Refusal) bool { return slices.Equal(r.Args, refusal.Args) })
+		known := slices.ContainsFunc(c.refusals, func(r wire.Refusal) bool {
+			return r.Kind == refusal.Kind && r.Target == refusal.Target && slices.Equal(r.Args, refusal.Args)
+		})
 		if (!s.warm || tag.Cur == tagBase+uint64(c.ID)) && !known {
 			// The latest are the likeliest cause of a failure.
 			c.refusals = append([]wire.Refusal{refusal}, c.refusals[:min(len(c.refusals), maxRefusals-1)]...)

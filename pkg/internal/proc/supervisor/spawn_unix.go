@@ -22,8 +22,26 @@ func attributes(m *wire.Start, stdio []int) *syscall.ProcAttr {
 		// Away from a terminal, a session of its own keeps its `kill 0` from reaching others.
 		Sys: &syscall.SysProcAttr{Setsid: !m.Foreground, Foreground: m.TakeTerminal, Ctty: stdio[0]},
 	}
-	for _, fd := range stdio {
+	firstPipe := len(stdio) - len(m.Pipes)
+	for i, fd := range stdio {
+		for i >= firstPipe && len(attr.Files) < m.Pipes[i-firstPipe] {
+			attr.Files = append(attr.Files, closed)
+		}
 		attr.Files = append(attr.Files, uintptr(fd))
+	}
+	return attr
+}
+
+// closed is a gap among a command's descriptors.
+const closed = ^uintptr(0)
+
+// keepInherited fills the gaps with what this process inherited. That passes
+// through to an unconfined command, as make's job server expects.
+func keepInherited(attr *syscall.ProcAttr) *syscall.ProcAttr {
+	for number, fd := range attr.Files {
+		if fd == closed && wire.IsInherited(number) {
+			attr.Files[number] = uintptr(number)
+		}
 	}
 	return attr
 }

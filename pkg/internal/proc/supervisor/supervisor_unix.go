@@ -118,7 +118,7 @@ func (s *Supervisor) withCommand(id wire.ID, act func(*command)) {
 }
 
 func (s *Supervisor) start(m *wire.Start, stdio []int) error {
-	if len(stdio) < 3 {
+	if len(stdio) < 3+len(m.Pipes) {
 		return syscall.EMFILE
 	}
 	if s.warm {
@@ -238,11 +238,8 @@ func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 	if status.Signaled() {
 		exit.Code, exit.Signal = policy.ExitSignal+int(status.Signal()), status.Signal()
 	}
-	if exit.Code != 0 {
-		exit.Refusals = c.refusals
-	}
-	if exit.Code != 0 && s.loopbackOnly {
-		exit.Refusals = c.before.refusalsSince()
+	if exit.Refusals = c.refusals; s.loopbackOnly {
+		exit.Refusals = append(exit.Refusals, c.before.refusalsSince()...)
 	}
 	switch {
 	case c.ended != nil:

@@ -19,7 +19,7 @@ func (s *Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
 	if len(s.setup.Launcher) > 0 {
 		return spawnConfined(s.setup.Launcher, m, stdio)
 	}
-	pid, err := forkExec(m, attributes(m, stdio))
+	pid, err := forkExec(m, keepInherited(attributes(m, stdio)))
 	if err == nil {
 		follow(pid, m.ID)
 	}
@@ -36,9 +36,9 @@ func spawnConfined(launcher []string, m *wire.Start, stdio []int) (int, error) {
 		return 0, err
 	}
 	defer conn.Close()
-	attr := attributes(m, append(slices.Clone(stdio), socket))
-	attr.Dir, attr.Env = "/", nil
-	pid, err := syscall.ForkExec(launcher[0], slices.Concat(launcher, wire.SupervisorArgs(len(stdio))), attr)
+	attr := attributes(m, stdio)
+	attr.Dir, attr.Env, attr.Files = "/", nil, append(attr.Files, uintptr(socket))
+	pid, err := syscall.ForkExec(launcher[0], slices.Concat(launcher, wire.SupervisorArgs(len(attr.Files)-1)), attr)
 	wire.CloseAll(socket)
 	if err != nil {
 		return 0, &os.PathError{Op: "start", Path: launcher[0], Err: err}

@@ -11,10 +11,12 @@ import (
 const waitOptions = syscall.WUNTRACED | syscall.WALL
 
 func (*Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
-	attr := attributes(m, stdio)
+	var cgroup int
 	if last := len(stdio) - 1; m.InCgroup {
-		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD, attr.Files = true, stdio[last], attr.Files[:last]
+		stdio, cgroup = stdio[:last], stdio[last]
 	}
+	attr := keepInherited(attributes(m, stdio)) // a sandbox's PID 1 has marked all of its own to be closed
+	attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = m.InCgroup, cgroup
 	return forkExec(m, attr)
 }
 

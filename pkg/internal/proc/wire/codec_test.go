@@ -10,7 +10,7 @@ import (
 
 func samples() []Message {
 	return []Message{
-		&Setup{SharedGroup: true, Warm: true, Network: policy.NetworkAllow, LandlockABI: 9, Mounts: []Mount{{mount.Pin, "/a\n\xff", 1 << 40, 7}}},
+		&Setup{SharedGroup: true, Warm: true, Network: policy.NetworkAllow, LandlockABI: 9, Mounts: []Mount{{mount.Pin, "/a\n\xff", 1 << 40, 7, 3}}, Ptrace: policy.PtraceAllow},
 		&Ready{},
 		&Start{ID: 3, Args: []string{"sh", "", "\xfe"}, Env: []string{"A=b"}, Dir: "/", Timeout: 5, Grace: 6, Foreground: true},
 		&Signal{ID: 1, Signal: 15},

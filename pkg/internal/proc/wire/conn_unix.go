@@ -158,3 +158,9 @@ func CloseAll(fds ...int) {
 		_ = unix.Close(fd)
 	}
 }
+
+// IsInherited reports whether fd is open, and stays so across exec.
+func IsInherited(fd int) bool {
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC == 0
+}

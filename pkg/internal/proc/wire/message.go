@@ -76,6 +76,7 @@ type Setup struct {
 	// Warm means that there may be more than one command.
 	Warm        bool
 	Network     policy.Network
+	Ptrace      policy.Ptrace
 	LandlockABI int
 	// ProcessRlimit has PID 1 hold commands to PIDs processes, or if that is
 	// zero, to the default cap.
@@ -117,6 +118,8 @@ type Start struct {
 	Timeout, Grace time.Duration
 	// Foreground keeps the command in the supervisor's process group.
 	Foreground bool
+	// Pipes holds the rising numbers at which the command gets the last of those descriptors.
+	Pipes []int
 	// InCgroup means that one more descriptor follows: the cgroup to start in.
 	InCgroup bool
 	// TakeTerminal gives a foreground command a group of its own, in front on
@@ -153,24 +156,8 @@ type Exited struct {
 	// Breaches describes the limits that it ran into. Zuno's end adds them.
 	Breaches []string
 
-	// Refusals may explain a failure.
+	// Refusals are the latest that it met, whatever its exit code.
 	Refusals []Refusal
-}
-
-// RefusalKind says how a command's use of the network came to nothing.
-type RefusalKind uint8
-
-// The kinds of refusal.
-const (
-	RefusedSocket     RefusalKind = iota // the filter refused to create one
-	RefusedRoute                         // a private network has no way out
-	RefusedConnection                    // nothing listened on its 127.0.0.1
-)
-
-// Refusal is one such event, and the arguments of the process if they are known.
-type Refusal struct {
-	Kind RefusalKind
-	Args []string
 }
 
 // Failed says that a command, or the set-up, could not start.
@@ -194,6 +181,7 @@ func (m *Setup) code(c *codec) {
 	flag(c, &m.SharedGroup)
 	flag(c, &m.Warm)
 	number(c, &m.Network)
+	number(c, &m.Ptrace)
 	number(c, &m.LandlockABI)
 	flag(c, &m.ProcessRlimit)
 	number(c, &m.PIDs)
@@ -222,6 +210,7 @@ func (m *Start) code(c *codec) {
 	number(c, &m.Timeout)
 	number(c, &m.Grace)
 	flag(c, &m.Foreground)
+	list(c, &m.Pipes, number)
 	flag(c, &m.InCgroup)
 	flag(c, &m.TakeTerminal)
 }
@@ -247,6 +236,7 @@ func (m *Exited) code(c *codec) {
 	flag(c, &m.TimedOut)
 	list(c, &m.Refusals, func(c *codec, refusal *Refusal) {
 		number(c, &refusal.Kind)
+		text(c, &refusal.Target)
 		list(c, &refusal.Args, text)
 	})
 }

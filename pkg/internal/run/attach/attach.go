@@ -9,9 +9,11 @@ import (
 	"zuno/pkg/internal/proc/foreground"
 )
 
-// Stdio returns options that give a command this process's stdio and terminal.
+// Stdio returns options that give a command this process's stdio and terminal, and
+// the pipes that its arguments name.
 func Stdio(o box.Options) box.Options {
 	o.Stdin, o.Stdout, o.Stderr, o.Foreground = os.Stdin, os.Stdout, os.Stderr, true
+	o.NamedPipes = true
 	return o
 }
 

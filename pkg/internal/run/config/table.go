@@ -103,6 +103,12 @@ var table = [...]Setting{
 		Type: pathList(func(c *Config) *[]string { return &c.Policy.Devices }),
 	},
 	{
+		Key: "sandbox.ptrace", Flag: "--ptrace", Variable: "ZUNO_SANDBOX_PTRACE",
+		Placeholder: "ACTION", Help: "whether debuggers and sanitizers may trace the command's processes",
+		rank: inOrder, confines: isFirst,
+		Type: choice[policy.Ptrace](func(c *Config) *policy.Ptrace { return &c.Policy.Ptrace }),
+	},
+	{
 		Key: "sandbox.passEnv", Flag: "--pass-env", Variable: "ZUNO_SANDBOX_PASS_ENV",
 		Placeholder: "GLOB", Help: "pass matching variables in, though they look secret (repeatable)",
 		Type: nameGlobs(func(c *Config) *[]string { return &c.Policy.PassEnv }),

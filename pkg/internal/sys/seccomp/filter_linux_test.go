@@ -40,7 +40,10 @@ func judge(t *testing.T, filter code, arch, number uint32, args []uint64) uint32
 func TestVerdicts(t *testing.T) {
 	const key = 0x1122334455667788
 	deny, open := Rules{}, Rules{Network: policy.NetworkAllow}
-	old, warm := Rules{NoUnixSockets: true, NoGroupSignals: true}, Rules{TagKey: key}
+	old, warm := Rules{UnixSockets: ByListener, NoGroupSignals: true}, Rules{TagKey: key}
+	brokered, tracing := old, Rules{Ptrace: policy.PtraceAllow}
+	// Without a listener, all that would be asked is refused.
+	old, deny, open = old.withoutListener(), deny.withoutListener(), open.withoutListener()
 	for _, c := range []struct {
 		name   string
 		rules  Rules
@@ -56,7 +59,22 @@ func TestVerdicts(t *testing.T) {
 		{"TIOCSTI with high bits", open, unix.SYS_IOCTL, []uint64{0, 1<<32 | unix.TIOCSTI}, refuse},
 		{"window size", deny, unix.SYS_IOCTL, []uint64{0, unix.TIOCGWINSZ}, allow},
 		{"IP denied", deny, unix.SYS_SOCKET, []uint64{unix.AF_INET}, refuse},
-		{"netlink denied", deny, unix.SYS_SOCKET, []uint64{unix.AF_NETLINK}, refuse},
+		{"interfaces", deny, unix.SYS_SOCKET, []uint64{unix.AF_NETLINK, 0, unix.NETLINK_ROUTE}, allow},
+		{"device events", deny, unix.SYS_SOCKET, []uint64{unix.AF_NETLINK, 0, unix.NETLINK_KOBJECT_UEVENT}, refuse},
+		{"ptrace, explained", warm, unix.SYS_PTRACE, nil, hold},
+		{"ptrace allowed", tracing, unix.SYS_PTRACE, nil, allow},
+		{"bpf with ptrace allowed", tracing, unix.SYS_BPF, nil, hold},
+		{"libuv's ring", warm, unix.SYS_IO_URING_SETUP, []uint64{libuvRing}, refuse},
+		{"fork", warm, unix.SYS_CLONE, []uint64{uint64(unix.SIGCHLD)}, allow},
+		{"user namespace", warm, unix.SYS_UNSHARE, []uint64{unix.CLONE_NEWUSER | unix.CLONE_NEWNS}, hold},
+		{"connect, new kernel", warm, unix.SYS_CONNECT, nil, allow},
+		{"connect, brokered", brokered, unix.SYS_CONNECT, nil, hold},
+		{"stream, brokered", brokered, unix.SYS_SOCKET, []uint64{unix.AF_UNIX, unix.SOCK_STREAM | unix.SOCK_NONBLOCK}, allow},
+		{"datagram, brokered", brokered, unix.SYS_SOCKET, []uint64{unix.AF_UNIX, unix.SOCK_DGRAM}, hold},
+		{"raw, brokered", brokered, unix.SYS_SOCKET, []uint64{unix.AF_UNIX, unix.SOCK_RAW}, hold},
+		{"stream, no listener", old, unix.SYS_SOCKET, []uint64{unix.AF_UNIX, unix.SOCK_STREAM}, refuse},
+		{"set a limit by process ID", warm, unix.SYS_PRLIMIT64, []uint64{7, unix.RLIMIT_CPU, 8}, hold},
+		{"change the tag by process ID", warm, unix.SYS_PRLIMIT64, []uint64{7, unix.RLIMIT_LOCKS, 8}, pretend},
 		{"IP allowed", open, unix.SYS_SOCKET, []uint64{unix.AF_INET6}, allow},
 		{"routes", open, unix.SYS_SOCKET, []uint64{unix.AF_NETLINK, 0, unix.NETLINK_ROUTE}, allow},
 		{"netfilter", open, unix.SYS_SOCKET, []uint64{unix.AF_NETLINK, 0, unix.NETLINK_NETFILTER}, refuse},
@@ -78,11 +96,11 @@ func TestVerdicts(t *testing.T) {
 		{"change the tag the old way", warm, unix.SYS_SETRLIMIT, []uint64{unix.RLIMIT_LOCKS, 8}, pretend},
 		{"change the tag with the key", warm, unix.SYS_PRLIMIT64, []uint64{0, unix.RLIMIT_LOCKS, 8, 0, key}, allow},
 	} {
-		if got := judge(t, compile(c.rules, refuse), nativeArch(), c.number, c.args); got != c.want {
+		if got := judge(t, compile(c.rules), nativeArch(), c.number, c.args); got != c.want {
 			t.Errorf("%s: verdict %#x, want %#x", c.name, got, c.want)
 		}
 	}
-	if got := judge(t, compile(open, refuse), unix.AUDIT_ARCH_I386, 0, nil); got != unix.SECCOMP_RET_KILL_PROCESS {
+	if got := judge(t, compile(open), unix.AUDIT_ARCH_I386, 0, nil); got != unix.SECCOMP_RET_KILL_PROCESS {
 		t.Errorf("foreign ABI: verdict %#x", got)
 	}
 }

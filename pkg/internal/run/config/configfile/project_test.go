@@ -122,7 +122,7 @@ func gain(with, without authority) string {
 		return "a wider mode"
 	case slices.Index(permissions, with.Permission) > slices.Index(permissions, without.Permission):
 		return "fewer approvals"
-	case p.Caches < q.Caches:
+	case p.Caches < q.Caches, p.Ptrace > q.Ptrace:
 		return "a cache"
 	case p.Network > q.Network, p.Credentials > q.Credentials:
 		return "more network or credentials"
@@ -191,7 +191,7 @@ func TestNoProjectFileYieldsMoreThanItsAbsence(t *testing.T) {
 	const rounds = 3000
 	valid := 0
 	for range rounds {
-		if checkNoGain(t, randomTrustedLayers(r), randomText(r, 0.07), randomText(r, 0.1), randomText(r, 0.2)) {
+		if checkNoGain(t, randomTrustedLayers(r), randomText(r, 0.06), randomText(r, 0.08), randomText(r, 0.17)) {
 			valid++
 		}
 	}
