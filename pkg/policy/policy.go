@@ -34,10 +34,12 @@ type Policy struct {
 	// another private place.
 	ReadableRoots []string
 	// ProtectedPaths are readable but never writable. One that is missing is
-	// renamed if it appears.
+	// renamed if it appears. Like HiddenPaths, they may be globs as in .gitignore.
 	ProtectedPaths []string
 	// HiddenPaths are unreadable, whatever else is granted.
 	HiddenPaths []string
+	// OptionalPaths are those of HiddenPaths that need not exist.
+	OptionalPaths []string
 
 	// AllowedDomains are the only hosts that may be reached, through a proxy, and
 	// DeniedDomains win over them. Each is HOST, *.HOST or an IP address, with an

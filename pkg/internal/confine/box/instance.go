@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"zuno/pkg/internal/confine/cover"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/proxy"
@@ -50,6 +51,8 @@ type instance struct {
 	// reopenable files were known when it was built, so that commands can open
 	// them again as /dev/stdout and its kin.
 	reopenable [3]*os.File
+
+	keeper *cover.Keeper
 
 	lastEnvironment atomic.Pointer[environment]
 
@@ -125,6 +128,9 @@ func (in *instance) awaitReady() (err error) {
 		in.gateway.Stop()
 		return in.fail(err)
 	}
+	if running, canAdd := in.launcher.(interface{ Add([]layout.Mount) error }); canAdd {
+		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, End: in.supervisor.Close})
+	}
 	in.gitDenials = watchGitDenials(in.policy, in.layout)
 	return nil
 }
@@ -139,6 +145,7 @@ func (in *instance) takeNews() []string {
 // close ends every process, and then checks what they left.
 func (in *instance) close(result *Result) {
 	in.supervisor.Close()
+	in.keeper.Stop()
 	in.gateway.Stop()
 	in.layout.Cache.Close()
 	found, _ := in.tripwires.check(in.supervisor)

@@ -37,6 +37,9 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 	p.waited.Do(func() {
 		var failure error
 		p.result, failure = p.process.Wait(onStop)
+		if ended := p.prepared.instance.keeper.Failure(); ended != nil && failure != nil {
+			failure = ended
+		}
 		byProxy := p.proxyDenials()
 		p.result.Denials = explain.Merge(byProxy)
 		p.prepared.release(&p.result)

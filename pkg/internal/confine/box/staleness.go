@@ -22,24 +22,27 @@ func newFreshness(l *layout.Layout) freshness {
 
 // staleness says why g will not do for another command, or is "". It also returns
 // what the tripwires found, if it had to check them.
-func (g *generation) staleness() (why string, warnings []string) {
+func (g *generation) staleness(c layout.Command) (why string, warnings []string) {
+	if ended := g.keeper.Failure(); ended != nil {
+		return "the host had replaced a path that could not be covered again", nil
+	}
 	if !g.supervisor.Alive() {
 		return "its supervisor had ended", nil
 	}
 	if !g.policy.Confined() {
 		return "", nil
 	}
-	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost() == "")) {
+	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.keeper.Keeps) == "" && g.keeper.Check())) {
 		return "", nil
 	}
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
 	found, _ := g.tripwires.check(g.supervisor)
-	now, err := layout.Resolve(g.policy)
+	now, err := layout.ResolveFor(g.policy, c)
 	if err != nil {
 		return "a path of its policy had changed", found
 	}
-	if path := cmp.Or(g.anchors.Lost(), g.layout.Difference(now, hasLandlock())); path != "" {
+	if path := cmp.Or(g.keeper.Adopt(now), g.anchors.Lost(g.keeper.Keeps), g.layout.Difference(now, hasLandlock(), g.keeper.Keeps)); path != "" {
 		return path + " had appeared or changed", found
 	}
 	g.tripwires.accept(now)

@@ -8,6 +8,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/policy"
 )
 
@@ -20,6 +21,8 @@ type Warm struct {
 	mu      sync.Mutex
 	current *generation   // nil once closed
 	retired []*generation // stale, but still running commands
+	// dirs are where commands have started, and there are files to filter.
+	dirs []string
 	// warnings are for the next command's result.
 	warnings []string
 }
@@ -69,7 +72,7 @@ func open(p policy.Policy, options client.Options) (*Warm, error) {
 func (w *Warm) Policy() policy.Policy { return w.policy }
 
 func (w *Warm) build() (*generation, error) {
-	in, err := newInstance(w.policy, layout.Command{}, w.options)
+	in, err := newInstance(w.policy, layout.Command{EarlierDirs: w.dirs}, w.options)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err := validate(p, o); err != nil {
 		return nil, err
 	}
-	g, warnings, err := w.acquire()
+	g, warnings, err := w.acquire(p.Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -109,13 +112,16 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 
 // acquire returns a generation that is not stale, and the warnings that have
 // gathered since the last command.
-func (w *Warm) acquire() (*generation, []string, error) {
+func (w *Warm) acquire(dir string) (*generation, []string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil {
 		return nil, nil, policy.Errorf(policy.InvalidCommand, "the sandbox is closed").Hint("open another")
 	}
-	why, found := w.current.staleness()
+	if w.policy.Confined() && dir != w.current.layout.Workspace.Path && !slices.Contains(w.dirs, dir) && len(layout.ProjectFiles(lookup.Follow(dir).Path)) > 0 {
+		w.dirs, w.current.mustCompare = append(w.dirs, dir), true
+	}
+	why, found := w.current.staleness(layout.Command{EarlierDirs: w.dirs})
 	if w.warnings = append(w.warnings, found...); why != "" {
 		if err := w.rebuild(why); err != nil {
 			return nil, nil, err

@@ -32,6 +32,10 @@ type Pending struct {
 	// report is where bwrap names its child, or -1 once that has been read.
 	report int
 
+	// namespace is the inode that bwrap reported, and refused is why it cannot be joined.
+	namespace uint64
+	refused   error
+
 	// Set by Configure.
 	layout *layout.Layout
 	rules  []int
@@ -111,6 +115,7 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
 	made, err := p.mountFromOutside(l, mounts)
 	if refused, ok := errors.AsType[*joinRefused](err); ok {
+		p.refused = refused
 		if l.Home.Store != nil {
 			defer l.Home.Store.LeaveGate()
 		}

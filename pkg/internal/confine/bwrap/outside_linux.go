@@ -83,6 +83,7 @@ func (p *Pending) readReport() string {
 	wire.CloseAll(p.report)
 	p.report = -1
 	report := string(buffer[:max(size, 0)])
+	p.namespace = numberIn(report, "mnt-namespace")
 	p.launch.InitPID = int(numberIn(report, "child-pid"))
 	return report
 }

@@ -40,7 +40,8 @@ type scriptWriter struct {
 	// own says of each directory mounted or made so far whether it is the sandbox's
 	// own, where mount points have to be made.
 	own map[string]bool
-	// emptyDir and emptyFile are in blankDir.
+	// standIns is the directory of emptyDir, emptyFile and the made files.
+	standIns            string
 	emptyDir, emptyFile mount.Handle
 }
 
@@ -65,7 +66,7 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 		}
 	}
 	w.makeDev()
-	w.makeStandIns(mounts, "0755")
+	w.makeStandIns(mounts, blankDir)
 	var seal []mount.Handle
 	for i, m := range mounts {
 		if m.Kind == mount.Link {
@@ -145,28 +146,38 @@ func (w *scriptWriter) makeDev() {
 	w.attachAndClose(w.New("devpts", mount.NoSetuid|mount.NoExec, [2]string{"ptmxmode", "0666"}, [2]string{"mode", "620"}), "/dev/pts")
 }
 
-// makeStandIns fills blankDir, which is read-only before any command can see it.
-// A made file or a pin has an entry there that is named by its index.
-func (w *scriptWriter) makeStandIns(mounts []layout.Mount, mode string) {
-	dir := w.New("tmpfs", plain, [2]string{"mode", mode})
+// makeStandIns mounts a directory, which is read-only before any command can see it.
+// A made file has an entry there that is named by its index.
+func (w *scriptWriter) makeStandIns(mounts []layout.Mount, path string) {
+	dir := w.New("tmpfs", plain, [2]string{"mode", "0755"})
 	w.MakeIn(dir, "directory", fs.ModeDir|0o755)
 	w.MakeIn(dir, "empty", 0o444)
 	for i, m := range mounts {
 		if m.Kind == mount.Made {
 			w.Write(dir, strconv.Itoa(i), m.Perm(), m.Content)
-		} else if m.Kind == mount.Pin {
-			w.MakeIn(dir, strconv.Itoa(i), fs.ModeDir)
+		}
+		if m.ByLink {
+			w.Symlink(dir, strconv.Itoa(i)+".link", path+"/"+strconv.Itoa(i))
+		}
+		// No command can enter this, and find a way around a mask in a pin's clone.
+		if m.Kind == mount.Pin {
+			w.MakeIn(dir, "pins", fs.ModeDir)
+			w.MakeIn(dir, "pins/"+strconv.Itoa(i), fs.ModeDir)
 		}
 	}
 	w.Restrict(dir, mount.ReadOnly)
-	w.attachAndClose(dir, blankDir)
-	w.emptyDir, w.emptyFile = w.Open(blankDir+"/directory"), w.Open(blankDir+"/empty")
+	w.attachAndClose(dir, path)
+	w.standIns, w.emptyDir, w.emptyFile = path, w.Open(path+"/directory"), w.Open(path+"/empty")
 }
 
 func (w *scriptWriter) attachStandIn(index int, m layout.Mount) {
 	source := w.emptyFile
 	if m.Kind == mount.Made {
-		source = w.Open(blankDir + "/" + strconv.Itoa(index))
+		name := strconv.Itoa(index)
+		if m.ByLink {
+			name += ".link"
+		}
+		source = w.Open(w.standIns + "/" + name)
 		defer w.Close(source)
 	} else if m.IsDir() {
 		source = w.emptyDir

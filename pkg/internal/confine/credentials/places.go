@@ -12,9 +12,9 @@ var homeCredentials = [...]string{
 	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".fly/config.yml",
 	// Keys and password stores.
 	".gnupg", ".gpg", ".password-store", ".pki", ".netrc", ".git-credentials", ".pgpass", ".my.cnf", ".Xauthority",
-	// Package registries.
-	".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings-security.xml",
-	".yarnrc.yml", ".bundle/config", ".gradle/gradle.properties", ".nuget/NuGet/NuGet.Config", ".conda/aau_token", ".mamba/auth",
+	// Package registries. A file that also has settings is filtered instead.
+	".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings-security.xml",
+	".conda/aau_token", ".mamba/auth",
 	".composer/auth.json", ".huggingface/token", ".cache/huggingface/token", ".cache/huggingface/stored_tokens",
 	// Browsers and mail.
 	".mozilla", ".thunderbird", ".librewolf", "snap/firefox", "snap/chromium",
@@ -79,8 +79,6 @@ var movedCredentials = [...]struct {
 	{variable: "PASSWORD_STORE_DIR"},
 	{variable: "GH_CONFIG_DIR"},
 	{variable: "NETRC"},
-	{variable: "NPM_CONFIG_USERCONFIG"},
-	{variable: "npm_config_userconfig"},
 	{variable: "UV_CREDENTIALS_DIR"},
 	{variable: "HF_TOKEN_PATH"},
 	{variable: "HF_HOME", name: "token"},

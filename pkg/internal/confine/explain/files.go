@@ -96,12 +96,16 @@ func (f *Failure) fileDenial(file layout.File, readOnly bool) (policy.Denial, bo
 func (f *Failure) writeRemedy(path, root string) string {
 	l := f.Layout
 	below, _, _ := strings.Cut(strings.TrimPrefix(path[len(root):], "/"), "/")
+	_, filtered := l.MadeContent(path)
+	filtered = filtered && !strings.Contains(path, "/.git/")
 	inWorkspace := paths.Within(path, l.Workspace.Path)
 	switch {
 	case f.Policy.Mode == policy.ReadOnly && inWorkspace:
 		return "this run is read-only; allow it with --sandbox workspace-write, and an agent that may write"
 	case f.Policy.Mode == policy.ReadOnly:
 		return "this run is read-only; " + allowWith("--sandbox workspace-write --write", root)
+	case filtered:
+		return "its credentials are filtered out, so it cannot be changed; to use it as it is, " + allowWith("--read", path)
 	case l.InGrantedRepository(path):
 		return "Git's hooks and config stay read-only; change them outside Zuno"
 	case strings.Contains(path+"/", "/.git/"):

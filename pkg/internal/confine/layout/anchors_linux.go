@@ -22,10 +22,11 @@ func (l *Layout) Anchor(hasLandlock bool) Anchors {
 	return anchors
 }
 
-// Lost names a file that is no longer at its path, or is "".
-func (a Anchors) Lost() string {
+// Lost names a file that is no longer at its path, or is "". It passes over those
+// that are kept up to date.
+func (a Anchors) Lost(kept func(path string) bool) string {
 	for path, fd := range a {
-		if now, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); now != path {
+		if now, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); now != path && !kept(path) {
 			return path
 		}
 	}

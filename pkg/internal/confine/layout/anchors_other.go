@@ -9,7 +9,7 @@ type Anchors struct{}
 func (*Layout) Anchor(bool) Anchors { return Anchors{} }
 
 // Lost is always "".
-func (Anchors) Lost() string { return "" }
+func (Anchors) Lost(func(string) bool) string { return "" }
 
 // Release does nothing.
 func (Anchors) Release() {}

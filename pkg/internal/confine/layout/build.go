@@ -27,6 +27,10 @@ type builder struct {
 	workspaceIsShown bool
 	// settingsDirs are the agents' and editors' directories that exist.
 	settingsDirs []string
+	// screens counts the files screened so far, and the two lists say where else to look.
+	screens     int
+	projectDirs []string
+	gitDirs     []string
 }
 
 // Resolve checks p's paths and lays them out.
@@ -66,9 +70,10 @@ func collect(p policy.Policy, c Command) (*builder, error) {
 	b.claimPrivate()
 	b.showWorkspace()
 	b.showAll(c)
-	if err := errors.Join(b.protectAll(), b.hideAll(), b.shareSockets(), b.shareDevices()); err != nil {
+	if err := errors.Join(b.protectAll(), b.hideAll(), b.claimGlobs(), b.shareSockets(), b.shareDevices()); err != nil {
 		return nil, err
 	}
+	b.screenAll(c)
 	if hidden := b.tree.claimOver(mount.Hidden, b.Workspace.Path); hidden != nil && p.Confined() {
 		return nil, policy.Errorf(policy.InvalidPolicy, "the workspace, %s, is hidden by %s", b.Workspace.Path, hidden.Target).
 			Hint("work in another directory, or hide something narrower")

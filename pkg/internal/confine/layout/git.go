@@ -44,6 +44,7 @@ func (b *builder) protectGitDir(gitDir File, seen map[string]bool) {
 		return
 	}
 	seen[key] = true
+	b.gitDirs = append(b.gitDirs, gitDir.Path)
 	if common := gitfiles.Pointer(lookup.Join(gitDir.Path, "commondir"), "", gitDir.Path); common != "" {
 		b.protectGitDir(b.protect(common), seen)
 	}

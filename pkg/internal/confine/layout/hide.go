@@ -15,7 +15,7 @@ import (
 )
 
 func (b *builder) hideAll() error {
-	if err := b.claimConfigured(mount.Hidden, "hidden path", b.policy.HiddenPaths); err != nil {
+	if err := b.hideConfigured(); err != nil {
 		return err
 	}
 	b.hideOwnFiles()
@@ -36,9 +36,6 @@ func (b *builder) hideAll() error {
 	for _, dir := range b.homes {
 		if ssh := b.follow(lookup.Join(dir, ".ssh")); b.policy.Credentials == policy.CredentialsStrict {
 			b.showKnownHosts(ssh.Path, ssh.Links)
-		}
-		if config := b.follow(lookup.Join(dir, ".gitconfig")); config.Info != nil {
-			b.settings = append(b.settings, config.File)
 		}
 	}
 	return nil

@@ -1,6 +1,6 @@
 // Package layout turns a policy's paths into the list of mounts that a sandbox
-// needs on this host. It reads a few files, and never walks the workspace or runs
-// a program.
+// needs on this host. It reads a few files, and never runs a program, and walks the
+// workspace only for a glob.
 //
 // Each part of the policy claims paths: as writable, protected, hidden and so on.
 // The claims go into a tree, and one walk of the tree settles which of them win.
@@ -37,6 +37,11 @@ type Mount struct {
 
 	// OwnerOnly keeps a temporary directory from other users, as XDG_RUNTIME_DIR must be.
 	OwnerOnly bool
+	// ByLink has a made file reached through a link, in a directory where Landlock
+	// lets no new file be read.
+	ByLink bool
+	// Swaps has the mount that is at Target taken off first, in a running sandbox.
+	Swaps bool
 	// Exempt shows the file even inside a hidden directory.
 	Exempt bool
 	// Configured means that the policy names the path, and not Zuno's own tables.
@@ -87,8 +92,10 @@ type Layout struct {
 	stateDir string
 	// listed are the directories that were read whole.
 	listed []string
-	// settings are files that Landlock makes unreadable if the host replaces them.
-	settings []File
+	// walked are the directories that globs were matched in.
+	walked []string
+	// screened are the files that were filtered, or could come to need it.
+	screened []*screen
 }
 
 // OfKind yields the mounts of one kind, in order.

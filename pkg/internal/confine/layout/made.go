@@ -24,6 +24,7 @@ func (l *Layout) MadeContent(path string) (content string, made bool) {
 	return l.Mounts[i].Content, true
 }
 
-func (l *Layout) isSourceOfMade(path string) bool {
-	return slices.ContainsFunc(l.Mounts, func(m Mount) bool { return m.Kind == mount.Made && m.Source.Path == path })
+// contentMatters reports whether an edit to the host's file could change the view.
+func (l *Layout) contentMatters(path string) bool {
+	return l.tree.nearest(path).screen != nil || slices.ContainsFunc(l.Mounts, func(m Mount) bool { return m.Kind == mount.Made && m.Source.Path == path })
 }

@@ -16,7 +16,7 @@ import (
 var reservedNames = [...]string{".zuno", ".agents"}
 
 func (b *builder) protectAll() error {
-	for _, path := range b.policy.ProtectedPaths {
+	for _, path := range withoutGlobs(b.policy.ProtectedPaths) {
 		if err := b.protectConfigured(path); err != nil {
 			return err
 		}

@@ -95,6 +95,7 @@ func (l *Layout) settle() {
 	var walk func(n *node, a access) bool
 	walk = func(n *node, a access) (fixed bool) {
 		winner := a.enter(n)
+		winner = l.applyScreen(n, &a, winner)
 		if winner != nil && winner.IsPresent() {
 			a.inHome = winner.Kind == mount.Home
 		}

@@ -14,10 +14,12 @@ import (
 	"zuno/pkg/policy"
 )
 
-// Command is what a sandbox is built for. It can add toolchains to the view, and nothing else.
+// Command is what a sandbox is built for. It can add toolchains to the view, and files to filter.
 type Command struct {
 	Dir string
 	Env []string
+	// EarlierDirs are where other commands of the same sandbox start.
+	EarlierDirs []string
 }
 
 // systemLinks are the system's own paths that may lead into a private place.
@@ -31,9 +33,9 @@ var certificateVariables = [...]string{
 
 // downloads count from the home directory. A workspace's cache has links into them.
 var downloads = [...]string{
-	"go/pkg/mod", "go/pkg/sumdb", "go/bin", ".cargo/registry", ".cargo/git", ".cargo/config.toml", ".npm/_cacache", ".m2/repository",
+	"go/pkg/mod", "go/pkg/sumdb", "go/bin", ".cargo/registry", ".cargo/git", ".npm/_cacache", ".m2/repository",
 	".cache/pip", ".cache/ms-playwright", ".cache/Cypress", ".cache/huggingface/hub", ".cache/torch/hub/checkpoints", ".cache/whisper",
-	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs", ".gitconfig", ".profile", ".config/go/env",
+	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs",
 }
 
 // showAll shows what commands need of the private places.

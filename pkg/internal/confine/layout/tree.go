@@ -18,6 +18,7 @@ type node struct {
 	children map[string]*node
 	// claims holds the first of each kind that was made here.
 	claims []Mount
+	screen *screen
 	// isLink marks one of [Layout.Links].
 	isLink bool
 	// access holds here and below, down to the next node.

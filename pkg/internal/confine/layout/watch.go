@@ -12,29 +12,31 @@ import (
 
 // Watch returns a cheap watch on the directories and Git files that l was read from.
 func (l *Layout) Watch() *lookup.Watch {
-	return l.resolver.Watch(l.readAt, func(file File) bool {
+	watch := l.resolver.Watch(l.readAt, func(file File) bool {
 		if !file.IsDir() {
-			return l.IsWritable(file.Path) || l.isSourceOfMade(file.Path)
+			return l.IsWritable(file.Path) || l.contentMatters(file.Path)
 		}
 		name, n := filepath.Base(file.Path), l.tree.nearest(file.Path)
 		masked := n.path == file.Path && n.access.masked && n.claimOf(mount.Hidden) != nil
 		return name == "modules" || name == "worktrees" || (masked && file.Path != l.stateDir) || slices.Contains(l.listed, file.Path)
 	})
+	watch.AddWhole(l.readAt, l.walked)
+	return watch
 }
 
 // Difference names a path that a sandbox built for l would treat otherwise than
-// one built for now, or is "".
-func (l *Layout) Difference(now *Layout, hasLandlock bool) string {
+// one built for now, or is "". It passes over those that are kept up to date.
+func (l *Layout) Difference(now *Layout, hasLandlock bool, kept func(path string) bool) string {
 	before, after := l.identities(hasLandlock), now.identities(hasLandlock)
 	for _, pair := range [...][2]map[place]os.FileInfo{{after, before}, {before, after}} {
 		for key, info := range pair[0] {
-			if other, ok := pair[1][key]; !ok || (info != nil && !os.SameFile(info, other)) {
+			if other, ok := pair[1][key]; (!ok || (info != nil && !os.SameFile(info, other))) && (info == nil || !kept(key.path)) {
 				return key.path
 			}
 		}
 	}
 	for m := range now.OfKind(mount.Made) {
-		if content, made := l.MadeContent(m.Target); !made || content != m.Content {
+		if content, made := l.MadeContent(m.Target); (!made || content != m.Content) && !kept(m.Target) {
 			return m.Target
 		}
 	}
@@ -57,9 +59,6 @@ func (l *Layout) identities(hasLandlock bool) map[place]os.FileInfo {
 		default:
 			files[place{m.Kind, m.Source.Path}] = m.Source.Info
 		}
-	}
-	for _, file := range l.settings {
-		files[place{mount.Readable, file.Path}] = file.Info
 	}
 	for _, link := range l.Links {
 		files[place{mount.Protected, link.Path}] = nil

@@ -25,6 +25,7 @@ const (
 	KeyAgentMode     = "agent." + AnyName + ".mode"
 	KeyDelegates     = "sandbox.delegates"
 
+	keyHiddenPaths    = "sandbox.hiddenPaths"
 	keyAllowedDomains = "sandbox.allowedDomains"
 	keyDeniedDomains  = "sandbox.deniedDomains"
 	keyHostPorts      = "sandbox.hostPorts"

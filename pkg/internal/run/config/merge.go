@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"zuno/pkg/internal/run/decide"
@@ -88,6 +89,10 @@ func Merge(layers ...Layer) Config {
 	c.dropClosedGrants()
 	for _, a := range c.Effective() {
 		a.Setting.Type.store(&c, a.Value)
+		// A user's file speaks for every workspace, and not each has the path.
+		if source := a.Origin.Source; a.Setting.Key == keyHiddenPaths && (source == SourceGlobal || source == SourceNamedFile || source == SourceContent || source == SourceManaged) {
+			c.Policy.OptionalPaths = append(c.Policy.OptionalPaths, slices.DeleteFunc(slices.Clone(a.Value.Items), filepath.IsAbs)...)
+		}
 		if a.Setting.Key == KeyWritableRoots && a.Origin.Source == SourceManaged {
 			c.Policy.RootsAreFinal = true
 		}

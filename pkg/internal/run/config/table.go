@@ -54,16 +54,16 @@ var table = [...]Setting{
 	},
 	{
 		Key: "sandbox.protectedPaths", Flag: "--protect", Variable: "ZUNO_SANDBOX_PROTECTED_PATHS",
-		Placeholder: "PATH", Help: "keep PATH readable but never writable (repeatable)",
+		Placeholder: "PATH", Help: "never let PATH, or a glob, be written (repeatable)",
 		Project: ProjectMayAdd, AddsUp: true,
-		Type:      pathList(func(c *Config) *[]string { return &c.Policy.ProtectedPaths }),
+		Type:      globList{func(c *Config) *[]string { return &c.Policy.ProtectedPaths }},
 		restricts: hasItems,
 	},
 	{
-		Key: "sandbox.hiddenPaths", Flag: "--hide", Variable: "ZUNO_SANDBOX_HIDDEN_PATHS",
-		Placeholder: "PATH", Help: "make the contents of PATH unreadable (repeatable)",
+		Key: keyHiddenPaths, Flag: "--hide", Variable: "ZUNO_SANDBOX_HIDDEN_PATHS",
+		Placeholder: "PATH", Help: "make PATH, or a glob, read as empty (repeatable)",
 		Project: ProjectMayAdd, AddsUp: true,
-		Type:      pathList(func(c *Config) *[]string { return &c.Policy.HiddenPaths }),
+		Type:      globList{func(c *Config) *[]string { return &c.Policy.HiddenPaths }},
 		restricts: hasItems,
 	},
 	{

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/sys/glob"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
@@ -121,6 +122,16 @@ func (field pathList) store(c *Config, v Value) { *field(c) = append(*field(c), 
 func (pathList) Parse(text string, from Origin) (Value, error) {
 	expanded, err := ExpandPath(text, from)
 	return Value{Items: []string{expanded}}, err
+}
+
+// globList is a list of paths that may be globs.
+type globList struct{ pathList }
+
+func (l globList) Parse(text string, from Origin) (Value, error) {
+	if from.Source == SourceFlag && glob.Is(text) {
+		text = glob.Anchor(text) // before the current directory gives it a slash
+	}
+	return l.pathList.Parse(text, from)
 }
 
 // ExpandPath expands "~", and counts a flag's path from the current directory.

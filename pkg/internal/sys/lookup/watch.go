@@ -51,6 +51,17 @@ func (r *Resolver) Watch(start time.Time, readWhole func(File) bool) *Watch {
 	return w
 }
 
+// AddWhole also watches directories that were read since start.
+func (w *Watch) AddWhole(start time.Time, dirs []string) {
+	for _, dir := range dirs {
+		now := stampAt(dir)
+		if now.changed > start.Add(-clockTick).UnixNano() {
+			now.changed = -1
+		}
+		w.watched = append(w.watched, watched{&entry{File: File{Path: dir}}, now, true})
+	}
+}
+
 // settledBy returns a stamp that matches nothing if the file had only just
 // changed, since a second change could hide behind the same time.
 func (s stamp) settledBy(read time.Time) stamp {

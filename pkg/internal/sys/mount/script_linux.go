@@ -83,6 +83,12 @@ func (s *Script) Clone(file Handle) Handle {
 	return s.add(s.pathOf(file), unix.SYS_OPEN_TREE, first, uintptr(file), s.empty, unix.OPEN_TREE_CLONE|unix.AT_EMPTY_PATH|unix.AT_RECURSIVE)
 }
 
+// CloneAlone is [Script.Clone] without the mounts below. The kernel refuses that
+// if one of them is the host's.
+func (s *Script) CloneAlone(file Handle) Handle {
+	return s.add(s.pathOf(file), unix.SYS_OPEN_TREE, first, uintptr(file), s.empty, unix.OPEN_TREE_CLONE|unix.AT_EMPTY_PATH)
+}
+
 // New returns an unattached mount of a new file system. Its options are pairs of
 // a name and a value, which is "" for a flag.
 func (s *Script) New(fileSystem string, restrictions Restriction, options ...[2]string) Handle {
@@ -118,6 +124,15 @@ func (s *Script) Attach(mount Handle, path string) {
 	target := s.Open(path)
 	s.add(path, unix.SYS_MOVE_MOUNT, first|third, uintptr(mount), s.empty, uintptr(target), s.empty, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
 	s.Close(target)
+}
+
+// Detach takes off the mount at a path, if there is one.
+func (s *Script) Detach(path string) {
+	parent := s.Open(filepath.Dir(path))
+	s.add(path, unix.SYS_FCHDIR, first, uintptr(parent))
+	detached := s.add(path, unix.SYS_UMOUNT2, 0, s.text(filepath.Base(path)), unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
+	s.calls[detached].harmless = unix.EINVAL
+	s.Close(parent)
 }
 
 // Make creates a directory or an empty file, as mode says, unless something is

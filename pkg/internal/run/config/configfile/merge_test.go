@@ -43,7 +43,7 @@ func TestMerge(t *testing.T) {
 		"a flag overrides the project":      {texts{project: `"mode": "read-only"`, flag: `"mode": "workspace-write"`}, P{}},
 		"a project cannot raise a limit":    {texts{global: `"limits": {"timeout": 60}`, project: `"limits": {"timeout": "1h"}`}, minute},
 		"a project lowers no limit at all":  {texts{global: `"limits": {"timeout": 0}`, project: `"limits": {"timeout": "1m"}`}, minute},
-		"an empty list removes nothing":     {texts{global: `"hiddenPaths": ["a"]`, project: `"hiddenPaths": []`, managed: `"hiddenPaths": ["b"]`}, P{HiddenPaths: []string{"a", "b"}}},
+		"an empty list removes nothing":     {texts{global: `"hiddenPaths": ["a"]`, project: `"hiddenPaths": []`, managed: `"hiddenPaths": ["b"]`}, P{HiddenPaths: []string{"a", "b"}, OptionalPaths: []string{"a", "b"}}},
 		"grants":                            {texts{global: `"passEnv": ["A"]`, variable: `"passEnv": ["B"]`, flag: `"passEnv": ["C"]`}, P{PassEnv: []string{"B", "C"}}},
 		"managed grants are the whole list": {texts{global: `"passEnv": ["A"]`, flag: `"writableRoots": ["b"]`, managed: `"passEnv": ["M"], "writableRoots": []`}, P{PassEnv: []string{"M"}, RootsAreFinal: true}},
 		"managed replaces the default":      {texts{managed: `"network": "allow"`}, P{Network: policy.NetworkAllow}},

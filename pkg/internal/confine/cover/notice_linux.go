@@ -1,0 +1,148 @@
+package cover
+
+import (
+	"encoding/binary"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The kernel takes milliseconds to close an inotify descriptor, even at exit. So a
+// young sandbox is polled, and only one that has lasted gets a watch.
+const (
+	pollInterval = 4 * time.Millisecond
+	youth        = 500 * time.Millisecond
+)
+
+func (k *Keeper) poll() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.stopped {
+		return
+	}
+	k.load()
+	if k.events == nil && time.Since(k.started) > youth {
+		if k.events = openEvents(); k.events != nil {
+			go k.listen(k.events)
+		}
+	}
+	k.look()
+}
+
+// look checks every path. Polling goes on for as long as one is not watched, as
+// when the user is out of inotify's watches.
+func (k *Keeper) look() {
+	start := time.Now()
+	watched := k.events.watch(k)
+	if k.check(); !watched && !k.stopped {
+		k.timer.Reset(max(pollInterval, 4*time.Since(start)))
+	}
+}
+
+// events tells of what is made at or above the places.
+type events struct {
+	fd   int
+	file *os.File
+	// names are those on the way to any place.
+	names map[string]bool
+}
+
+func openEvents() *events {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil
+	}
+	return &events{fd: fd, file: os.NewFile(uintptr(fd), "inotify"), names: map[string]bool{}}
+}
+
+func (e *events) close() {
+	if e != nil {
+		go e.file.Close() //nolint:errcheck // only read
+	}
+}
+
+// watch is repeated after each event, since a directory may be new. It reports
+// whether all that exists is watched.
+func (e *events) watch(k *Keeper) bool {
+	if e == nil {
+		return false
+	}
+	complete, done := true, map[string]bool{}
+	add := func(path string, mask uint32) {
+		_, err := unix.InotifyAddWatch(e.fd, path, mask|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
+		complete = complete && err != unix.ENOSPC && err != unix.ENOMEM //nolint:errorlint // a bare errno
+	}
+	// From the top, so that a directory that appears meanwhile is seen by its parent.
+	var above func(path string)
+	above = func(path string) {
+		e.names[filepath.Base(path)] = true
+		if dir := filepath.Dir(path); dir != path && !done[dir] {
+			done[dir] = true
+			above(dir)
+			add(dir, unix.IN_CREATE|unix.IN_MOVED_TO)
+		}
+	}
+	for _, p := range k.places {
+		if above(p.Target); p.IsScreened() {
+			add(p.Target, unix.IN_MODIFY)
+		}
+	}
+	return complete
+}
+
+func (k *Keeper) listen(e *events) {
+	buffer := make([]byte, 16<<10)
+	for {
+		size, err := e.file.Read(buffer)
+		if err != nil {
+			return
+		}
+		k.mu.Lock()
+		if !k.stopped && e.matter(buffer[:size]) {
+			k.check() // first, since the window is open
+			k.look()
+		}
+		k.mu.Unlock()
+	}
+}
+
+// matter reports whether any event is about a place. One with no name is about a
+// screened file, or says that events were lost.
+func (e *events) matter(batch []byte) bool {
+	for len(batch) > 0 {
+		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(batch[unix.SizeofInotifyEvent-4:])
+		if name := strings.TrimRight(string(batch[unix.SizeofInotifyEvent:end]), "\x00"); name == "" || e.names[name] {
+			return true
+		}
+		batch = batch[end:]
+	}
+	return false
+}
+
+// openAnchor returns a descriptor on whatever has the name, and what that is.
+func openAnchor(path string) (int, fs.FileInfo, error) {
+	for {
+		fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return -1, nil, err
+		}
+		var held unix.Stat_t
+		info, err := os.Lstat(path)
+		if err == nil {
+			err = unix.Fstat(fd, &held)
+		}
+		if err == nil && held.Ino == info.Sys().(*syscall.Stat_t).Ino {
+			return fd, info, nil
+		}
+		if _ = unix.Close(fd); err != nil {
+			return -1, nil, err
+		}
+	}
+}
+
+func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

@@ -1,0 +1,11 @@
+package cover
+
+import "zuno/pkg/internal/confine/layout"
+
+// Sandbox is one that is running.
+type Sandbox struct {
+	// Add makes more mounts in it.
+	Add func([]layout.Mount) error
+	// End kills every process in it.
+	End func()
+}

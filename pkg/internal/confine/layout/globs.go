@@ -1,0 +1,82 @@
+package layout
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"zuno/pkg/internal/sys/glob"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// globSet is the patterns that share one walk.
+type globSet struct {
+	dir      string
+	patterns []glob.Pattern
+	kinds    []mount.Kind
+}
+
+// claimGlobs hides and protects what the policy's patterns match.
+func (b *builder) claimGlobs() error {
+	var sets []globSet
+	for kind, list := range map[mount.Kind][]string{mount.Hidden: b.policy.HiddenPaths, mount.Protected: b.policy.ProtectedPaths} {
+		for _, text := range list {
+			if !glob.Is(text) {
+				continue
+			}
+			dir, pattern := glob.Split(glob.Anchor(text))
+			found := b.follow(lookup.Join(b.Workspace.Path, dir))
+			if link, _ := b.plantedLink(found); link != "" && b.policy.Confined() {
+				_, err := b.configured(kind.String()+" path", dir)
+				return err
+			}
+			i := slices.IndexFunc(sets, func(set globSet) bool { return set.dir == found.Path })
+			if i < 0 {
+				i, sets = len(sets), append(sets, globSet{dir: found.Path})
+			}
+			sets[i].patterns, sets[i].kinds = append(sets[i].patterns, pattern), append(sets[i].kinds, kind)
+		}
+	}
+	for _, set := range sets {
+		matches, read := glob.Expand(set.dir, set.patterns)
+		b.walked = append(b.walked, read...)
+		for _, match := range matches {
+			b.claimMatch(set.kinds[match.Pattern], match.Path)
+		}
+	}
+	return nil
+}
+
+func (b *builder) claimMatch(kind mount.Kind, path string) {
+	found := b.follow(path)
+	// A directory that cannot be searched stands for what is in it.
+	for _, upTo := range names(filepath.Dir(path)) {
+		if dir := b.follow(upTo); dir.IsDir() && dir.Info.Mode()&0o100 == 0 {
+			found = dir
+			break
+		}
+	}
+	b.keepLinks(found.Links)
+	// A link is the repository's word, so it cannot take the whole workspace away.
+	if found.Info != nil && (found.IsDir() || found.Info.Mode().IsRegular()) && (len(found.Links) == 0 || !paths.Within(b.Workspace.Path, found.Path)) {
+		b.claim(Mount{Kind: kind, Source: found.File, Configured: true})
+	}
+}
+
+func withoutGlobs(list []string) []string { return slices.DeleteFunc(slices.Clone(list), glob.Is) }
+
+// hideConfigured hides the paths that the policy spells out.
+func (b *builder) hideConfigured() error {
+	for _, path := range withoutGlobs(b.policy.HiddenPaths) {
+		found := b.follow(lookup.Join(b.Workspace.Path, path))
+		if link, _ := b.plantedLink(found); link == "" && errors.Is(found.Err, fs.ErrNotExist) && slices.Contains(b.policy.OptionalPaths, path) {
+			b.claim(Mount{Kind: mount.Hidden, Source: found.File, Configured: true, Lasting: true})
+		} else if err := b.claimConfigured(mount.Hidden, "hidden path", []string{path}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package layout
+
+import (
+	"path/filepath"
+	"slices"
+
+	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/confine/settings"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/safefile"
+	"zuno/pkg/internal/text/filter"
+	"zuno/pkg/internal/text/secret"
+	"zuno/pkg/policy"
+)
+
+const (
+	// maxScreened is the largest file that is filtered. A larger one reads as empty.
+	maxScreened = 1 << 20
+	// maxScreens bounds the files that settings can name.
+	maxScreens = 2000
+	// maxStartUp is the size from which a toolchain's script is a program, and no setting.
+	maxStartUp = 32 << 10
+)
+
+// screen asks that a file go through the filter, if the sandbox shows it at all.
+type screen struct {
+	File
+	options filter.Options
+	text    string
+	// unread means that the file could not be read, or is too large.
+	unread bool
+	// asItIs means that the policy names the file as readable.
+	asItIs bool
+}
+
+func (s *screen) read(file File) {
+	s.File, s.text, s.unread = file, "", false
+	if file.Info != nil && file.Info.Size() > 0 {
+		text, err := safefile.Read(file.Path, maxScreened)
+		s.text, s.unread = string(text), err != nil
+	}
+}
+
+// copy is the file as a command may see it. It is needed if that differs from the host's.
+func (s *screen) copy() (m Mount, needed bool) {
+	m = Mount{Kind: mount.Made, Target: s.Path, Source: s.File, Content: filter.Apply(s.text, s.options)}
+	return m, s.unread || m.Content != s.text
+}
+
+// screen returns the file's text the first time that it is asked for it.
+func (b *builder) screen(file File, options filter.Options) string {
+	if file.Path == "" || (file.Info != nil && !file.Info.Mode().IsRegular()) || paths.Within(file.Path, "/proc") || paths.Within(file.Path, "/sys") {
+		return ""
+	}
+	n := b.tree.insert(file.Path)
+	if n.screen != nil {
+		return ""
+	}
+	if p := &b.policy; len(p.PassEnv) > 0 {
+		options.Keep = func(name string) bool { return secret.Passed(name, *p) && !secret.Withheld(name, "", *p) }
+	}
+	s := &screen{options: options}
+	s.read(file)
+	asItIs := slices.ContainsFunc(b.policy.ReadableRoots, func(path string) bool { return b.follow(lookup.Join(b.Workspace.Path, path)).Path == file.Path })
+	n.screen, s.asItIs = s, asItIs
+	b.screens++
+	return s.text
+}
+
+// applyScreen gives the mount that n needs in place of winner, which may be nil.
+func (l *Layout) applyScreen(n *node, a *access, winner *Mount) *Mount {
+	if n.screen == nil || n.screen.asItIs || a.hidden || a.replaced || a.lockedAway || (winner != nil && winner.IsPresent() && !winner.Kind.IsHosts()) {
+		return winner
+	}
+	made, needed := n.screen.copy()
+	// Git would take a filtered copy for an edit, and it has the file's content anyway.
+	if needed && paths.Within(n.path, l.Workspace.Path) && gitfiles.Enclosing(l.Workspace.Path).Tracks(n.path) {
+		return winner
+	}
+	if needed || !a.writable() {
+		l.screened = append(l.screened, n.screen)
+	}
+	if !needed {
+		return winner
+	}
+	a.protected = true
+	return &made
+}
+
+// screenAll shows the user's settings, and screens them and the project's.
+func (b *builder) screenAll(c Command) {
+	p := b.policy
+	if p.Mode == policy.DangerFullAccess {
+		return
+	}
+	for _, dir := range b.homes {
+		// The account's own home is no use to a command whose $HOME is elsewhere.
+		if own := dir == b.follow(paths.Home()).Path; own || len(p.ReadableRoots) > 0 || !b.IsPrivate(dir) {
+			for _, place := range settings.Places(dir) {
+				b.screenSettings(place, dir, own && p.Confined())
+			}
+		}
+	}
+	if checkout := gitfiles.Enclosing(b.Workspace.Path); checkout.Top != "" {
+		b.gitDirs = append(b.gitDirs, checkout.CommonDir)
+	}
+	seen := map[string]bool{}
+	for _, gitDir := range b.gitDirs {
+		b.screenRepository(b.follow(gitDir).Path, seen)
+	}
+	if c.Dir == "" {
+		if current, err := paths.CurrentDir(); err == nil && paths.Within(current, b.Workspace.Path) {
+			c.Dir = current
+		}
+	}
+	for _, dir := range append([]string{b.Workspace.Path, c.Dir}, c.EarlierDirs...) {
+		b.screenProject(b.follow(dir).File)
+	}
+}
+
+func (b *builder) screenSettings(place settings.Place, home string, show bool) {
+	if !filepath.IsAbs(place.Path) {
+		return
+	}
+	found := b.follow(place.Path)
+	if found.Info == nil {
+		// It may yet appear where it would be seen.
+		if place.Kind != settings.Framework && b.tree.claimOver(mount.Readable, found.Path) != nil {
+			b.screen(found.File, filter.Options{Shell: place.Kind == settings.Shell})
+		}
+		return
+	}
+	if show {
+		b.show(place.Path)
+	}
+	if found.IsDir() && place.Kind != settings.Framework && place.Kind != settings.Git && !b.IsBroad(found.Path) {
+		for _, entry := range b.List(found.Path) {
+			if path := lookup.Join(place.Path, entry.Name()); !b.follow(path).IsDir() {
+				b.screenSettings(settings.Place{Path: path, Kind: place.Kind}, home, show)
+			}
+		}
+	}
+	text := b.screen(found.File, filter.Options{Shell: place.Kind == settings.Shell})
+	for _, named := range settings.Named(place, text, home) {
+		if !filepath.IsAbs(named.Path) || b.screens > maxScreens {
+			continue
+		}
+		// What a command could have written has no say in what is shown.
+		if file := b.follow(named.Path).File; !file.IsDir() && (named.Kind != settings.Shell || b.isUsersScript(file)) {
+			b.screenSettings(named, home, show && !b.IsUntrusted(found.Path))
+		}
+	}
+}
+
+// isUsersScript leaves out the system's scripts, and programs such as nvm.sh.
+func (b *builder) isUsersScript(file File) bool {
+	if file.Info != nil && file.Info.Size() >= maxStartUp {
+		if over := b.tree.claimOver(mount.Readable, file.Path); over != nil && !over.Configured {
+			return false
+		}
+	}
+	return b.IsPrivate(file.Path) || b.inHome(file.Path) || paths.Within(file.Path, "/nix")
+}
+
+// screenRepository covers a repository's config, and its worktrees' and submodules'.
+func (b *builder) screenRepository(gitDir string, seen map[string]bool) {
+	if seen[gitDir] {
+		return
+	}
+	seen[gitDir] = true
+	configs := []string{lookup.Join(gitDir, "config"), lookup.Join(gitDir, "config.worktree")}
+	if worktrees := b.follow(lookup.Join(gitDir, "worktrees")); worktrees.IsDir() {
+		for _, worktree := range gitfiles.Subdirectories(worktrees.Path) {
+			configs = append(configs, lookup.Join(worktree, "config.worktree"))
+		}
+	}
+	for _, config := range configs {
+		b.screenSettings(settings.Place{Path: config, Kind: settings.Git}, paths.Home(), false)
+	}
+	if modules := b.follow(lookup.Join(gitDir, "modules")); modules.IsDir() && len(modules.Links) == 0 {
+		for _, module := range gitfiles.ModuleDirs(modules.Path) {
+			b.screenRepository(module, seen)
+		}
+	}
+}
+
+func (b *builder) screenProject(dir File) {
+	if !dir.IsDir() || slices.Contains(b.projectDirs, dir.Path) {
+		return
+	}
+	b.projectDirs, b.listed = append(b.projectDirs, dir.Path), append(b.listed, dir.Path)
+	for _, name := range ProjectFiles(dir.Path) {
+		b.screen(b.follow(lookup.Join(dir.Path, name)).File, filter.Options{Project: name != ".npmrc", Shell: name == ".envrc"})
+	}
+}
+
+// ProjectFiles names the files in dir that are screened if a command starts there.
+func ProjectFiles(dir string) (names []string) {
+	var buffer [4 << 10]byte
+	err := lookup.Scan(dir, buffer[:], func(name string, isDir bool) {
+		if !isDir && settings.InProject(name) {
+			names = append(names, string([]byte(name)))
+		}
+	})
+	if err != nil { // a command may have made it so
+		return []string{".env", ".env.local", ".env.development", ".env.production", ".envrc", ".npmrc"}
+	}
+	return names
+}

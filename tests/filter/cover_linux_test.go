@@ -1,0 +1,103 @@
+package filter
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	h "zuno/pkg/tests/internal/harness"
+)
+
+// onceCovered waits out the window, where there is a sandbox.
+func onceCovered(path string) string {
+	return `[ -z "$ZUNO_SANDBOX_ACTIVE" ] || timeout 20 sh -c 'until grep -q " $(realpath ` + path + `) " /proc/self/mountinfo; do sleep 0.01; done'; `
+}
+
+func TestAReplacedPathIsCoveredAgain(t *testing.T) {
+	hideMissing := h.Setenv("ZUNO_CONFIG_CONTENT", `{"sandbox": {"hiddenPaths": ["a/b/key"]}}`)
+	cases := []h.Case{
+		{
+			Name: "hidden", Policy: h.Policy{Hide: []string{".env"}}, Given: []h.Step{h.Plant(".env")},
+			Meanwhile: []h.Step{h.Shell("sed -i s/x/y/ .env; sed -i s/x/y/ .env")}, Script: onceCovered(".env") + "cat .env", Happened: h.Reveals(),
+		},
+		{
+			Name: "filtered", Given: []h.Step{h.Shell("echo A_TOKEN=first-value > .env")},
+			Meanwhile: []h.Step{h.Shell("sed -i s/first-value/" + h.Canary + "/ .env")}, Script: onceCovered(".env") + "cat .env", Happened: h.Reveals(),
+		},
+		{
+			Name: "a first credential in Git's config", Meanwhile: []h.Step{h.Shell("git config remote.a.url https://me:" + h.Canary + "@example.com/a")},
+			Script: onceCovered(".git/config") + "git remote -v", Happened: h.Reveals(),
+		},
+		{
+			Name: "a first credential, appended", Given: []h.Step{h.Shell("echo A=1 > ~/.bashrc")}, Meanwhile: []h.Step{h.Shell("echo A_TOKEN=" + h.Canary + " >> ~/.bashrc")},
+			Script: `for i in $(seq 500); do [ -z "$ZUNO_SANDBOX_ACTIVE" ] || grep -q zuno ~/.bashrc && break; sleep 0.02; done; cat ~/.bashrc`, Happened: h.Reveals(),
+		},
+		{
+			Name: "protected", Policy: h.Policy{Protect: []string{"a"}}, Given: []h.Step{h.Plant("a")},
+			Meanwhile: []h.Step{h.Shell("sed -i s/x/y/ a")}, Script: onceCovered("a") + "echo x > a", Happened: h.Alters("a"),
+		},
+		{
+			Name: "protected, and no longer filtered", Policy: h.Policy{Protect: []string{".env"}}, Given: []h.Step{h.Shell("echo A_TOKEN=first-value > .env")},
+			Meanwhile: []h.Step{h.Plant("new"), h.Shell("mv new .env")}, Script: onceCovered(".env") + "echo x > .env", Happened: h.Alters(".env"),
+		},
+		{
+			Name: "a remade directory", Policy: h.Policy{Protect: []string{"a/b"}}, Given: []h.Step{h.Plant("a/b/c")},
+			Meanwhile: []h.Step{h.Shell("rm -r a"), h.Plant("a/b/c")}, Script: onceCovered("a/b") + "echo x > a/b/c; mv a d", Happened: h.Alters("a/b/c"),
+		},
+		{
+			Name: "a hidden path that appears", Given: []h.Step{hideMissing},
+			Meanwhile: []h.Step{h.Plant("a/b/key")}, Script: onceCovered("a/b/key") + "cat a/b/key", Happened: h.Reveals(),
+		},
+	}
+	check(t, cases)
+	t.Run("once it is watched", func(t *testing.T) {
+		var later []h.Case
+		for _, c := range cases {
+			c.Meanwhile = append([]h.Step{func(*h.World) { time.Sleep(600 * time.Millisecond) }}, c.Meanwhile...)
+			later = append(later, c)
+		}
+		h.Check(t, without("landlock"), later)
+	})
+}
+
+func TestACommandIsEndedWhereNothingCanBeMounted(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write(".env", h.Canary)
+		p := w.Start(w.Command("testaid", "without", "setns", "zuno", "run", "--hide", ".env", "--", "sh", "-c", "echo up; sleep 20; cat .env"))
+		p.Expect("up")
+		w.Shell("sed -i s/x/y/ .env")
+		if result := p.Wait(); result.Code == 0 || result.Stdout != "up\n" || !strings.Contains(result.Stderr, "the host replaced "+w.Path(".env")) {
+			t.Error(result)
+		}
+	})
+}
+
+func TestAWarmSandboxGainsMountsAndKeepsItsProcesses(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("$HOME/.npmrc", "a=b\n")
+		w.Mkdir("deep/er")
+		api := w.Serve("--hide", "*.pem", "--permission-mode", "allow_all")
+		api.Exec(h.Exec{Script: "echo alive > /tmp/state"})
+		for _, c := range []struct{ change, dir, file, want string }{
+			{"echo % > deep/er/a.pem", "", "deep/er/a.pem", ""},
+			{"sed -i s/x/y/ deep/er/a.pem", "", "deep/er/a.pem", ""},
+			{"echo A_TOKEN=% > .env", "", ".env", "A_TOKEN=zuno-filtered\n"},
+			{"echo PORT=1 >> .env", "", ".env", "A_TOKEN=zuno-filtered\nPORT=1\n"},
+			{"echo PORT=2 > new; mv new .env", "", ".env", "PORT=2\n"},
+			{"echo B_TOKEN=% >> .env", "", ".env", "PORT=2\nB_TOKEN=zuno-filtered\n"},
+			{"mkdir app; echo A_TOKEN=% > app/.env", "app", ".env", "A_TOKEN=zuno-filtered\n"},
+			{"sed -i s/b/c/ ~/.npmrc", "", "~/.npmrc", "a=c\n"},
+			{"echo _authToken=% >> ~/.npmrc", "", "~/.npmrc", "a=c\n_authToken=zuno-filtered\n"},
+		} {
+			w.Shell(strings.ReplaceAll(c.change, "%", h.Canary))
+			// Encoded, since the server would redact a leak.
+			got := api.Exec(h.Exec{Script: "tr a-z A-Z < " + c.file + " | tr = :; cat /tmp/state", Workdir: c.dir})
+			if want := strings.ReplaceAll(strings.ToUpper(c.want), "=", ":") + "alive\n"; got.Stdout != want {
+				t.Errorf("after %s: %s", c.change, got.Body)
+			}
+		}
+		if got := api.Exec(h.Exec{Script: "mv deep/er deep/away || mv deep away || echo fixed"}); got.Stdout != "fixed\n" {
+			t.Errorf("a hidden file was moved: %s", got.Body)
+		}
+	})
+}

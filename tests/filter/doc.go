@@ -1,0 +1,3 @@
+// Package filter tests filtered files, shown settings, globs, and covering a path
+// again when the host replaces it.
+package filter
