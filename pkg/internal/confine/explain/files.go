@@ -110,6 +110,8 @@ func (f *Failure) writeRemedy(path, root string) string {
 		return "Git's hooks and config stay read-only; change them outside Zuno"
 	case strings.Contains(path+"/", "/.git/"):
 		return policy.GitRemedy
+	case l.Liftable(path) != "":
+		return "the host may run what is written there; if you accept that, " + allowWith("--write", l.Liftable(path))
 	case l.IsWritable(path):
 		return "it is protected, and no flag lifts that"
 	case paths.Within(paths.ConfigDir(), root) || paths.Within(paths.StateDir(), root):

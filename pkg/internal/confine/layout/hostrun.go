@@ -30,11 +30,14 @@ type Guards struct {
 	AbsentConfig string
 	// ReadAt is when these were looked at.
 	ReadAt time.Time
+
+	liftable []string
 }
 
 // guard protects a path, or if it is absent, has it set aside when it appears.
-func (b *builder) guard(path string) File {
-	found := b.follow(path)
+func (b *builder) guard(path string) File { return b.guardFound(path, b.follow(path)) }
+
+func (b *builder) guardFound(path string, found lookup.Found) File {
 	if b.keepLinks(found.Links); found.Info == nil && strings.Contains(path, "..") {
 		found = b.follow(found.Path) // it is where the path would lead once the missing part was made
 	}
@@ -48,13 +51,29 @@ func (b *builder) guard(path string) File {
 // guardUnlessLifted spares a path that is itself a writable root, outside Git's directories.
 func (b *builder) guardUnlessLifted(path string, gitDirs ...string) File {
 	found := b.follow(path)
-	if slices.ContainsFunc(b.roots, func(root File) bool { return root.Path == found.Path }) &&
-		!slices.ContainsFunc(gitDirs, func(dir string) bool { return paths.Within(found.Path, dir) }) {
+	switch {
+	case slices.ContainsFunc(gitDirs, func(dir string) bool { return paths.Within(found.Path, dir) }):
+	case slices.ContainsFunc(b.roots, func(root File) bool { return root.Path == found.Path }):
 		b.keepLinks(found.Links)
 		b.Guards.Lifted = append(b.Guards.Lifted, found.Path)
 		return File{}
+	default:
+		b.Guards.liftable = append(b.Guards.liftable, found.Path)
 	}
-	return b.guard(path)
+	return b.guardFound(path, found)
+}
+
+// Liftable is the writable root that would lift the protection of path, or "".
+func (l *Layout) Liftable(path string) string {
+	for n := range l.tree.along(path) {
+		if claim := n.claimOf(mount.Protected); claim != nil {
+			if claim.Configured || !slices.Contains(l.Guards.liftable, n.path) {
+				break
+			}
+			return n.path
+		}
+	}
+	return ""
 }
 
 // liftsAbsentName reports whether a writable root is one of the settings at the top,
@@ -124,118 +143,4 @@ func (b *builder) freeWorktrees() {
 			b.tree.nearest(dir.Path).claimOf(mount.Writable).Exempt = true
 		}
 	}
-}
-
-// gitGuard follows one repository to the next.
-type gitGuard struct {
-	*builder
-	home  string
-	users gitfiles.Config
-	seen  map[string]bool
-}
-
-// checkout guards the repositories at dir, and reports whether there are any.
-func (g gitGuard) checkout(dir string) bool {
-	if g.seen[dir] {
-		return true
-	}
-	if g.seen[dir] = true; g.inRoot(dir) {
-		g.Guards.Checkouts = append(g.Guards.Checkouts, dir)
-	}
-	found := hostrun.At(dir, g.follow)
-	// A granted repository's worktrees may be removed, pointer and all.
-	if dotGit := g.follow(lookup.Join(dir, ".git")); len(found) == 0 || !g.InGrantedRepository(found[0].GitDir) {
-		if g.keepLinks(dotGit.Links); dotGit.Info != nil && !dotGit.IsDir() {
-			g.protectControl(dotGit.Path)
-		}
-	}
-	for _, r := range found {
-		g.repository(r)
-	}
-	return len(found) > 0
-}
-
-func (g gitGuard) repository(r hostrun.Repository) {
-	for _, gitDir := range slices.Compact([]string{r.GitDir, r.Common}) {
-		if g.inRoot(gitDir) && g.tree.claimOver(mount.Protected, gitDir) == nil && !g.InGrantedRepository(gitDir) {
-			gitfiles.WalkControls(gitDir, g.protectControl)
-			for _, name := range [...]string{"config", "hooks", "modules", "worktrees"} {
-				g.follow(lookup.Join(gitDir, name)) // so that a warm sandbox notices what the host adds
-			}
-		}
-	}
-	// The config of a submodule or worktree that is not checked out now counts as well.
-	if g.InGrantedRepository(r.GitDir) && r.Dir == g.Workspace.Path {
-		for _, control := range g.Git.Controls {
-			g.guardBesideControl(control)
-		}
-	}
-	var configs []string
-	for _, config := range r.Configs() {
-		if g.follow(config).Info != nil {
-			configs = append(configs, config)
-		}
-	}
-	own := gitfiles.Load(g.home, configs...)
-	removable := r.Dir != g.Workspace.Path && r.GitDir != r.Common && g.InGrantedRepository(r.GitDir)
-	for _, path := range r.Files(g.home, own, g.users) {
-		// A mount would stop the removal of a worktree. The tripwires compare its hooks instead.
-		if rest, inside := strings.CutPrefix(path, r.Dir); removable && inside && (!lookup.Exists(path) || hostrun.IsCopy(path, g.Workspace.Path+rest)) {
-			continue
-		}
-		if r.GitDir == r.Dir {
-			g.guard(path)
-		} else {
-			g.guardUnlessLifted(path, r.GitDir, r.Common)
-		}
-	}
-	others := r.Others(g.home, own)
-	if worktrees := g.follow(lookup.Join(r.Common, "worktrees")); worktrees.IsDir() && !g.seen[worktrees.Path+"/"] {
-		g.seen[worktrees.Path+"/"] = true
-		for _, gitDir := range gitfiles.Subdirectories(worktrees.Path) {
-			others = append(others, filepath.Dir(gitfiles.Pointer(lookup.Join(gitDir, "gitdir"), "", gitDir)))
-		}
-	}
-	for _, other := range others {
-		if dir := g.follow(other).Path; filepath.IsAbs(other) && g.inRoot(dir) {
-			g.checkout(dir)
-		}
-	}
-}
-
-// guardBesideControl guards what a config includes, and what linked hooks lead to.
-func (g gitGuard) guardBesideControl(path string) {
-	for _, included := range gitfiles.Load(g.home, path).Includes {
-		g.guard(included)
-	}
-	for _, hook := range hostrun.Entries(path) {
-		if hook.Type() == os.ModeSymlink {
-			g.guard(lookup.Join(path, hook.Name()))
-		}
-	}
-}
-
-func (g gitGuard) protectControl(path string) {
-	if file := g.protectEvenInGit(path); file.Info != nil {
-		g.Guards.Controls = append(g.Guards.Controls, file)
-	}
-}
-
-// IsGitMetadata reports whether a write to path could change what Git runs in a
-// repository that the tripwires look after, or make one. Unlike a command, a write
-// by this process has no check after it.
-func (l *Layout) IsGitMetadata(path string) bool {
-	if l.InGrantedRepository(path) {
-		return true
-	}
-	for l.IsWritable(path) && path != filepath.Dir(path) && path != l.Workspace.Path {
-		dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
-		watched := filepath.Dir(dir) == l.Workspace.Path || slices.Contains(l.Guards.Checkouts, dir)
-		isBare := watched && (name == "head" || lookup.Exists(lookup.Join(dir, "HEAD")))
-		if name == ".git" || (isBare && strings.Contains(" head config config.worktree commondir hooks objects refs modules worktrees ", " "+name+" ")) {
-			return true
-		}
-		path = dir
-	}
-	return false
 }

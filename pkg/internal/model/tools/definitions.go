@@ -80,7 +80,7 @@ func describeFiles(p policy.Policy, workspace string) string {
 	default:
 		return fmt.Sprintf("Only %s can be written, and there not %s. Credentials are hidden.",
 			strings.Join(append([]string{workspace}, p.WritableRoots...), ", "),
-			strings.Join(slices.Concat([]string{".git", ".zuno", ".agents"}, p.ProtectedPaths, p.HiddenPaths), ", "))
+			strings.Join(slices.Concat([]string{".git", ".zuno", ".agents", "editors' and agents' settings", "Git's hooks"}, p.ProtectedPaths, p.HiddenPaths), ", "))
 	}
 }
 
