@@ -71,7 +71,7 @@ func followsSecretName(before []byte) bool {
 // isCode reports whether what stands as a URL's password is a field of a template,
 // a part of a regular expression, a sample, or a port and what follows it.
 func isCode(password string) bool {
-	if port := strings.TrimLeft(password, "0123456789"); port != password && port != "" && strings.Contains("?,;')", port[:1]) {
+	if port := strings.TrimLeft(password, "0123456789"); port != password && port != "" && strings.ContainsAny(port[:1], "?,;')") {
 		return true
 	}
 	for _, piece := range [...]string{"[^", "(.*", "(.+", `\w+`, `\S+`} {
