@@ -8,8 +8,8 @@ package policy
 // Policy is the authority given to a command. Zuno never modifies one.
 //
 // Paths are absolute, or count from the workspace. All but protected ones must
-// exist. None may pass through a symbolic link inside a writable root, since an
-// earlier command could have planted it.
+// exist, except that a missing writable root is made. None may pass through a
+// symbolic link inside a writable root, since an earlier command could have planted it.
 type Policy struct {
 	// Workspace is the directory that the command works in. If empty, it is
 	// the Git top level around the current directory, or else that directory.

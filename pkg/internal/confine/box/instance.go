@@ -58,6 +58,7 @@ type instance struct {
 
 	told      sync.Once
 	tripwires *tripwires
+	home      *homeWatch
 	// gitDenials explains what a granted Git could not do.
 	gitDenials func() []policy.Denial
 }
@@ -96,6 +97,7 @@ func (in *instance) abandon(cause error) error {
 func (in *instance) fail(cause error) error {
 	if in.layout != nil {
 		in.layout.Cache.Close()
+		_ = in.layout.Home.Top.Close() // it was only read, if there is one
 	}
 	in.tripwires.close()
 	return policy.AsError(cause)
@@ -131,6 +133,7 @@ func (in *instance) awaitReady() (err error) {
 	if running, canAdd := in.launcher.(interface{ Add([]layout.Mount) error }); canAdd {
 		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, End: in.supervisor.Close})
 	}
+	in.home = watchHome(in.layout.Home)
 	in.gitDenials = watchGitDenials(in.policy, in.layout)
 	return nil
 }
@@ -150,6 +153,7 @@ func (in *instance) close(result *Result) {
 	in.layout.Cache.Close()
 	found, _ := in.tripwires.check(in.supervisor)
 	in.tripwires.close()
-	result.Warnings = append(result.Warnings, found...)
+	result.Warnings = slices.Concat(result.Warnings, found, in.home.check())
+	_ = in.layout.Home.Top.Close() // it was only read, if there is one
 	result.Denials = append(result.Denials, in.gitDenials()...)
 }

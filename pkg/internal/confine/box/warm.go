@@ -25,6 +25,7 @@ type Warm struct {
 	dirs []string
 	// warnings are for the next command's result.
 	warnings []string
+	path     extraPath
 }
 
 // generation is one instance of a warm sandbox.
@@ -72,7 +73,7 @@ func open(p policy.Policy, options client.Options) (*Warm, error) {
 func (w *Warm) Policy() policy.Policy { return w.policy }
 
 func (w *Warm) build() (*generation, error) {
-	in, err := newInstance(w.policy, layout.Command{EarlierDirs: w.dirs}, w.options)
+	in, err := newInstance(w.policy, w.commands(), w.options)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err := validate(p, o); err != nil {
 		return nil, err
 	}
-	g, warnings, err := w.acquire(p.Dir())
+	g, warnings, err := w.acquire(p.Dir(), p.Env())
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 
 // acquire returns a generation that is not stale, and the warnings that have
 // gathered since the last command.
-func (w *Warm) acquire(dir string) (*generation, []string, error) {
+func (w *Warm) acquire(dir string, env []string) (*generation, []string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil {
@@ -121,7 +122,10 @@ func (w *Warm) acquire(dir string) (*generation, []string, error) {
 	if w.policy.Confined() && dir != w.current.layout.Workspace.Path && !slices.Contains(w.dirs, dir) && len(layout.ProjectFiles(lookup.Follow(dir).Path)) > 0 {
 		w.dirs, w.current.mustCompare = append(w.dirs, dir), true
 	}
-	why, found := w.current.staleness(layout.Command{EarlierDirs: w.dirs})
+	if w.path.add(env, w.current.layout) {
+		w.current.mustCompare = true
+	}
+	why, found := w.current.staleness(w.commands())
 	if w.warnings = append(w.warnings, found...); why != "" {
 		if err := w.rebuild(why); err != nil {
 			return nil, nil, err
@@ -174,7 +178,9 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 		return
 	}
 	found, armed := g.tripwires.check(g.supervisor)
-	result.Warnings = append(result.Warnings, found...)
+	if result.Warnings = append(result.Warnings, found...); ran {
+		result.Warnings = append(result.Warnings, g.home.check()...)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !ran {

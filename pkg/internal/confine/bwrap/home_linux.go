@@ -2,6 +2,7 @@ package bwrap
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -67,4 +68,14 @@ func homeError(err error) error {
 	return policy.Errorf(policy.IOError, "cannot prepare the workspace's private home: %v", err).
 		Hint("end the other commands that run in this workspace, or start afresh with `zuno cache clean`").
 		Hint("or run with a home that is thrown away: --caches none")
+}
+
+// openHome keeps the top of the private home open, so that it can be listed even
+// after a sandbox has ended. If it cannot, only a warning is lost.
+func (p *Pending) openHome(home *layout.Home) {
+	if home.Store != nil {
+		home.Top, _ = os.Open(home.Store.Home)
+	} else if home.Path != "" {
+		home.Top, _ = p.launch.OpenInside(home.Path)
+	}
 }

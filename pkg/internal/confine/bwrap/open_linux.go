@@ -135,6 +135,9 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	if exit, ok := errors.AsType[*client.EarlyExit](err); ok {
 		return nil, diagnose(p.launcher, p.helper, p.network, exit)
 	}
+	if err == nil {
+		p.openHome(&l.Home)
+	}
 	return ready, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"zuno/pkg/internal/confine/credentials"
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
@@ -27,7 +28,7 @@ func (f *Failure) fileDenials() (denials []policy.Denial) {
 		lower := strings.ToLower(line)
 		readOnly := mentions(lower, "read-only file system", "erofs") ||
 			(runtime.GOOS == "darwin" && mentions(lower, "operation not permitted", "eperm")) // Seatbelt's one answer
-		if !readOnly && !mentions(lower, "permission denied", "eacces", "no such file", "enoent", "resource busy") {
+		if !readOnly && !mentions(lower, "permission denied", "eacces", "no such file", "enoent", "resource busy", "not found", "nonexistent") {
 			continue
 		}
 		for _, written := range suspects(line, readOnly) {
@@ -84,7 +85,14 @@ func (f *Failure) fileDenial(file layout.File, readOnly bool) (policy.Denial, bo
 		return policy.Denial{Operation: "connect to", Target: path, Remedy: allowWith("--allow-socket", path)}, !l.HasSocket(path) && writable(path)
 	case kind&fs.ModeDevice != 0:
 		return policy.Denial{Operation: "open", Target: path, Remedy: allowWith("--device", path)}, !l.HasDevice(path)
-	case file.Info != nil && !l.IsVisible(path) && !paths.Within(l.Workspace.Path, path):
+	case l.IsPrivate(path) && !l.IsVisible(path) && !readOnly:
+		if file.Info == nil { // it may have been about to be made
+			dir := filepath.Dir(path)
+			_, outOfSight := f.readDenial(lookup.Follow(dir))
+			return policy.Denial{Operation: "find", Target: dir, Remedy: "it is in a private place; " + allowWith("--read", dir) + ", or --write to change it"}, outOfSight
+		}
+		return f.readDenial(lookup.Found{File: file})
+	case file.Info != nil && !l.IsPrivate(path) && !l.IsVisible(path) && !paths.Within(l.Workspace.Path, path):
 		return policy.Denial{Operation: "find", Target: path, Remedy: "its /tmp is private; " + allowWith("--write", path)}, true
 	case !readOnly || paths.Within(path, "/proc") || paths.Within(path, "/sys") || (l.IsWritable(path) && !l.IsGuarded(path)):
 		return policy.Denial{}, false

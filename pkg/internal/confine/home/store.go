@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"zuno/pkg/internal/sys/paths"
@@ -162,4 +163,13 @@ func (c *Cache) Close() {
 	if c != nil {
 		_, _ = c.points.Close(), c.record.Close() // nothing is buffered
 	}
+}
+
+// HasPointAt reports whether Zuno itself made a name at the top of the private home.
+func (c *Cache) HasPointAt(name string) bool {
+	if c == nil {
+		return false
+	}
+	text, _ := os.ReadFile(filepath.Join(filepath.Dir(c.Home), pointsName))
+	return strings.Contains("\x00"+string(text), "\x00"+name+"\x00") || strings.Contains("\x00"+string(text), "\x00"+name+"/")
 }

@@ -3,7 +3,10 @@
 package host
 
 import (
+	"slices"
+
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -21,7 +24,7 @@ type Gap struct{ Name, Detail string }
 // LandlockGaps lists what Landlock cannot enforce under p, though the kernel has it.
 //
 // A Landlock rule covers everything below its directory, other mounts included.
-// So the rule that opens the private /tmp also opens a read-only workspace
+// So the rule that opens the private home or /tmp also opens what is shown
 // there, which keeps only what its mount enforces.
 func LandlockGaps(p policy.Policy) []Gap {
 	if !p.Confined() {
@@ -37,8 +40,15 @@ func LandlockGaps(p policy.Policy) []Gap {
 		{"late_mounts", "a file system that the host mounts during a run is writable"},
 		{"late_mount_truncation", "files can be emptied on a file system that the host mounts during a run"},
 	}
+	dir, where := l.ShownInTemporary(), "a temporary directory"
+	if paths.Within(dir, l.Home.Path) {
+		where = "the private home"
+	}
+	if !l.ShowsLateCredentials() {
+		gaps = slices.Delete(gaps, 1, 2)
+	}
 	for i, gap := range gaps {
-		gaps[i].Detail = "in " + l.ShownInTemporary() + ", which is below a temporary directory, " + gap.Detail + "; move it elsewhere"
+		gaps[i].Detail = "in " + dir + " and whatever else is shown below " + where + ", " + gap.Detail
 	}
 	return gaps
 }

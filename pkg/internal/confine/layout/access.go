@@ -31,6 +31,9 @@ func (l *Layout) IsGuarded(path string) bool {
 // IsHidden reports whether path, which may have links in it, leads to something hidden.
 func (l *Layout) IsHidden(path string) bool { return l.accessAt(lookup.Follow(path).Path).hidden }
 
+// IsHiddenAt is [Layout.IsHidden] for a path that has no link in it, as commands see it.
+func (l *Layout) IsHiddenAt(path string) bool { return l.accessAt(path).hidden }
+
 // InGrantedRepository reports whether path is Git metadata that a command may
 // write, with tripwires to check it afterwards.
 func (l *Layout) InGrantedRepository(path string) bool {
@@ -48,6 +51,10 @@ func (l *Layout) HasDevice(path string) bool {
 // InOwnDirectory reports whether path lies below a writable directory of the
 // sandbox's own: a temporary one, or the private home.
 func (l *Layout) InOwnDirectory(path string) bool { return l.accessAt(path).inTemporary }
+
+// ShowsLateCredentials reports whether a hidden path lies in a read-only directory
+// where Landlock cannot help.
+func (l *Layout) ShowsLateCredentials() bool { return l.showsLateCredentials }
 
 // ShownInTemporary is a read-only directory of the host's inside one that is the
 // sandbox's own, or "".

@@ -22,6 +22,8 @@ type builder struct {
 	homes []string
 	// roots are the writable ones as granted, before any is overruled.
 	roots []File
+	// missingRoots are those that [Open] makes.
+	missingRoots []string
 	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
 	runtimeDir       string
 	workspaceIsShown bool
@@ -128,7 +130,7 @@ func (b *builder) configured(role, path string) (File, error) {
 		return File{}, policy.Errorf(policy.InvalidPath, "%s %q is not a path", role, path).Hint("give a path that exists")
 	}
 	found := b.follow(lookup.Join(b.Workspace.Path, path))
-	if found.Info == nil {
+	if found.Info == nil && (role != writableRoot || !b.canBeMade(found)) {
 		cause := found.Err
 		if pathError, ok := errors.AsType[*fs.PathError](cause); ok {
 			cause = pathError.Err

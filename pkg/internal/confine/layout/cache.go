@@ -30,6 +30,8 @@ func (c Cache) Close() { c.open.Close() }
 type Home struct {
 	Path  string
 	Store *home.Cache
+	// Top is the home's directory, which a backend opens and its user closes, or nil.
+	Top *os.File
 }
 
 // ThrowHomeAway notes that a backend cannot use the lasting home after all.
@@ -42,6 +44,11 @@ func (l *Layout) ThrowHomeAway(why string) {
 // opens the workspace's cache, which the caller must close.
 func Open(p policy.Policy, c Command) (*Layout, error) {
 	b, err := collect(p, c)
+	if err == nil && len(b.missingRoots) > 0 {
+		if err = b.makeRoots(); err == nil {
+			b, err = collect(p, c)
+		}
+	}
 	if err == nil && p.Confined() && b.makeStore() {
 		b, err = collect(p, c)
 	}

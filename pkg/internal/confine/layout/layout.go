@@ -84,7 +84,8 @@ type Layout struct {
 	// Temp is set by a backend that has no private /tmp, to the directory it made.
 	Temp string
 
-	tree node
+	tree                 node
+	showsLateCredentials bool
 
 	// What [Layout.Watch] needs: the entries that were read, and when.
 	resolver lookup.Resolver

@@ -3,12 +3,14 @@ package layout
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/shellparse"
 )
 
 // peoplesDirs hold home directories.
@@ -25,7 +27,7 @@ var systemDirs = [...]string{
 
 // claimPrivate takes the private places out of sight, but for those that a grant covers.
 func (b *builder) claimPrivate() {
-	if !b.policy.Confined() {
+	if !b.policy.Confined() || runtime.GOOS == "windows" {
 		return
 	}
 	if home := b.follow(paths.Home()); b.canReplace(home.File) {
@@ -63,6 +65,7 @@ func (b *builder) holdsHome(dir string) bool {
 // showWorkspace leaves out one that would show a whole home: only --read may.
 func (b *builder) showWorkspace() {
 	if b.holdsHome(b.Workspace.Path) && b.IsPrivate(b.Workspace.Path) {
+		b.Warnings = append(b.Warnings, "the workspace, "+b.Workspace.Path+", is private, so the command saw little of it; show it with --read "+shellparse.Quote(b.Workspace.Path))
 		return
 	}
 	b.workspaceIsShown = true

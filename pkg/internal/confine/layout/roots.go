@@ -1,11 +1,15 @@
 package layout
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/policy"
 )
 
@@ -60,8 +64,12 @@ func (b *builder) claimRoots() error {
 		if b.liftsAbsentName(path) {
 			continue
 		}
-		if _, err := b.configured("writable root", path); err != nil {
+		root, err := b.configured(writableRoot, path)
+		if err != nil {
 			return err
+		}
+		if root.Info == nil && writing {
+			b.missingRoots = append(b.missingRoots, root.Path)
 		}
 	}
 	if err := b.claimConfigured(mount.Readable, "readable root", b.policy.ReadableRoots); err != nil {
@@ -71,6 +79,28 @@ func (b *builder) claimRoots() error {
 		return nil
 	}
 	return b.checkRoots()
+}
+
+const writableRoot = "writable root"
+
+// canBeMade reports whether a path is simply missing, and no link leads into what is.
+func (b *builder) canBeMade(found lookup.Found) bool {
+	return errors.Is(found.Err, fs.ErrNotExist) && b.follow(found.Path).Info == nil &&
+		!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.follow(link.Path).Info == nil })
+}
+
+// makeRoots makes the missing writable roots, but none in a protected or hidden place.
+func (b *builder) makeRoots() error {
+	for _, path := range b.missingRoots {
+		err := errors.New("it is missing, and protected or hidden")
+		if b.tree.claimOver(mount.Protected, path) == nil && b.tree.claimOver(mount.Hidden, path) == nil {
+			err = safefile.MakeDir(path)
+		}
+		if err != nil {
+			return policy.Errorf(policy.InvalidPath, "cannot make the writable root %s: %v", path, err).Hint("correct its spelling, or leave it out")
+		}
+	}
+	return nil
 }
 
 func (b *builder) checkRoots() error {

@@ -10,8 +10,10 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
+	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 )
 
@@ -51,6 +53,8 @@ func (v View) InWritableRoot(path string) bool { return v.layout.IsWritable(path
 type File struct {
 	view View
 	path string
+	// stored is where the host has it. That is path, except in the private home.
+	stored string
 }
 
 // File finds where a path leads, which may count from the workspace.
@@ -59,19 +63,22 @@ func (v View) File(path string) (File, error) {
 		return File{}, policy.Errorf(policy.InvalidPath, "%q is not a path", path).Hint("give a file's path, absolute or from the workspace")
 	}
 	l := v.layout
-	path = l.Locate(l.Workspace.Path, path).Path
+	keptAt := v.keptAt()
+	path = l.Reach(lookup.Join(l.Workspace.Path, path), keptAt)
 	switch {
 	case paths.Within(path, "/proc") || paths.Within(path, "/sys"):
 		return File{}, refuse("%s belongs to the kernel", path).Hint("use a shell command")
 	case l.IsAlias(path):
 		return File{}, refuse("%s is a stream, device, share or other second name", path).Hint("give the file's plain path, on a drive")
 	case v.policy.Mode == policy.DangerFullAccess:
-	case l.IsHidden(path):
+	case l.IsHiddenAt(path):
 		return File{}, refuse("%s is hidden", path).Hint("credentials and Zuno's own files are out of reach")
+	case l.InHome(path) && keptAt(path) != "":
+		return File{v, path, keptAt(path)}, nil
 	case !l.IsVisible(path):
-		return File{}, refuse("%s is in a directory that each sandbox has its own of", path).Hint("use a shell command, or a path in the workspace")
+		return File{}, v.outOfSight(path)
 	}
-	return File{v, path}, nil
+	return File{v, path, path}, nil
 }
 
 func refuse(format, path string) *policy.Error {
@@ -87,6 +94,8 @@ func (f File) CheckWritable() error {
 	case f.view.policy.Mode == policy.DangerFullAccess:
 	case f.view.policy.Mode == policy.ReadOnly:
 		return refuse("%s cannot be written in the read-only mode", f.path).Hint("use an agent and a mode that may write")
+	case f.stored != f.path:
+		return f.checkWritableInHome()
 	case !l.IsWritable(f.path):
 		return refuse("%s is outside the writable roots", f.path).Hint("write in the workspace, or have the user add --write")
 	case l.IsGuarded(f.path) || l.IsGitMetadata(f.path):
@@ -102,7 +111,7 @@ func (f File) Open() (content io.ReadCloser, size int64, err error) {
 		return io.NopCloser(strings.NewReader(text)), int64(len(text)), nil
 	}
 	err = f.do("read", func() (err error) {
-		content, size, err = safefile.Open(f.path)
+		content, size, err = safefile.Open(f.stored)
 		return err
 	})
 	return content, size, err
@@ -138,7 +147,7 @@ func (f File) Replace(content io.Reader) error {
 	if err := f.CheckWritable(); err != nil {
 		return err
 	}
-	return f.do("write", func() error { return safefile.Replace(f.path, content) })
+	return f.do("write", func() error { return safefile.Replace(f.stored, content) })
 }
 
 func (f File) do(verb string, act func() error) (err error) {
@@ -151,6 +160,9 @@ func (f File) do(verb string, act func() error) (err error) {
 		return nil
 	}
 	failure := policy.Errorf(policy.IOError, "cannot %s %s: %w", verb, f.path, err)
+	if errors.Is(err, fs.ErrNotExist) && f.onlyOnHost() {
+		return failure.Hint("the home directory is private; have the user add --read %s", shellparse.Quote(f.path))
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return failure.Hint("check the path; a relative one counts from the workspace")
 	}

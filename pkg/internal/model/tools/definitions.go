@@ -76,9 +76,9 @@ func describeFiles(p policy.Policy, workspace string) string {
 	case policy.DangerFullAccess:
 		return "Every file of the user's is within reach."
 	case policy.ReadOnly:
-		return "Files can be read but not written, and credentials are hidden."
+		return "Files can be read but not written. The user's home and credentials are hidden."
 	default:
-		return fmt.Sprintf("Only %s can be written, and there not %s. Credentials are hidden.",
+		return fmt.Sprintf("Only %s can be written, and there not %s. The user's home and credentials are hidden; ~ is the sandbox's own.",
 			strings.Join(append([]string{workspace}, p.WritableRoots...), ", "),
 			strings.Join(slices.Concat([]string{".git", ".zuno", ".agents", "editors' and agents' settings", "Git's hooks"}, p.ProtectedPaths, p.HiddenPaths), ", "))
 	}

@@ -41,3 +41,13 @@ func (l *Launch) killOrphan() {
 		}
 	}
 }
+
+// OpenInside opens a directory as the launcher's child sees it. No command may have run yet.
+func (l *Launch) OpenInside(dir string) (*os.File, error) {
+	pid := strconv.Itoa(l.pid)
+	children, err := os.ReadFile("/proc/" + pid + "/task/" + pid + "/children")
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenFile("/proc/"+strings.TrimSpace(string(children))+"/root"+dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+}

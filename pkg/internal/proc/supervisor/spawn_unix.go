@@ -121,7 +121,7 @@ func isText(path string) bool {
 func explain(m *wire.Start, program string, cause error) error {
 	if err := unix.Access(m.Dir+"/.", unix.X_OK); err != nil {
 		return policy.Errorf(policy.InvalidPath, "cannot start in %s: %v", m.Dir, err).
-			Hint("use a directory that exists, is not hidden, and is not elsewhere under /tmp")
+			Hint("use a directory that exists, and that the sandbox shows; --read shows one in your home or /tmp")
 	}
 	missing := errors.Is(cause, syscall.ENOENT) || errors.Is(cause, syscall.ENOTDIR)
 	switch {
@@ -130,7 +130,7 @@ func explain(m *wire.Start, program string, cause error) error {
 			Hint("check its #! line, also for a Windows line ending")
 	case missing:
 		return policy.Errorf(policy.CommandNotFound, "%s: command not found", m.Args[0]).
-			Hint("check the name and PATH, and use -c for shell syntax; if confined, it cannot be in the host's /tmp or a hidden path")
+			Hint("check the name and PATH, and use -c for shell syntax; if confined, a program in your home or /tmp may need --read")
 	case errors.Is(cause, syscall.E2BIG):
 		return policy.Errorf(policy.InvalidCommand, "the arguments and environment are too long for the kernel").
 			Hint("pass long text in a file or on stdin")

@@ -108,3 +108,12 @@ func Rename(from, to string) error {
 	defer func() { _ = unix.Close(toDir) }()
 	return unix.Renameat(fromDir, filepath.Base(from), toDir, filepath.Base(to))
 }
+
+// MakeDir creates a directory and its missing parents.
+func MakeDir(path string) error {
+	dir, err := openDir(path, true)
+	if err != nil {
+		return err
+	}
+	return unix.Close(dir)
+}

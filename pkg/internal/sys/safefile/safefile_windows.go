@@ -85,3 +85,6 @@ func Rename(from, to string) error {
 	}
 	return os.Rename(from, to)
 }
+
+// MakeDir creates a directory and its missing parents.
+func MakeDir(path string) error { return os.MkdirAll(path, 0o777) }
