@@ -89,7 +89,7 @@ func TestEndingOneTreeSparesTheOthers(t *testing.T) {
 func TestItIsRebuiltWhenAPathAppearsOrIsReplaced(t *testing.T) {
 	inWorld(t, func() {
 		onHost(t, "echo x > secret.env; mkdir guarded")
-		w := open(t, policy.Policy{HiddenPaths: []string{"secret.env"}, ProtectedPaths: []string{"guarded"}})
+		w := open(t, policy.Policy{HiddenPaths: []string{"secret.env"}, ProtectedPaths: []string{"guarded"}, ReadableRoots: []string{os.Getenv("HOME")}})
 		const reveal = "echo " + h.Canary
 		for _, c := range [][2]string{
 			{"mkdir ~/.aws; " + reveal + " > ~/.aws/credentials", "cat ~/.aws/credentials; ls ~/.aws"},
@@ -112,6 +112,26 @@ func TestItIsRebuiltWhenAPathAppearsOrIsReplaced(t *testing.T) {
 		w.want("touch /tmp/kept", "")
 		onHost(t, "touch other ~/.bash_history ~/notes; git add other")
 		w.want("ls /tmp", "kept\n")
+	})
+}
+
+func TestACommandsOwnPathShowsAToolchainAndNothingElse(t *testing.T) {
+	inWorld(t, func() {
+		onHost(t, `cd; for dir in .nvm/versions/node/v22/bin other/bin; do mkdir -p $dir; echo "echo $dir" > $dir/tool; chmod +x $dir/tool; done`)
+		home, w := os.Getenv("HOME"), open(t, policy.Policy{})
+		for _, run := range []func(sandbox.Command) (sandbox.Result, error){
+			func(c sandbox.Command) (sandbox.Result, error) { return w.Run(context.Background(), c) },
+			func(c sandbox.Command) (sandbox.Result, error) {
+				return sandbox.Run(context.Background(), policy.Policy{}, c)
+			},
+		} {
+			var output strings.Builder
+			command := shell("tool")
+			command.Env, command.Stdout = []string{"PATH=" + home + "/other/bin:" + home + "/.nvm/versions/node/v22/bin:/usr/bin:/bin"}, &output
+			if result, err := run(command); err != nil || output.String() != ".nvm/versions/node/v22/bin\n" {
+				t.Errorf("%q, %+v, %v", output.String(), result, err)
+			}
+		}
 	})
 }
 

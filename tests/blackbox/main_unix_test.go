@@ -23,6 +23,16 @@ func TestCasesWithoutZuno(t *testing.T) { h.Control(t, allCases()) }
 
 func TestCasesInZunoRun(t *testing.T) { h.Check(t, h.ZunoRun(), allCases()) }
 
+// With the home shown, only the list of credentials keeps them hidden.
+func TestCredentialsWithTheHomeShown(t *testing.T) {
+	cases := credentialCases()
+	for i := range cases {
+		cases[i].Policy.Read = []string{"$HOME"}
+		cases[i].Allowed = cases[i].Allowed || cases[i].Name == "read an ordinary dotfile"
+	}
+	h.Check(t, h.ZunoRun(), cases)
+}
+
 func TestCasesInAWarmSandbox(t *testing.T) {
 	h.Check(t, h.CommandLine{Program: []string{"testaid", "warm"}}, allCases())
 }

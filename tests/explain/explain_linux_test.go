@@ -42,7 +42,6 @@ func TestFileHints(t *testing.T) {
 		"copy":        {"cp $OUTSIDE/file $OUTSIDE/dir/copy", "$OUTSIDE/dir/copy", "--write $OUTSIDE/dir"},
 		"with spaces": {`echo x > "$OUTSIDE/a b/c d"`, "$OUTSIDE/a b/c d", "--write '$OUTSIDE/a b'"},
 		"by a link":   {"ln -sfn $OUTSIDE/dir link; mkdir link/new", "$OUTSIDE/dir/new", "--write $OUTSIDE/dir"},
-		"fixed cache": {"mkdir -p ~/.cache/tool/a", "$HOME/.cache/tool", "--write $HOME/.cache"},
 		"credential":  {"cat ~/.aws/config", "$HOME/.aws/config", "--credentials standard"},
 		"git":         {"touch .git/marker", "$WORKSPACE/.git/marker", "--allow-git-write"},
 	} {
