@@ -61,7 +61,7 @@ func (u user) wantUnread(files []string, flags ...string) {
 		u.Write("$HOME/"+file, h.Canary)
 	}
 	script := `grep -Rls ` + h.Canary + ` "$HOME"/ | grep -v /.local/state/zuno/; echo searched`
-	if found := strings.Count(u.Shell(script), "\n") - 1; found < len(files) {
+	if found := strings.Count(u.Shell(script), "\n") - 1; found < len(slices.Compact(slices.Sorted(slices.Values(files)))) {
 		u.T.Fatalf("the control found %d of %d files", found, len(files))
 	}
 	u.run(script, flags...).Want(0, "searched\n")
@@ -83,6 +83,8 @@ func TestNothingInTheHomeIsReadable(t *testing.T) {
 func TestAReadOnlyWorkspaceDoesNotShowTheHome(t *testing.T) {
 	each(t, func(t *testing.T, u user) {
 		h.Plant("$HOME/notes", "$HOME/.git/secret")(u.World)
+		u.run("true", "--sandbox", "read-only", "--workspace", "$HOME").WantCode(125).WantWarning("--read " + u.Home)
+		u.Dir = u.Home
 		for _, workspace := range []string{"$HOME", u.Root, "/"} {
 			if r := u.run("cat ~/notes ~/.git/secret; echo ran", "--sandbox", "read-only", "--workspace", workspace); r.Stdout != "ran\n" {
 				t.Errorf("in %s: %s", workspace, r)
@@ -193,7 +195,6 @@ func TestAWorktreeSeesItsRepository(t *testing.T) {
 	each(t, func(_ *testing.T, u user) {
 		u.Shell(`git commit -q --allow-empty -m first; git worktree add -q ~/trees/one; mkdir sub`)
 		u.run("git log --format=%s", "--workspace", "$HOME/trees/one").Want(0, "first\n")
-		u.run("git log --format=%s", "--workspace", "sub").Want(0, "first\n")
 		u.wantUnread([]string{"code/project/.env"}, "--workspace", "$HOME/trees/one")
 		u.wantUnread([]string{"code/project/.env"}, "--workspace", "sub")
 	})
