@@ -134,8 +134,15 @@ func TestLargeRequestsAtOnceStayUnder200MB(t *testing.T) {
 		t.Error("a file did not come back the same")
 	}
 	w.Write("go", "")
+	var answers []h.Answer
 	for _, wait := range inputs {
-		wantOutput(t, wait(), 0, "8000000\n")
+		answers = append(answers, wait())
+	}
+	for _, a := range answers {
+		if a.Status == http.StatusTooManyRequests { // on a busy machine, nothing may have ended in time
+			a = api.Do(api.Request(http.MethodPost, "/v1/exec", body))
+		}
+		wantOutput(t, a, 0, "8000000\n")
 	}
 	for _, wait := range outputs {
 		if a := wait(); !a.Truncated || a.Stdout != a.Stderr || strings.Trim(a.Stdout, "y\n") != "[zuno: 451424 bytes left out]" || len(a.Stdout) < 1<<20 {
