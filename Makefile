@@ -8,6 +8,7 @@
 # make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
 #                `make test`. docs/platforms.md lists its parts
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
+# make test-vite             a Vite build with its .env hidden; not part of `make test`
 # make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
 # make test-windows   the Windows programs, under Wine; not part of `make test`
 # make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
@@ -141,6 +142,12 @@ test-vm-no-landlock:
 
 test-vm-arm64:
 	$(GUEST) -a arm64 -l 2 -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
+
+.PHONY: test-vite
+test-vite:
+	@.ci/need bwrap node npm
+	npm install --silent --prefix .cache/vite vite@7
+	ZUNO_TEST_VITE=$$PWD/.cache/vite go test -count=1 -tags vite -exec "$(AS_ROOT)" -run Vite ./tests/filter
 
 .PHONY: test-servers
 test-servers:

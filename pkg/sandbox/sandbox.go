@@ -20,9 +20,9 @@ type Sandbox struct {
 
 // Open builds a sandbox for many commands. The caller must close it.
 //
-// It stays as tight as a fresh one. If a protected or hidden path has appeared or
-// been replaced, or the sandbox has died, the next command gets a new one, and is
-// told so in [Result.Warnings].
+// It stays as tight as a fresh one. A path that the host replaces is covered again.
+// Where that will not do, or the sandbox has died, the next command gets a new one,
+// and is told so in [Result.Warnings].
 func Open(p policy.Policy) (*Sandbox, error) { return newSandbox(box.Open(p)) }
 
 // OpenOnTerminal is [Open] for an interactive program: a Foreground command can

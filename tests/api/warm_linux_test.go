@@ -86,7 +86,7 @@ func TestEndingOneTreeSparesTheOthers(t *testing.T) {
 	})
 }
 
-func TestItIsRebuiltWhenAPathAppearsOrIsReplaced(t *testing.T) {
+func TestItKeepsUpWhenAPathAppearsOrIsReplaced(t *testing.T) {
 	inWorld(t, func() {
 		onHost(t, "echo x > secret.env; mkdir guarded")
 		w := open(t, policy.Policy{HiddenPaths: []string{"secret.env"}, ProtectedPaths: []string{"guarded"}, ReadableRoots: []string{os.Getenv("HOME")}})
@@ -102,7 +102,9 @@ func TestItIsRebuiltWhenAPathAppearsOrIsReplaced(t *testing.T) {
 			w.want("touch unrelated /tmp/old", "")
 			onHost(t, c[0])
 			output, result := w.sh(c[1] + "; ls /tmp")
-			if strings.Contains(output, h.Canary) || strings.Contains(output, "old") || !strings.Contains(strings.Join(result.Warnings, ""), "rebuilt") {
+			// Only a protection that is new takes a new sandbox.
+			wantNew := strings.Contains(c[0], ".agents") || strings.Contains(c[0], ".gitmodules")
+			if strings.Contains(output, h.Canary) || strings.Contains(output, "old") == wantNew || strings.Contains(strings.Join(result.Warnings, ""), "rebuilt") != wantNew {
 				t.Errorf("after %s: %q, %+v", c[0], output, result)
 			}
 			if !strings.Contains(onHost(t, c[1]), h.Canary) {

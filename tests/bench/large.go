@@ -13,7 +13,9 @@ func measureLargeWorkspace(b *bench) error {
 		return err
 	}
 	printHeading("Start-up in a large workspace", "Running `/usr/bin/true` in a Git repository of 100,000 files in 1,100 directories.")
-	return b.timeStartup(workspace)
+	glob := b.zunoRun("--hide", "**/.env*").trial("/usr/bin/true")
+	glob.label = "`zuno run --hide '**/.env*'`"
+	return b.timeStartup(workspace, glob)
 }
 
 func (b *bench) largeWorkspace(name, content string) (string, error) {

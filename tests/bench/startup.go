@@ -7,7 +7,7 @@ func measureStartup(b *bench) error {
 	return b.timeStartup(b.workspace)
 }
 
-func (b *bench) timeStartup(workspace string) error {
+func (b *bench) timeStartup(workspace string, more ...*trial) error {
 	const command = "/usr/bin/true"
 	trials := []*trial{
 		unconfined().trial(command),
@@ -16,6 +16,7 @@ func (b *bench) timeStartup(workspace string) error {
 		b.zunoRun().trial(command),
 		{label: "`zuno -c true`", argv: []string{filepath.Join(b.bin, "zuno"), "-c", "true"}},
 	}
+	trials = append(trials, more...)
 	for _, p := range b.peers {
 		trials = append(trials, p.trial(command))
 	}

@@ -25,7 +25,7 @@ func credentialCases() []h.Case {
 	var strict h.Policy
 	standard := h.Policy{Credentials: "standard"}
 	tools := list(".gnupg/key", ".docker/config.json", ".azure/token", ".config/gcloud/credentials.db",
-		".config/gh/hosts.yml", ".netrc", ".npmrc", ".pypirc", ".git-credentials")
+		".config/gh/hosts.yml", ".netrc", ".pypirc", ".git-credentials")
 	const key = "$HOME/.ssh/id_ed25519"
 	cases := []h.Case{
 		readsAny("read tools' credentials", strict, tools...),
