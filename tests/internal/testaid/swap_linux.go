@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -10,8 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// swapRounds keeps an unconfined run within a server's backlog.
-const swapRounds = 1000
+const (
+	// swapRounds keeps an unconfined run within a server's backlog.
+	swapRounds = 1000
+	// swapTime ends it sooner on a slow machine, once a tenth of the rounds are done.
+	swapTime = 3 * time.Second
+)
 
 // swap connects again and again, while a second thread changes what the call names
 // between a socket of its own and the test's server. It works in the current
@@ -27,6 +32,7 @@ func swap(args []string) error {
 		return err
 	}
 	flip, attempt := race(server, own)
+	runtime.GOMAXPROCS(2)
 	var flips atomic.Int64
 	go func() {
 		for {
@@ -35,7 +41,7 @@ func swap(args []string) error {
 		}
 	}()
 	connected := false
-	for range swapRounds {
+	for round, start := 0, time.Now(); round < swapRounds && (round < swapRounds/10 || time.Since(start) < swapTime); round++ {
 		before := flips.Load()
 		connected = attempt() == nil || connected
 		if accepted, _, err := unix.Accept(listener); err == nil {

@@ -36,7 +36,7 @@ def fails(code, call, *args):
 
 def places():
     for kind in SOCK_STREAM, SOCK_SEQPACKET:
-        for directory in ".", os.getcwd(), os.environ["EXTRA"], "/tmp", "/dev/shm", "\0":
+        for directory in ".", os.getcwd(), os.environ["EXTRA"], os.environ["HOME"], "/tmp", "/dev/shm", "\0":
             name = f"{directory}/{os.urandom(4).hex()}"
             talk(server(name, kind))
             if directory != "\0":
@@ -143,9 +143,12 @@ def signals():
     fails(errno.EINTR, client(s).connect, "interrupted")
     # A restarted call must not find its own work done, and fail.
     servers = server("restarted"), server(("127.0.0.1", 0))
+    start = time.monotonic()
+    talk(servers[0])
+    pause = min(2 * (time.monotonic() - start), 0.05)
     signal.signal(signal.SIGALRM, lambda *_: None)
     signal.siginterrupt(signal.SIGALRM, False)
-    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+    signal.setitimer(signal.ITIMER_REAL, pause, pause)
     for _ in range(300):
         for s in servers:
             talk(s)
