@@ -55,6 +55,23 @@ func TestATracerGainsNothing(t *testing.T) {
 	})
 }
 
+// gdb 12 has no other way to set a breakpoint.
+func TestATracerCanWriteMemoryThroughProc(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		const script = `for file in /proc/self/mem /proc/1/mem /proc/1/oom_score_adj /proc/sys/kernel/core_pattern /proc/sys/user/max_user_namespaces; do
+			testaid try open-for-writing $file > /dev/null 2>&1 && echo $file
+		done; true`
+		want := "/proc/self/mem\n"
+		if w.User.IsRoot() {
+			want = ""
+		}
+		run(w, "", script).Want(0, "")
+		for _, host := range []string{"env", "testaid without setns", "testaid without landlock"} {
+			w.Run(append(strings.Fields(host+" zuno run --ptrace allow -c"), script)...).Want(0, want)
+		}
+	})
+}
+
 func TestAProjectCannotAllowTracing(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Write("zuno.json", `{"sandbox": {"ptrace": "allow"}}`)

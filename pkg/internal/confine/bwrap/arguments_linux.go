@@ -42,14 +42,15 @@ func namespaces(network policy.Network) []string {
 
 // mountArguments has bwrap make the mounts. It fills each hidden or made file from a
 // descriptor of its own, from firstExtraFD on.
-func mountArguments(mounts []layout.Mount) []string {
+func mountArguments(mounts []layout.Mount, writableProc bool) []string {
 	pins, rest := splitPins(mounts)
 	args := []string{"--ro-bind", "/", "/"}
 	for _, pin := range pins {
 		args = append(args, "--tmpfs", pin.Target)
 	}
-	// Root needs no capability to write the kernel's settings in /proc/sys.
-	args = append(args, "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc")
+	if args = append(args, "--dev", "/dev", "--proc", "/proc"); !writableProc {
+		args = append(args, "--remount-ro", "/proc")
+	}
 	var seal []string // a hidden directory is writable until the mount points in it are made
 	blank := firstExtraFD
 	for _, m := range rest {

@@ -24,7 +24,7 @@ func TestArgumentsFollowTheList(t *testing.T) {
 	got := strings.Join(mountArguments([]layout.Mount{
 		at(mount.Pin, "/w/a", fs.ModeDir), at(mount.Device, "/dev/kvm", fs.ModeDevice), at(mount.Hidden, "/h/.netrc", 0), at(mount.Hidden, "/h/.ssh", fs.ModeDir), knownHosts,
 		at(mount.Temporary, "/tmp", fs.ModeDir), at(mount.Writable, "/w", fs.ModeDir), made, at(mount.Protected, "/w/a/b", 0),
-	}), " ")
+	}, false), " ")
 	want := "--ro-bind / / --tmpfs /w/a --dev /dev --proc /proc --remount-ro /proc --dev-bind /dev/kvm /dev/kvm " +
 		"--perms 0444 --ro-bind-data " + strconv.Itoa(firstExtraFD) + " /h/.netrc --tmpfs /h/.ssh --ro-bind /d/hosts /h/.ssh/known_hosts " +
 		"--perms 1777 --tmpfs /tmp --bind /w /w --perms 0640 --ro-bind-data " + strconv.Itoa(firstExtraFD+1) + " /w/.env --ro-bind /w/a/b /w/a/b --remount-ro /h/.ssh"
@@ -36,7 +36,7 @@ func TestArgumentsFollowTheList(t *testing.T) {
 func TestArgumentsKeepWithinTheLaunchersLimit(t *testing.T) {
 	const bwrapLimit = 9000
 	costliest := slices.Repeat([]layout.Mount{at(mount.Hidden, "/f", 0)}, maxArgumentMounts)
-	if count := len(namespaces(policy.NetworkDeny)) + len(mountArguments(costliest)); count >= bwrapLimit {
+	if count := len(namespaces(policy.NetworkDeny)) + len(mountArguments(costliest, false)); count >= bwrapLimit {
 		t.Errorf("%d arguments", count)
 	}
 }

@@ -61,7 +61,7 @@ func TryOutsideMounts(helpers string) error {
 }
 
 func probe(launcher string, network policy.Network) error {
-	output, err := runLauncher(launcher, slices.Concat(namespaces(network), mountArguments([]layout.Mount{{Kind: mount.Temporary, Target: "/tmp"}}), []string{launcher, "--version"})...)
+	output, err := runLauncher(launcher, slices.Concat(namespaces(network), mountArguments([]layout.Mount{{Kind: mount.Temporary, Target: "/tmp"}}, false), []string{launcher, "--version"})...)
 	if err == nil {
 		return nil
 	}

@@ -127,7 +127,7 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	wire.CloseAll(p.line)
 	ready, err := p.launch.Handshake(&wire.Setup{
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
-		Ptrace: p.options.Ptrace, Listen: p.options.Listen, Publishes: p.options.Publishes,
+		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,
 	}, p.rules...)
 	if p.report >= 0 {
 		p.readReport()
@@ -139,6 +139,18 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 		p.openHome(&l.Home)
 	}
 	return ready, err
+}
+
+// writableProc is for debuggers, which set breakpoints through /proc/PID/mem. Root
+// cannot have it, needing no capability to write the kernel's settings in /proc/sys.
+func (p *Pending) writableProc() bool {
+	return p.options.Ptrace == policy.PtraceAllow && !ownsKernelSettings()
+}
+
+// ownsKernelSettings also knows the host's root under the number that a container gives it.
+func ownsKernelSettings() bool {
+	var settings unix.Stat_t
+	return os.Getuid() == 0 || unix.Stat("/proc/sys", &settings) != nil || int(settings.Uid) == os.Getuid()
 }
 
 // mountByArguments starts another launcher, and has that make the mounts.
@@ -174,7 +186,7 @@ func (p *Pending) mountByArguments(l *layout.Layout, mounts []layout.Mount, why 
 		return nil, err
 	}
 	// If bwrap has gone, the handshake says why. If it missed a mount, PID 1 does.
-	_ = wire.SendAll(p.line, []byte(strings.Join(append(mountArguments(slices.Concat(homePins, mounts)), ""), "\x00")), nil)
+	_ = wire.SendAll(p.line, []byte(strings.Join(append(mountArguments(slices.Concat(homePins, mounts), p.writableProc()), ""), "\x00")), nil)
 	return mounts, nil
 }
 

@@ -46,7 +46,7 @@ type scriptWriter struct {
 }
 
 // mountScript makes what [mountArguments] would. console is the caller's terminal, or "".
-func mountScript(mounts []layout.Mount, console string) *mount.Script {
+func mountScript(mounts []layout.Mount, console string, writableProc bool) *mount.Script {
 	w := scriptWriter{Script: mount.NewScript(len(mounts) + 20), own: map[string]bool{"/": false}}
 	pins, mounts := splitPins(mounts)
 	mounts = slices.Concat(standardDevices(console), mounts)
@@ -58,7 +58,14 @@ func mountScript(mounts []layout.Mount, console string) *mount.Script {
 			clones[i] = w.cloneOfHost(m)
 		}
 	}
+	var proc mount.Handle
+	if writableProc {
+		proc = w.Clone(w.Open("/proc"))
+	}
 	w.RestrictAll(w.Open("/"), mount.ReadOnly|plain)
+	if writableProc {
+		w.attachAndClose(proc, "/proc")
+	}
 	if len(pins) > 0 {
 		anything := w.Open("/proc/sys/kernel") // no command will see it
 		for _, pin := range pins {

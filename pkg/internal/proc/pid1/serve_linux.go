@@ -71,7 +71,7 @@ func confine(setup *wire.Setup, fds []int) error {
 		}
 		rules = &landlock.Ruleset{FD: fds[0], ABI: abi}
 	}
-	if err := confirmView(setup.Mounts, rules); err != nil {
+	if err := confirmView(setup, rules); err != nil {
 		return err
 	}
 	if err := limitProcesses(setup); err != nil {

@@ -15,14 +15,18 @@ import (
 // confirmView checks that each mount is the file that Zuno looked at: another
 // command may have swapped a directory for a link since. It also grants access
 // to each, now that the temporary ones exist. rules may be nil.
-func confirmView(mounts []wire.Mount, rules *landlock.Ruleset) error {
-	for _, path := range [...]string{"/", "/proc"} {
+func confirmView(setup *wire.Setup, rules *landlock.Ruleset) error {
+	readOnly, procAccess := []string{"/", "/proc"}, landlock.Read
+	if setup.WritableProc && unix.Access("/proc/sys/kernel/core_pattern", unix.W_OK) != nil {
+		readOnly, procAccess = readOnly[:1], landlock.Read|landlock.Write
+	}
+	for _, path := range readOnly {
 		var volume unix.Statfs_t
 		if unix.Statfs(path, &volume) != nil || volume.Flags&unix.ST_RDONLY == 0 {
 			return policy.Errorf(policy.HelperFailed, "the sandbox's %s is not read-only", path).Hint("run `zuno doctor`")
 		}
 	}
-	for _, m := range mounts {
+	for _, m := range setup.Mounts {
 		if err := confirm(m, rules); err != nil {
 			return policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", m.Path, err).
 				Hint("stop whatever is moving it, then try again")
@@ -32,7 +36,7 @@ func confirmView(mounts []wire.Mount, rules *landlock.Ruleset) error {
 		return nil
 	}
 	return errors.Join(
-		rules.AllowAt(unix.AT_FDCWD, "/proc", landlock.Read),
+		rules.AllowAt(unix.AT_FDCWD, "/proc", procAccess),
 		rules.AllowAt(unix.AT_FDCWD, "/dev", landlock.Read|landlock.Write|landlock.Change))
 }
 

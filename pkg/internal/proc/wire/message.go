@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes with the layout of any message.
-const Protocol = "6"
+const Protocol = "7"
 
 // Message is one of the types in this file.
 type Message interface {
@@ -78,6 +78,8 @@ type Setup struct {
 	Network     policy.Network
 	Ptrace      policy.Ptrace
 	LandlockABI int
+	// WritableProc means that /proc was left writable.
+	WritableProc bool
 	// ProcessRlimit has PID 1 hold commands to PIDs processes, or if that is
 	// zero, to the default cap.
 	ProcessRlimit bool
@@ -183,6 +185,7 @@ func (m *Setup) code(c *codec) {
 	number(c, &m.Network)
 	number(c, &m.Ptrace)
 	number(c, &m.LandlockABI)
+	flag(c, &m.WritableProc)
 	flag(c, &m.ProcessRlimit)
 	number(c, &m.PIDs)
 	list(c, &m.Listen, number)
