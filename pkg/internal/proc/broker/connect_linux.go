@@ -51,7 +51,9 @@ func (b *Broker) connect(call *seccomp.Call) {
 	}
 	flags, _ := unix.FcntlInt(uintptr(s.fd), unix.F_GETFL, 0)
 	this := attempt{s.cookie, c.to}
-	c.blocks, c.repeated = flags&unix.O_NONBLOCK == 0, b.latest[call.Thread] == this
+	c.repeated = b.latest[call.Thread] == this
+	// A datagram socket never waits, and another thread may be reading it.
+	c.blocks = flags&unix.O_NONBLOCK == 0 && s.family != unix.AF_NETLINK && s.kind() != unix.SOCK_DGRAM
 	if len(b.latest) >= maxRemembered {
 		clear(b.latest)
 	}
