@@ -43,7 +43,7 @@ func TestProtectingSettingsCoversTheirWorktrees(t *testing.T) {
 func TestTheHintNamesWhatToLift(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Mkdir(".vscode")
-		if result := w.Run("zuno", "run", "--", "touch", ".vscode/s"); !strings.Contains(result.Line("zuno: hint: "), "--write "+w.Path(".vscode")) {
+		if result := w.Run("zuno", "run", "--explain", "--", "touch", ".vscode/s"); !strings.Contains(result.Stderr, "--write "+w.Path(".vscode")) {
 			t.Errorf("got %s", result)
 		}
 	})

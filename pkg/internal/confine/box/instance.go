@@ -78,6 +78,7 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	}
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}
+	options.Meanwhile = func() { in.tripwires.prepare() }
 	in.launcher, in.launchErr = startLauncher(p, options)
 	if in.layout, err = layout.Open(p, c); err != nil {
 		return nil, in.abandon(err)
@@ -110,10 +111,7 @@ func (in *instance) configure(reopenable [3]*os.File) error {
 	}
 	in.reopenable = reopenable
 	if in.policy.Confined() {
-		var err error
-		if in.tripwires, err = newTripwires(in.layout, in.options.Helpers); err != nil {
-			return in.abandon(err)
-		}
+		in.tripwires = newTripwires(in.layout, in.options.Helpers)
 	}
 	if err := in.launcher.Configure(in.layout, reopenable); err != nil {
 		return in.fail(err)

@@ -12,7 +12,10 @@ import (
 // process left and has been checked. What changes at other times is the host's doing.
 // A nil one, as an unconfined run has, does nothing.
 type tripwires struct {
+	posted   sync.Once
+	post     func()
 	sentinel *tripwire.Sentinel
+	postErr  error
 
 	mu       sync.Mutex
 	watch    *tripwire.Watch
@@ -20,17 +23,27 @@ type tripwires struct {
 	starting int
 }
 
-func newTripwires(l *layout.Layout, helpers string) (t *tripwires, err error) {
-	if t = (&tripwires{watch: tripwire.New(l)}); t.watch.CanTrip() {
-		t.sentinel, err = tripwire.Post(t.watch, helpers)
+func newTripwires(l *layout.Layout, helpers string) *tripwires {
+	watch := tripwire.New(l)
+	t := &tripwires{watch: watch}
+	t.post = func() {
+		if watch.CanTrip() {
+			t.sentinel, t.postErr = tripwire.Post(watch, helpers)
+		}
 	}
-	return t, err
+	return t
 }
+
+// prepare starts the sentinel in the background, which saves enter the wait.
+func (t *tripwires) prepare() { go t.posted.Do(t.post) }
 
 // enter and leave go around the start of each command. After that, the supervisor is busy.
 func (t *tripwires) enter(supervisor client.Supervisor) error {
 	if t == nil {
 		return nil
+	}
+	if t.posted.Do(t.post); t.postErr != nil {
+		return t.postErr
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -92,7 +105,12 @@ func (t *tripwires) unreported() []string {
 }
 
 func (t *tripwires) close() {
-	if t != nil {
-		t.sentinel.Dismiss()
+	if t == nil {
+		return
 	}
+	t.posted.Do(func() {})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sentinel.Dismiss()
+	t.sentinel = nil
 }

@@ -125,6 +125,9 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 		return nil, err
 	}
 	wire.CloseAll(p.line)
+	if p.options.Meanwhile != nil {
+		p.options.Meanwhile()
+	}
 	ready, err := p.launch.Handshake(&wire.Setup{
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
 		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,

@@ -89,11 +89,8 @@ func (b *builder) liftsAbsentName(root string) bool {
 func (b *builder) guardHostRun() {
 	top := b.Workspace.Path
 	b.Guards.ReadAt = b.readAt
-	for name := range hostrun.Names() {
-		if file := b.guardUnlessLifted(lookup.Join(top, name)); file.IsDir() {
-			b.guardLinksIn(file.Path)
-		}
-	}
+	entries := hostrun.Entries(top)
+	b.guardSettings(entries)
 	g := gitGuard{builder: b, home: paths.Home(), seen: map[string]bool{}}
 	files := gitfiles.UserFiles(g.home)
 	g.users = gitfiles.Load(g.home, files...)
@@ -105,7 +102,7 @@ func (b *builder) guardHostRun() {
 		dir = filepath.Dir(dir)
 	}
 	b.listed = append(b.listed, top)
-	for _, entry := range hostrun.Entries(top) {
+	for _, entry := range entries {
 		if !entry.IsDir() || entry.Name() == ".git" {
 			continue
 		}
@@ -115,6 +112,27 @@ func (b *builder) guardHostRun() {
 		} else if dir.IsDir() {
 			b.Guards.Plain = append(b.Guards.Plain, dir.File)
 		}
+	}
+}
+
+// guardSettings is given the top's entries, which spare it a look at each absent name.
+func (b *builder) guardSettings(entries []os.DirEntry) {
+	listed := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		listed[strings.ToLower(entry.Name())] = true
+	}
+	for name := range hostrun.Names() {
+		path := filepath.Join(b.Workspace.Path, name)
+		if first, _, _ := strings.Cut(name, "/"); entries == nil || listed[first] || len(b.policy.WritableRoots) > 0 {
+			if file := b.guardUnlessLifted(path); file.IsDir() {
+				b.guardLinksIn(file.Path)
+			}
+			continue
+		}
+		if n := b.tree.insert(path); n.claimOf(mount.Protected) == nil {
+			n.claims = append(n.claims, Mount{Kind: mount.Protected, Target: path, Source: File{Path: path}})
+		}
+		b.Guards.Names, b.Guards.liftable = append(b.Guards.Names, File{Path: path}), append(b.Guards.liftable, path)
 	}
 }
 
