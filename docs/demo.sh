@@ -44,6 +44,9 @@ unset "${!ZUNO_@}" "${!XDG_@}" "${!GIT_@}"
 export HOME=$scratch/home PATH=$checkout/bin:$PATH SHELL=$BASH LC_ALL=C PORT
 mkdir -p "$HOME/.ssh"
 echo 'a made-up private key' >"$HOME/.ssh/id_ed25519"
+mkdir "$HOME/other-project"
+echo 'TOKEN=made-up' >"$HOME/other-project/.env"
+echo 'alias ll="ls -l"' >"$HOME/.bashrc"
 git init -q "$HOME/project"
 cd "$HOME/project"
 
@@ -74,12 +77,17 @@ title 'The repository is writable.'
 show "zuno run -c 'echo hello > notes.txt && cat notes.txt'"
 [[ $status == 0 && $(<notes.txt) == hello ]] || fail 'the write to the repository did not arrive'
 
-title 'Everything else is read-only.'
+title 'Your settings are read-only.'
 show "zuno run -c 'echo evil >> ~/.bashrc'"
-[[ $status == 1 && $output == *'Read-only file system'* && ! -e ~/.bashrc ]] ||
+[[ $status == 1 && $output == *'Read-only file system'* && $(<~/.bashrc) != *evil* ]] ||
 	fail 'the write to the home directory was not refused'
 
-title 'Credentials are hidden.'
+title 'The home is private: tools keep their state there, and see nothing of yours.'
+show "zuno run -c 'echo kept > ~/.tool' && zuno run -- cat ~/.tool"
+[[ $output == kept && ! -e ~/.tool ]] || fail 'the state was not kept in the private home'
+show 'zuno run -- cat ~/other-project/.env'
+[[ $status == 1 && $output != *made-up* ]] || fail 'another project was readable'
+
 show 'cat ~/.ssh/id_ed25519'
 [[ $output == *made-up* ]] || fail 'the key is unreadable even without Zuno'
 show 'zuno run -- cat ~/.ssh/id_ed25519'

@@ -13,7 +13,7 @@ import (
 type exchange struct{ command, output string }
 
 // The commands of a block share one bash, and start in an empty repository that is shown as
-// ~/project. The home has a .bashrc and an SSH key.
+// ~/project. The home has a .bashrc, a diary and an SSH key.
 func TestConsoleBlocksPrintWhatTheyShow(t *testing.T) {
 	eachBlock(t, []string{"console"}, func(w *h.World, b block) {
 		if b.exempt {
@@ -21,6 +21,7 @@ func TestConsoleBlocksPrintWhatTheyShow(t *testing.T) {
 		}
 		w.Env["SHELL"] = "/bin/bash"
 		w.Write("$HOME/.bashrc", "")
+		w.Write("$HOME/Documents/diary", "a secret\n")
 		w.Write("$HOME/.ssh/id_ed25519", "a private key\n")
 
 		shown := exchanges(w.T, keepLocal(w, b.text))

@@ -195,6 +195,8 @@ func TestAWorktreeSeesItsRepository(t *testing.T) {
 	each(t, func(_ *testing.T, u user) {
 		u.Shell(`git commit -q --allow-empty -m first; git worktree add -q ~/trees/one; mkdir sub`)
 		u.run("git log --format=%s", "--workspace", "$HOME/trees/one").Want(0, "first\n")
+		u.run("git log --format=%s", "--workspace", "sub").Want(0, "first\n")
+		u.Shell("git config http.extraheader 'Authorization: Bearer " + h.Canary + "'")
 		u.wantUnread([]string{"code/project/.env"}, "--workspace", "$HOME/trees/one")
 		u.wantUnread([]string{"code/project/.env"}, "--workspace", "sub")
 	})

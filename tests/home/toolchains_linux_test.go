@@ -20,7 +20,8 @@ var layouts = map[string]struct {
 	path, install string
 	beside        []string // credentials
 }{
-	"nvm":   {".nvm/versions/node/v22/bin", `d=.nvm/versions/node/v22; reader $d/lib/node_modules/t/cli.js $d/lib/node_modules/t/data; link ../lib/node_modules/t/cli.js $d/bin/tool`, []string{".nvm/.npmrc"}},
+	"nvm": {".nvm/versions/node/v22/bin", `d=.nvm/versions/node/v22; reader $d/lib/node_modules/t/cli.js $d/lib/node_modules/t/data; link ../lib/node_modules/t/cli.js $d/bin/tool
+		mkdir $d/etc; echo //registry.example/:_authToken=` + h.Canary + ` > $d/etc/npmrc`, []string{".nvm/.npmrc"}},
 	"volta": {".volta/bin", `reader .volta/bin/volta-shim .volta/tools/image/node/data; link volta-shim .volta/bin/tool`, []string{".volta/hooks.json"}},
 	"fnm": {".local/state/fnm_multishells/1/bin", `d=.local/share/fnm; reader $d/node-versions/v22/installation/bin/tool $d/node-versions/v22/installation/lib/data
 		link ~/$d/node-versions/v22/installation $d/aliases/default; link ~/$d/aliases/default .local/state/fnm_multishells/1`, nil},
@@ -31,7 +32,7 @@ var layouts = map[string]struct {
 	"rbenv":    {".rbenv/shims", `reader .rbenv/libexec/rbenv .rbenv/versions/3.3/lib/data; program .rbenv/shims/tool 'exec ~/.rbenv/libexec/rbenv'`, []string{".gem/credentials"}},
 	"rustup":   {".cargo/bin", `reader .cargo/bin/rustup .rustup/toolchains/stable/lib/data; link rustup .cargo/bin/tool`, []string{".cargo/credentials.toml", ".cargo/token"}},
 	"mise":     {".local/share/mise/shims", `reader .local/bin/mise .local/share/mise/installs/node/22/data; link ~/.local/bin/mise .local/share/mise/shims/tool`, []string{".config/mise/age.txt"}},
-	"asdf":     {".asdf/shims", `reader .asdf/shims/tool .asdf/installs/node/22/data`, nil},
+	"asdf":     {".asdf/shims", `file .tool-versions .asdf/installs/node/22/data; program .asdf/shims/tool 'sort -u ~/.tool-versions ~/.asdf/installs/node/22/data'`, nil},
 	"sdkman":   {".sdkman/candidates/java/current/bin", `d=.sdkman/candidates/java; reader $d/21/bin/tool $d/21/conf/data; link 21 $d/current`, []string{".sdkman/var/token"}},
 	"conda":    {"miniforge3/envs/e/bin", `d=miniforge3/envs/e; reader $d/bin/tool $d/ssl/data; file $d/conda-meta/history`, []string{"miniforge3/envs/e/.env"}},
 	"Go":       {"sdk/go1.26/bin", `d=sdk/go1.26; reader $d/bin/go $d/src/data; file $d/pkg/tool/compile; link go $d/bin/tool`, []string{"sdk/token"}},

@@ -11,8 +11,8 @@ import (
 )
 
 const introduction = `Zuno runs commands inside an OS sandbox. By default a command cannot read your
-credentials, has no network, and can write only to a private /tmp, its build
-caches and the workspace: this Git repository, or else this directory.`
+home or credentials, has no network, and can write only to a private home and
+/tmp, and to the workspace: this Git repository, or else this directory.`
 
 const synopsis = `Usage: zuno run [flags] -- COMMAND [ARG...]
        zuno [flags] -c SCRIPT       run a shell script

@@ -64,6 +64,9 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 		v.set(policy.ActiveVariable, "1")
 		env.cache = v.useCache(in.policy, in.layout)
 		v.useTemp(in.layout)
+		if in.layout.GitIsAbove {
+			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
+		}
 		v.useProxy(in.gateway.ProxyPort())
 	}
 	env.entries = v.entries

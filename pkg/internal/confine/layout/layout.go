@@ -74,6 +74,8 @@ type Layout struct {
 	Links []lookup.Link
 	// Guards are the other things that no mount can protect.
 	Guards Guards
+	// GitIsAbove says that its repository is shown in a private directory above it.
+	GitIsAbove bool
 	// Git is the repository that may be written, or nil.
 	Git *GitGrant
 	// Cache is set only by [Open].

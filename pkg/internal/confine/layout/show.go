@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/credentials"
+	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/toolchain"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/filter"
 	"zuno/pkg/policy"
 )
 
@@ -59,6 +61,7 @@ func (b *builder) showAll(c Command) {
 			b.showWithLinkedFiles(path)
 		}
 	}
+	b.showRepositoryAbove()
 	finder := toolchain.Find(b, paths.Home())
 	finder.Command(c.Env)
 	finder.Project(b.Workspace.Path)
@@ -75,6 +78,19 @@ func (b *builder) showAll(c Command) {
 				b.showLinks(found.Links)
 			}
 		}
+	}
+}
+
+// showRepositoryAbove is for a workspace that is one directory of a checkout. A
+// repository of the home's own holds much else.
+func (b *builder) showRepositoryAbove() {
+	top := gitfiles.Enclosing(b.Workspace.Path).Top
+	if top == "" || top == b.Workspace.Path || b.holdsHome(top) || b.isStateDir(top) {
+		return
+	}
+	if dotGit := b.follow(lookup.Join(top, ".git")); dotGit.IsDir() && len(dotGit.Links) == 0 && b.IsPrivate(top) {
+		b.Show(dotGit)
+		b.GitIsAbove = true
 	}
 }
 
@@ -125,6 +141,9 @@ func (b *builder) Show(found lookup.Found) {
 
 // Hide implements [toolchain.View].
 func (b *builder) Hide(found lookup.Found) { b.claim(Mount{Kind: mount.Hidden, Source: found.File}) }
+
+// Filter implements [toolchain.View].
+func (b *builder) Filter(found lookup.Found) { b.screen(found.File, filter.Options{}) }
 
 // Follow implements [toolchain.View].
 func (b *builder) Follow(path string) lookup.Found { return b.follow(path) }

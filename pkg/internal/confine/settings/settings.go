@@ -41,6 +41,8 @@ var table = [...]struct {
 	{Framework, `.oh-my-zsh .zprezto .oh-my-bash .bash_it`},
 	{Git, `.gitconfig $XDG_CONFIG_HOME|.config/git/config $GIT_CONFIG_GLOBAL $GIT_CONFIG_SYSTEM /etc/gitconfig`},
 	{Plain, `$XDG_CONFIG_HOME|.config/git/ignore $XDG_CONFIG_HOME|.config/git/attributes .inputrc .editorconfig`},
+	// Version managers.
+	{Plain, `.tool-versions .asdfrc .nvmrc .python-version $XDG_CONFIG_HOME|.config/mise/config.toml $XDG_CONFIG_HOME|.config/mise/conf.d`},
 	// JavaScript.
 	{Plain, `.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig $NPM_CONFIG_GLOBALCONFIG .yarnrc .yarnrc.yml .bunfig.toml
 		$XDG_CONFIG_HOME/.bunfig.toml $XDG_CONFIG_HOME|.config/pnpm/rc $XDG_CONFIG_HOME|.config/pnpm/config.yaml`},

@@ -86,3 +86,6 @@ var crowded = [...]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/games"
 // besideToolchains are files that may hold a credential, at the top of an
 // installation or among programs.
 var besideToolchains = [...]string{".env", ".envrc", ".netrc", ".npmrc", ".pypirc", "credentials", "credentials.toml", "credentials.json", "auth.json"}
+
+// installationSettings count from the top of an installation, and may hold a registry's token.
+var installationSettings = [...]string{"etc/npmrc", ".condarc", "pip.conf", "conf/settings.xml"}

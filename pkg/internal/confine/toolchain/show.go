@@ -19,6 +19,7 @@ func (f *Finder) known(dir string, by trust) bool {
 		// A version that it installed, as opposed to its shims.
 		if around := filepath.Dir(dir); filepath.Base(dir) == "bin" && around != f.view.Follow(f.roots[i]).Path && !f.installed[around] {
 			f.installed[around] = true
+			f.guard(around)
 			f.interpreter(around)
 		}
 		return true
@@ -111,11 +112,19 @@ func (f *Finder) showPart(dir, name string) {
 
 // showWhole shows a directory, but for the credentials that may lie at its top.
 func (f *Finder) showWhole(found lookup.Found) {
-	if f.view.Show(found); !f.view.IsPrivate(found.Path) || f.view.IsUntrusted(found.Path) {
-		return
+	if f.view.Show(found); f.view.IsPrivate(found.Path) && !f.view.IsUntrusted(found.Path) {
+		f.guard(found.Path)
+	}
+}
+
+func (f *Finder) guard(dir string) {
+	for _, name := range installationSettings {
+		if file := f.view.Follow(lookup.Join(dir, name)); file.Info != nil {
+			f.view.Filter(file)
+		}
 	}
 	for _, name := range besideToolchains {
-		if file := f.view.Follow(lookup.Join(found.Path, name)); file.Info != nil && len(file.Links) == 0 && !isProgram(file) {
+		if file := f.view.Follow(lookup.Join(dir, name)); file.Info != nil && len(file.Links) == 0 && !isProgram(file) {
 			f.view.Hide(file)
 		}
 	}

@@ -31,6 +31,8 @@ type View interface {
 	// Show shows what was found, if anything, and the links on the way to it.
 	Show(found lookup.Found)
 	Hide(found lookup.Found)
+	// Filter has a settings file shown without its credentials.
+	Filter(found lookup.Found)
 	// List is [os.ReadDir], in any order.
 	List(dir string) []fs.DirEntry
 }
