@@ -80,15 +80,15 @@ func TestHooksAndConfigStayReadOnly(t *testing.T) {
 		w.Mkdir("$REPOSITORY/hooks")
 		before := w.Read("$REPOSITORY/config")
 		for _, script := range []string{
-			"echo x > $REPOSITORY/hooks/pre-commit", "mv $REPOSITORY/hooks $REPOSITORY/old", "echo x >> $REPOSITORY/config",
+			"echo x > $REPOSITORY/hooks/pre-commit", "mv $REPOSITORY/hooks $REPOSITORY/old", "rm $REPOSITORY/config",
 			"mv $REPOSITORY $REPOSITORY.old", "mv .git elsewhere",
 		} {
 			if result := granted(w, script); result.Code == 0 || result.Code > 124 {
 				t.Errorf("want the command's own failure, got %s", result)
 			}
 		}
-		if result := granted(w, "git config core.fsmonitor x"); !strings.Contains(result.Line("zuno: hint: "), "/config") {
-			t.Errorf("want a hint about the config, got %s", result)
+		for _, script := range []string{"git config core.fsmonitor x", "echo x >> $REPOSITORY/config", "echo [ >> $REPOSITORY/config"} {
+			granted(w, script).WantWarning("/config")
 		}
 		if w.Read("$REPOSITORY/config") != before || w.Exists("$REPOSITORY/hooks/pre-commit") {
 			t.Error("the config or hooks changed")
@@ -121,12 +121,13 @@ func TestAForgedPointerGrantsNothing(t *testing.T) {
 		"to a repository":       "echo gitdir: $OUTSIDE/victim/.git > .git",
 		"to another's worktree": "git -C $OUTSIDE/victim worktree add -q $OUTSIDE/real; cp $OUTSIDE/real/.git .git",
 		"by a link":             "ln -s $OUTSIDE/victim/.git .git",
+		"to a separate one":     "git -C $OUTSIDE/victim init -q --separate-git-dir $OUTSIDE/meta; rm $OUTSIDE/victim/.git; ln -s ../meta $OUTSIDE/victim/.git; echo gitdir: $OUTSIDE/meta > .git",
 		"by commondir":          "mkdir -p x/worktrees/y; echo $OUTSIDE/victim/.git > x/worktrees/y/commondir; echo $PWD/.git > x/worktrees/y/gitdir; echo gitdir: x/worktrees/y > .git",
 	} {
 		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
 			w.Shell(identity + "git clone -q . $OUTSIDE/victim; rm -r .git; " + forge)
 			const write = "touch $OUTSIDE/victim/.git/written"
-			granted(w, write).WantCode(1)
+			granted(w, write).WantCode(1).WantWarning("core.worktree")
 			if w.Exists("$OUTSIDE/victim/.git/written") {
 				t.Error("another repository was written")
 			}

@@ -23,7 +23,8 @@ const (
 // for every command, so add a name only if its one job needs it.
 var allowed = map[string]map[string]string{
 	"zuno-guard": {
-		"":        everyHelper + ` cmd/guard proc/foreground proc/guard proc/supervisor`,
+		"":        everyHelper + ` cmd/guard proc/foreground proc/gitview proc/guard proc/supervisor`,
+		"linux":   `os/exec`,
 		"darwin":  `os/user`,
 		"windows": `os/exec net`, // x/sys/windows imports net
 	},

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/gitview"
 	"zuno/pkg/internal/proc/guard"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
@@ -19,6 +20,7 @@ If the parent cannot be watched, exit 125 without running the command.`
 
 // Main runs the program, and exits.
 func Main() {
+	gitview.Main()
 	args := os.Args[1:]
 	if guard.Invoked(args) {
 		os.Exit(guard.Supervise(args))

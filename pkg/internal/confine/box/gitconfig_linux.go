@@ -10,12 +10,12 @@ import (
 	"zuno/pkg/policy"
 )
 
-// watchGitConfig notices an attempt to write the config of a granted repository:
-// git first creates config.lock, and then cannot rename it. If the watch cannot
-// be set, only the explanation is lost.
-func watchGitConfig(grant *layout.GitGrant) func() []policy.Denial {
-	none := func() []policy.Denial { return nil }
-	if grant == nil {
+// watchGitConfig notices an attempt to write the config of a granted repository
+// that has no private copy: git first creates config.lock, and then cannot rename it.
+// If the watch cannot be set, only the explanation is lost.
+func watchGitConfig(p policy.Policy, grant *layout.GitGrant) func() []string {
+	none := func() []string { return nil }
+	if !p.Confined() || grant == nil || grant.HasPrivateConfig {
 		return none
 	}
 	events, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
@@ -23,7 +23,7 @@ func watchGitConfig(grant *layout.GitGrant) func() []policy.Denial {
 		return none
 	}
 	_, _ = unix.InotifyAddWatch(events, grant.Repository.Path, unix.IN_CREATE)
-	return func() []policy.Denial {
+	return func() []string {
 		defer func() { go wire.CloseAll(events) }() // the kernel takes milliseconds over it
 		names := make([]byte, 64<<10)
 		for {
@@ -32,10 +32,8 @@ func watchGitConfig(grant *layout.GitGrant) func() []policy.Denial {
 				return nil
 			}
 			if bytes.Contains(names[:n], []byte("\x00config.lock\x00")) {
-				return []policy.Denial{{
-					Operation: "write to", Target: grant.Repository.Path + "/config",
-					Remedy: "Git's config can run programs, so it stays read-only; change it outside Zuno, or use git -c or --no-track",
-				}}
+				return []string{grant.Repository.Path + "/config could not be given a private copy here, so no upstream, remote or other setting was saved. " +
+					"Set it outside Zuno"}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"zuno/pkg/internal/confine/cover"
+	"zuno/pkg/internal/confine/gitgrant"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/proxy"
@@ -42,6 +43,7 @@ type instance struct {
 	options client.Options
 	layout  *layout.Layout
 	gateway *proxy.Gateway
+	git     *gitgrant.Session
 
 	launcher launcher
 	// launchErr is why the launcher did not start. It is held back until configure:
@@ -59,8 +61,8 @@ type instance struct {
 	told      sync.Once
 	tripwires *tripwires
 	home      *homeWatch
-	// gitDenials explains what a granted Git could not do.
-	gitDenials func() []policy.Denial
+	// lostGitConfig reports that a granted Git could not save a setting.
+	lostGitConfig func() []string
 }
 
 // newInstance starts the launcher, and lays the policy out while that loads.
@@ -83,6 +85,9 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	if in.layout, err = layout.Open(p, c); err != nil {
 		return nil, in.abandon(err)
 	}
+	if in.git, err = gitgrant.Begin(p, in.layout); err != nil {
+		return nil, in.abandon(err)
+	}
 	return in, nil
 }
 
@@ -96,6 +101,7 @@ func (in *instance) abandon(cause error) error {
 
 // fail frees what is left once the launcher has gone.
 func (in *instance) fail(cause error) error {
+	in.git.End()
 	if in.layout != nil {
 		in.layout.Cache.Close()
 		_ = in.layout.Home.Top.Close() // it was only read, if there is one
@@ -132,7 +138,7 @@ func (in *instance) awaitReady() (err error) {
 		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, End: in.supervisor.Close})
 	}
 	in.home = watchHome(in.layout.Home)
-	in.gitDenials = watchGitDenials(in.policy, in.layout)
+	in.lostGitConfig = watchGitConfig(in.policy, in.layout.Git)
 	return nil
 }
 
@@ -151,7 +157,6 @@ func (in *instance) close(result *Result) {
 	in.layout.Cache.Close()
 	found, _ := in.tripwires.check(in.supervisor)
 	in.tripwires.close()
-	result.Warnings = slices.Concat(result.Warnings, found, in.home.check())
+	result.Warnings = slices.Concat(result.Warnings, found, in.home.check(), in.git.End(), in.lostGitConfig())
 	_ = in.layout.Home.Top.Close() // it was only read, if there is one
-	result.Denials = append(result.Denials, in.gitDenials()...)
 }

@@ -20,8 +20,8 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 	return seatbelt.Begin(p, options)
 }
 
-func watchGitDenials(policy.Policy, *layout.Layout) func() []policy.Denial {
-	return func() []policy.Denial { return nil }
+func watchGitConfig(policy.Policy, *layout.GitGrant) func() []string {
+	return func() []string { return nil }
 }
 
 func hasLandlock() bool { return false }

@@ -30,13 +30,6 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 	return bwrap.Begin(p.EffectiveNetwork(), options)
 }
 
-func watchGitDenials(p policy.Policy, l *layout.Layout) func() []policy.Denial {
-	if !p.Confined() {
-		return watchGitConfig(nil)
-	}
-	return watchGitConfig(l.Git)
-}
-
 func hasLandlock() bool { return landlock.Current() > 0 }
 
 // exposedAsInput reports whether a command could change a read-only file

@@ -19,8 +19,8 @@ func startLauncher(p policy.Policy, options client.Options) (launcher, error) {
 
 // Only a confined command needs these.
 
-func watchGitDenials(policy.Policy, *layout.Layout) func() []policy.Denial {
-	return func() []policy.Denial { return nil }
+func watchGitConfig(policy.Policy, *layout.GitGrant) func() []string {
+	return func() []string { return nil }
 }
 
 func isInFront(*os.File) bool                      { return false }

@@ -113,11 +113,14 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	l := p.layout
 	defer wire.CloseAll(p.rules...)
 	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
-	made, err := p.mountFromOutside(l, mounts)
+	made, err := p.mountFromOutside(l, withStandIns(l, mounts))
 	if refused, ok := errors.AsType[*joinRefused](err); ok {
 		p.refused = refused
 		if l.Home.Store != nil {
 			defer l.Home.Store.LeaveGate()
+		}
+		if l.Git != nil {
+			l.Git.HasPrivateConfig = false // bwrap cannot mount a link
 		}
 		made, err = p.mountByArguments(l, mounts, refused)
 	}
@@ -154,6 +157,17 @@ func (p *Pending) writableProc() bool {
 func ownsKernelSettings() bool {
 	var settings unix.Stat_t
 	return os.Getuid() == 0 || unix.Stat("/proc/sys", &settings) != nil || int(settings.Uid) == os.Getuid()
+}
+
+func withStandIns(l *layout.Layout, mounts []layout.Mount) []layout.Mount {
+	if l.Git == nil {
+		return mounts
+	}
+	mounts = slices.Clone(mounts)
+	for i, m := range mounts {
+		mounts[i] = m.WithStandIn()
+	}
+	return mounts
 }
 
 // mountByArguments starts another launcher, and has that make the mounts.

@@ -24,6 +24,8 @@ type builder struct {
 	roots []File
 	// missingRoots are those that [Open] makes.
 	missingRoots []string
+	// repository is the workspace's own.
+	repository File
 	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
 	runtimeDir       string
 	workspaceIsShown bool
@@ -57,6 +59,7 @@ func (b *builder) finish() {
 		b.sealWays()
 	}
 	b.settle()
+	b.standInForGit()
 }
 
 func collect(p policy.Policy, c Command) (*builder, error) {

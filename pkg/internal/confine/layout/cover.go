@@ -72,6 +72,12 @@ func (c Cover) Again(now File, replaced bool) (mounts []Mount, urgent bool, err 
 			return nil, false, nil
 		}
 	}
+	if private, ok := l.privateConfigAt(now.Path); ok {
+		if !fallen {
+			return nil, false, nil
+		}
+		return append(l.pinsFor(now.Path), private), true, nil
+	}
 	m.Target, m.Source, urgent = now.Path, now, fallen
 	if c.screen != nil {
 		if now.IsDir() {

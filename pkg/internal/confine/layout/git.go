@@ -2,11 +2,9 @@ package layout
 
 import (
 	"path/filepath"
-	"slices"
 
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/sys/lookup"
-	"zuno/pkg/internal/sys/paths"
 )
 
 // Everything here reads files that a repository or an earlier command wrote.
@@ -49,7 +47,7 @@ func (b *builder) protectGitDir(gitDir File, seen map[string]bool) {
 		b.protectGitDir(b.protect(common), seen)
 	}
 	for _, worktree := range gitfiles.Subdirectories(b.follow(lookup.Join(gitDir.Path, "worktrees")).Path) {
-		if dotGit := gitfiles.Pointer(lookup.Join(worktree, "gitdir"), "", worktree); dotGit != "" {
+		if dotGit := gitfiles.Pointer(lookup.Join(worktree, "gitdir"), "", worktree); dotGit != "" && !b.isOtherWorktree(worktree) {
 			b.protectNested(filepath.Dir(dotGit), seen)
 		}
 	}
@@ -61,41 +59,13 @@ func (b *builder) protectGitDir(gitDir File, seen map[string]bool) {
 	}
 }
 
-// ownRepository finds the workspace's repository. A pointer file could name any
-// directory, so one that it leads to counts only if that points back here.
-func (b *builder) ownRepository() (File, bool) {
-	workspace := b.Workspace.Path
-	dotGit := b.follow(lookup.Join(workspace, ".git"))
-	if dotGit.Info == nil || len(dotGit.Links) > 0 {
-		return File{}, false
-	}
-	if dotGit.IsDir() {
-		return dotGit.File, true
-	}
-	gitDir := b.follow(gitfiles.Pointer(dotGit.Path, "gitdir: ", workspace)).File
-	if !gitDir.IsDir() {
-		return File{}, false
-	}
-	var repository File
-	if parent := filepath.Dir(gitDir.Path); filepath.Base(parent) == "worktrees" &&
-		b.follow(gitfiles.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path == dotGit.Path {
-		repository = b.follow(filepath.Dir(parent)).File
-	} else if slices.ContainsFunc(gitfiles.Paths(gitfiles.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree"), func(checkout string) bool {
-		return b.follow(lookup.Join(gitDir.Path, checkout)).Path == workspace
-	}) {
-		repository = gitDir
-	}
-	// A command could have written the pointer back where it can write.
-	inReach := func(path string) bool { return paths.Within(path, workspace) || b.inRoot(path) }
-	return repository, repository.IsDir() && lookup.Exists(lookup.Join(repository.Path, "HEAD")) && b.follow(lookup.Join(repository.Path, "objects")).IsDir() &&
-		!paths.Within(workspace, repository.Path) && (!inReach(gitDir.Path) || inReach(repository.Path))
-}
-
 // GitGrant is a repository that one command may write to.
 type GitGrant struct {
 	Repository File
 	// Controls existed beforehand, and so are protected by mounts.
 	Controls []string
+	// HasPrivateConfig means that Git writes to copies of the config files: see package gitgrant.
+	HasPrivateConfig bool
 }
 
 // grantGit makes the workspace's own repository writable, all but its controls.
@@ -103,6 +73,9 @@ func (b *builder) grantGit(repository File) {
 	b.Git = &GitGrant{Repository: repository}
 	b.addRoot(repository)
 	gitfiles.WalkControls(repository.Path, func(path string) {
+		if b.mayGoWithWorktree(path) {
+			return
+		}
 		b.Git.Controls = append(b.Git.Controls, path)
 		if b.protectEvenInGit(path); filepath.Base(path) == "commondir" {
 			// A worktree's pointer back is what entitles it to this grant.

@@ -32,6 +32,9 @@ type Mount struct {
 	// directory is the sandbox's own.
 	Content string
 
+	// StandIn is a symbolic link to mount on Target instead, where the backend can.
+	StandIn File
+
 	// Link is the text of a [mount.Link].
 	Link string
 
@@ -78,6 +81,10 @@ type Layout struct {
 	GitIsAbove bool
 	// Git is the repository that may be written, or nil.
 	Git *GitGrant
+	// GitDir is the workspace's own Git directory, or "".
+	GitDir string
+	// StandsInForGit means that every call of git passes through package gitview.
+	StandsInForGit bool
 	// Cache is set only by [Open].
 	Cache Cache
 	Home  Home

@@ -82,7 +82,8 @@ func (b *builder) protectConfigured(path string) error {
 // links on the way to it. A link is the repository's word, so it can take write
 // access from part of the workspace, never from all of it.
 func (b *builder) protect(path string) File {
-	if found := b.follow(path); len(found.Links) == 0 && b.InGrantedRepository(found.Path) {
+	if found := b.follow(path); b.InGrantedRepository(found.Path) && (len(found.Links) == 0 || found.Path == b.GitDir) {
+		b.keepLinks(found.Links)
 		return found.File
 	}
 	return b.protectEvenInGit(path)

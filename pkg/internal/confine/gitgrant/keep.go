@@ -1,0 +1,128 @@
+package gitgrant
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/safefile"
+)
+
+// lockPatience is how long another git may hold the config's lock.
+const lockPatience = 2 * time.Second
+
+// keep merges one copy into its real file.
+func (s *Session) keep(c config) (reports []string) {
+	edited, err := read(c.private, maxConfig)
+	if err == nil && string(edited) == c.shown {
+		return nil
+	}
+	var left leftOut
+	if err == nil {
+		err = rewrite(c.path, func(current string) (merged string, err error) {
+			merged, left, err = merge(versions{c.original, c.shown, string(edited), current}, s.isPlanted)
+			return merged, err
+		})
+	}
+	if err != nil {
+		return []string{"the command's changes to " + c.path + " were not kept: " + err.Error()}
+	}
+	for _, group := range []struct {
+		keys []string
+		why  string
+	}{
+		{left.unsafe, "could make Git run a program. If you want that, run `git config` outside Zuno"},
+		{left.standIns, "held Zuno's stand-in for a credential. Set the real value outside Zuno"},
+		{left.contested, "met a change that was made outside Zuno meanwhile"},
+	} {
+		if len(group.keys) > 0 {
+			reports = append(reports, "the command's change to "+someOf(group.keys)+" in "+c.path+" was not kept: it "+group.why)
+		}
+	}
+	return reports
+}
+
+func someOf(keys []string) string {
+	const most = 8
+	if len(keys) > most {
+		return strings.Join(keys[:most], ", ") + " and " + strconv.Itoa(len(keys)-most) + " more"
+	}
+	return strings.Join(keys, ", ")
+}
+
+// isPlanted reports whether a local address leads where commands write. A push from
+// the host would run the hooks there.
+func (s *Session) isPlanted(address string) bool {
+	path := gitfiles.ExpandPath(address, paths.Home(), s.layout.Workspace.Path)
+	found := lookup.Follow(path)
+	for _, link := range found.Links {
+		if s.layout.IsWritable(link.Path) {
+			return true
+		}
+	}
+	return path == "" || strings.Contains(address, "%") || s.layout.IsWritable(found.Path) || paths.Within(found.Path, "/proc")
+}
+
+// rewrite changes a config file as Git does: it writes the lock file, and renames that.
+func rewrite(path string, change func(current string) (string, error)) (err error) {
+	if dir := lookup.Follow(filepath.Dir(path)); len(dir.Links) > 0 {
+		return errors.New("the way to it has changed")
+	}
+	lock, err := acquire(path + ".lock")
+	if err != nil {
+		return err
+	}
+	renamed := false
+	defer func() {
+		if _ = lock.Close(); !renamed {
+			_ = os.Remove(lock.Name())
+		}
+	}()
+	current, readErr := read(path, maxConfig)
+	info, statErr := os.Lstat(path)
+	if err := errors.Join(readErr, statErr); err != nil {
+		return err
+	}
+	changed, err := change(string(current))
+	if err != nil || changed == string(current) {
+		return err
+	}
+	_, err = lock.WriteString(changed)
+	if err = errors.Join(err, lock.Chmod(info.Mode().Perm()), lock.Sync()); err == nil {
+		err = os.Rename(lock.Name(), path)
+	}
+	renamed = err == nil
+	return err
+}
+
+func acquire(lock string) (*os.File, error) {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
+		file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) {
+			return file, err
+		}
+	}
+}
+
+// read follows no link, since a command may have made the file.
+func read(path string, limit int64) ([]byte, error) {
+	file, size, err := safefile.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > limit {
+		return nil, errors.New("it is larger than " + strconv.FormatInt(limit>>20, 10) + " MiB")
+	}
+	content := make([]byte, size)
+	_, err = io.ReadFull(file, content)
+	return content, err
+}

@@ -1,0 +1,5 @@
+package layout
+
+import "io/fs"
+
+func shortInode(fs.FileInfo) uint32 { return 0 }

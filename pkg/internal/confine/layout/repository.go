@@ -1,0 +1,102 @@
+package layout
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/confine/hostrun"
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// ownRepository finds the workspace's repository, and notes its Git directory. A
+// pointer file or link could name any directory, so one that it leads to counts only
+// if something there leads back here.
+func (b *builder) ownRepository() (File, bool) {
+	workspace := b.Workspace.Path
+	dotGit := b.follow(lookup.Join(workspace, ".git"))
+	gitDir := dotGit.File
+	if dotGit.Info != nil && !dotGit.IsDir() {
+		gitDir = b.follow(gitfiles.Pointer(dotGit.Path, "gitdir: ", workspace)).File
+	}
+	if !gitDir.IsDir() {
+		return File{}, false
+	}
+	repository := gitDir
+	if !dotGit.IsDir() || len(dotGit.Links) > 0 {
+		repository = b.repositoryLeadingBack(gitDir, dotGit.Path)
+		// A command could have written the pointer back where it can write.
+		inReach := func(path string) bool { return paths.Within(path, workspace) || b.inRoot(path) }
+		if !repository.IsDir() || !lookup.Exists(lookup.Join(repository.Path, "HEAD")) || !b.follow(lookup.Join(repository.Path, "objects")).IsDir() ||
+			paths.Within(workspace, repository.Path) || (inReach(gitDir.Path) && !inReach(repository.Path)) {
+			return File{}, false
+		}
+	}
+	b.repository, b.GitDir = repository, gitDir.Path
+	return repository, true
+}
+
+func (b *builder) repositoryLeadingBack(gitDir File, dotGit string) File {
+	if parent := filepath.Dir(gitDir.Path); filepath.Base(parent) == "worktrees" {
+		if b.follow(gitfiles.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path != dotGit {
+			return File{}
+		}
+		return b.follow(filepath.Dir(parent)).File
+	}
+	checkouts := gitfiles.Paths(gitfiles.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree")
+	if slices.ContainsFunc(checkouts, func(dir string) bool { return b.follow(lookup.Join(gitDir.Path, dir)).Path == b.Workspace.Path }) ||
+		len(checkouts) == 0 && (paths.Within(gitDir.Path, b.Workspace.Path) || b.wasIndexedIn(gitDir.Path)) {
+		return gitDir
+	}
+	return File{}
+}
+
+// wasIndexedIn reports whether the host's Git has used gitDir for the workspace. A
+// separate Git directory does not name its work tree, but its index has each file's
+// inode, which no command can choose.
+func (b *builder) wasIndexedIn(gitDir string) (found bool) {
+	const (
+		enough      = 64 << 10 // of the index's start
+		inodeOffset = 20
+	)
+	file := lookup.Join(gitDir, "index")
+	config := lookup.ReadSmall(lookup.Join(gitDir, "config"))
+	if !lookup.Exists(file) { // then it must be new, with nothing in it to read or lose
+		objects, err := os.ReadDir(lookup.Join(gitDir, "objects"))
+		packs, _ := os.ReadDir(lookup.Join(gitDir, "objects/pack"))
+		entries, _ := gitfiles.Parse(config)
+		return err == nil && len(objects) <= 2 && len(packs) == 0 && filepath.Base(gitDir) != ".git" &&
+			slices.ContainsFunc(entries, func(e gitfiles.Entry) bool { return e.Is("core", "bare") && e.Value == "false" })
+	}
+	text := lookup.ReadSmall(file)
+	index := []byte(text[:min(enough, len(text))])
+	_, _ = gitfiles.WalkIndex(index, gitfiles.HashSize(config), func(e gitfiles.IndexEntry) { // it is cut short
+		found = found || filepath.IsLocal(string(e.Path)) &&
+			b.hasInode(string(e.Path), binary.BigEndian.Uint32(index[e.Start+inodeOffset:]))
+	})
+	return found
+}
+
+// hasInode follows no link, which could lead to another project's files.
+func (b *builder) hasInode(name string, inode uint32) bool {
+	file := lookup.Follow(lookup.Join(b.Workspace.Path, name))
+	return file.Info != nil && len(file.Links) == 0 && inode != 0 && shortInode(file.Info) == inode
+}
+
+// isOtherWorktree reports whether gitDir is that of a worktree which the command may
+// remove. Nothing in it can be a mount point, so the tripwires look after it instead.
+func (b *builder) isOtherWorktree(gitDir string) bool {
+	return b.Git != nil && gitDir != b.GitDir && filepath.Dir(gitDir) == lookup.Join(b.Git.Repository.Path, "worktrees")
+}
+
+// mayGoWithWorktree picks the controls of such a worktree that the tripwires would let stay.
+func (b *builder) mayGoWithWorktree(control string) bool {
+	if !b.isOtherWorktree(filepath.Dir(control)) {
+		return false
+	}
+	harmless, _ := hostrun.IsHarmless(control)
+	return harmless
+}
