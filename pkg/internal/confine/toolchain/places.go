@@ -29,7 +29,7 @@ var managers = [...]manager{
 	{variable: "UV_PYTHON_INSTALL_DIR", dir: ".local/share/uv/python", parts: []string{"cpython-*", "pypy-*"}},
 
 	{variable: "CARGO_HOME", dir: ".cargo", parts: []string{"bin", "env"}, needs: []string{".rustup"}},
-	{variable: "RUSTUP_HOME", dir: ".rustup", parts: []string{"toolchains", "settings.toml"}},
+	{variable: "RUSTUP_HOME", dir: ".rustup", parts: []string{"toolchains", "settings.toml", "update-hashes"}},
 	{variable: "GOENV_ROOT", dir: ".goenv", parts: shimParts},
 	{variable: "RBENV_ROOT", dir: ".rbenv", parts: shimParts},
 	{dir: ".rvm", parts: []string{"bin", "rubies", "gems", "wrappers", "environments", "scripts"}},
