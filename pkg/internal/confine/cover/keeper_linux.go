@@ -37,7 +37,7 @@ type Keeper struct {
 // place is a cover, and the host's file that it was last put on.
 type place struct {
 	layout.Cover
-	// anchor holds that file open, so that no other can get its inode number.
+	// anchor holds that file open, so that no other can get its inode number. It may be -1.
 	anchor int
 	// fallen means that the mount is no longer there.
 	fallen bool
@@ -125,15 +125,12 @@ func (k *Keeper) refresh(p *place) (urgent bool, err error) {
 		p.fallen = p.OnHost
 		return false, nil //nolint:nilerr // nothing is there to cover
 	}
-	if replaced, edited := p.compare(info); !replaced && !edited && p.anchor >= 0 {
+	replaced, edited := p.compare(info)
+	if !replaced && !edited && p.anchor >= 0 {
 		return false, nil
 	}
-	anchor, info, err := openAnchor(p.Target)
-	if err != nil {
-		return !errors.Is(err, fs.ErrNotExist), err
-	}
-	replaced, edited := p.compare(info)
-	// Before the first look nothing held the file, so its number may have come round again.
+	anchor := openAnchor(p.Target, info)
+	// If nothing held the file, as before the first look, its number may have come round again.
 	doubtful := p.anchor < 0 && !replaced && !info.IsDir() && changeTime(info) != changeTime(p.Source.Info)
 	var mounts []layout.Mount
 	if replaced || edited || doubtful {

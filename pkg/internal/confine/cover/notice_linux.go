@@ -62,7 +62,7 @@ func openEvents() *events {
 
 func (e *events) close() {
 	if e != nil {
-		go e.file.Close() //nolint:errcheck // only read
+		go e.file.Close()
 	}
 }
 
@@ -75,7 +75,7 @@ func (e *events) watch(k *Keeper) bool {
 	complete, done := true, map[string]bool{}
 	add := func(path string, mask uint32) {
 		_, err := unix.InotifyAddWatch(e.fd, path, mask|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
-		complete = complete && err != unix.ENOSPC && err != unix.ENOMEM //nolint:errorlint // a bare errno
+		complete = complete && err != unix.ENOSPC && err != unix.ENOMEM
 	}
 	// From the top, so that a directory that appears meanwhile is seen by its parent.
 	var above func(path string)
@@ -124,25 +124,21 @@ func (e *events) matter(batch []byte) bool {
 	return false
 }
 
-// openAnchor returns a descriptor on whatever has the name, and what that is.
-func openAnchor(path string) (int, fs.FileInfo, error) {
-	for {
-		fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return -1, nil, err
-		}
-		var held unix.Stat_t
-		info, err := os.Lstat(path)
-		if err == nil {
-			err = unix.Fstat(fd, &held)
-		}
-		if err == nil && held.Ino == info.Sys().(*syscall.Stat_t).Ino {
-			return fd, info, nil
-		}
-		if _ = unix.Close(fd); err != nil {
-			return -1, nil, err
-		}
+// openAnchor returns a descriptor on the file, or -1 if that has gone or there are
+// few to spare.
+func openAnchor(path string, info fs.FileInfo) int {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1
 	}
+	var held unix.Stat_t
+	var limit unix.Rlimit
+	if unix.Fstat(fd, &held) != nil || held.Ino != info.Sys().(*syscall.Stat_t).Ino ||
+		unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil || uint64(fd) > limit.Cur/4 {
+		_ = unix.Close(fd)
+		return -1
+	}
+	return fd
 }
 
 func changeTime(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

@@ -15,7 +15,7 @@ func Scan(dir string, buffer []byte, visit func(name string, isDir bool)) error 
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)                      //nolint:errcheck // only read
+	defer unix.Close(fd)
 	const sizeAt, typeAt, nameAt = 16, 18, 19 // in struct linux_dirent64
 	for {
 		size, err := unix.Getdents(fd, buffer)

@@ -51,9 +51,10 @@ func (s *scanner) pass(at int) int {
 	case '\n':
 		s.line = line{inAliases: s.inAliases}
 	case '"', '\'':
-		if s.quote == 0 {
+		switch s.quote {
+		case 0:
 			s.quote = b
-		} else if s.quote == b {
+		case b:
 			s.quote = 0
 		}
 	case '\\':
