@@ -124,7 +124,11 @@ func TestACommandsOwnPathShowsAToolchainAndNothingElse(t *testing.T) {
 		for _, run := range []func(sandbox.Command) (sandbox.Result, error){
 			func(c sandbox.Command) (sandbox.Result, error) { return w.Run(context.Background(), c) },
 			func(c sandbox.Command) (sandbox.Result, error) {
-				return sandbox.Run(context.Background(), policy.Policy{}, c)
+				prepared, err := sandbox.Prepare(policy.Policy{}, c)
+				if err != nil {
+					return sandbox.Result{}, err
+				}
+				return prepared.Run(context.Background())
 			},
 		} {
 			var output strings.Builder
