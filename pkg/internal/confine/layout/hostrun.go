@@ -35,7 +35,7 @@ type Guards struct {
 }
 
 // guard protects a path, or if it is absent, has it set aside when it appears.
-func (b *builder) guard(path string) File { return b.guardFound(path, b.follow(path)) }
+func (b *builder) guard(path string) { b.guardFound(path, b.follow(path)) }
 
 func (b *builder) guardFound(path string, found lookup.Found) File {
 	if b.keepLinks(found.Links); found.Info == nil && strings.Contains(path, "..") {

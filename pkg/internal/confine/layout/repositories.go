@@ -107,6 +107,9 @@ func (g gitGuard) protectControl(path string) {
 	}
 }
 
+// bareParts make a directory a repository, or say what Git runs there.
+const bareParts = "head config config.worktree commondir hooks objects refs modules worktrees"
+
 // IsGitMetadata reports whether a write to path could change what Git runs in a
 // repository that the tripwires look after, or make one. Unlike a command, a write
 // by this process has no check after it.
@@ -118,7 +121,7 @@ func (l *Layout) IsGitMetadata(path string) bool {
 		dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
 		watched := filepath.Dir(dir) == l.Workspace.Path || slices.Contains(l.Guards.Checkouts, dir)
 		isBare := watched && (name == "head" || lookup.Exists(lookup.Join(dir, "HEAD")))
-		if name == ".git" || (isBare && strings.Contains(" head config config.worktree commondir hooks objects refs modules worktrees ", " "+name+" ")) {
+		if name == ".git" || (isBare && slices.Contains(strings.Fields(bareParts), name)) {
 			return true
 		}
 		path = dir
