@@ -33,18 +33,19 @@ func TestHiddenPathsAreNoChange(t *testing.T) {
 func TestHiddenPathsAreNeverRecorded(t *testing.T) {
 	const committed, stashed = "git show --format= --name-status", "git stash show -u --name-status"
 	for name, c := range map[string]struct{ given, script, record string }{
-		"commit -a":  {"", "git commit -qam x", committed},
-		"add":        {"", "git add -A; git add .; git add -u; git commit -qm x", committed},
-		"a path":     {"", "git commit -qm x .", committed},
-		"an alias":   {"git config alias.ci 'commit -a'; git config alias.sh '!git add -A'", "git sh; bash -lc 'git ci -qm x'", committed},
-		"by force":   {"", "git add -f loose.key && exit 9; git commit -qam x", committed},
-		"a hook":     {"printf '#!/bin/sh\ngit add -A' > .git/hooks/pre-commit; chmod +x .git/hooks/*", "git commit -qam x", committed},
-		"a rebase":   {"", "git commit -qam x; git rebase -qf HEAD~ -x 'git diff --quiet && git init -q /tmp/r && cd /tmp/r && touch f && git add f && test -e .git/index'", committed},
-		"sparse":     {"git sparse-checkout set private", "git commit -qam x; git switch -qc b; git commit -q --amend -am y", committed},
-		"split":      {"git update-index --split-index --index-version 4", "git commit -qam x", committed},
-		"stash":      {"", "git stash -q", stashed},
-		"stash -u":   {"", "git stash -qu; git stash apply -q; git reset -q --hard; git checkout -q .; git clean -qfdx", stashed},
-		"many calls": {"", "for i in 1 2 3 4; do touch f$i; git add f$i & done; wait; git rm -qf f1 f2 f3 f4; git commit -qam x", committed},
+		"commit -a":    {"", "git commit -qam x", committed},
+		"add":          {"", "git add -A; git add .; git add -u; git commit -qm x", committed},
+		"a path":       {"", "git commit -qm x .", committed},
+		"an alias":     {"git config alias.ci 'commit -a'; git config alias.sh '!git add -A'", "git sh; bash -lc 'git ci -qm x'", committed},
+		"by force":     {"", "git add -f loose.key && exit 9; git commit -qam x", committed},
+		"from nothing": {"", "git read-tree --empty; git add -A; git commit -qm x && exit 9; git restore --staged .env private; git commit -qm x", committed},
+		"a hook":       {"printf '#!/bin/sh\ngit add -A' > .git/hooks/pre-commit; chmod +x .git/hooks/*", "git commit -qam x", committed},
+		"a rebase":     {"", "git commit -qam x; git rebase -qf HEAD~ -x 'git diff --quiet && git init -q /tmp/r && cd /tmp/r && touch f && git add f && test -e .git/index'", committed},
+		"sparse":       {"git sparse-checkout set private", "git commit -qam x; git switch -qc b; git commit -q --amend -am y", committed},
+		"split":        {"git update-index --split-index --index-version 4", "git commit -qam x", committed},
+		"stash":        {"", "git stash -q", stashed},
+		"stash -u":     {"", "git stash -qu; git stash apply -q; git reset -q --hard; git checkout -q .; git clean -qfdx", stashed},
+		"many calls":   {"", "for i in 1 2 3 4; do touch f$i; git add f$i & done; wait; git rm -qf f1 f2 f3 f4; git commit -qam x", committed},
 	} {
 		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
 			w.Shell(identity + withSecrets + c.given)
@@ -112,5 +113,13 @@ func TestTheHostsEditOfAProtectedFile(t *testing.T) {
 		wantOutput(w, "git status -s", " M .vscode/a\n M tracked\n?? .vscode/c")
 		grantedWith(w, "--write .vscode", "git stash -qu").Want(0, "")
 		wantOutput(w, "git status -s", "")
+	})
+}
+
+func TestAFirstPullIsNotHalfDone(t *testing.T) {
+	h.EachNamed(t, "pull", func(t *testing.T, w *h.World) {
+		w.Shell("echo {} > .mcp.json;" + identity + withRemote + "rm -rf .git .mcp.json tracked; git init -q")
+		grantedWith(w, "--read $OUTSIDE", "git pull $OUTSIDE/remote.git theirs").WantCode(126)
+		wantOutput(w, "ls -A", ".git")
 	})
 }

@@ -59,8 +59,8 @@ func (c call) valued() string {
 		return "-b -B -c -C --create --force-create --orphan --conflict --pathspec-from-file"
 	case "restore":
 		return "-s --source --conflict --pathspec-from-file"
-	case "merge":
-		return "-m --message -F --file -s --strategy -X --strategy-option --into-name --cleanup"
+	case "merge", "pull":
+		return "-m --message -F --file -s --strategy -X --strategy-option --into-name --cleanup --depth"
 	case "rebase":
 		return "--onto -x --exec -s --strategy -X --strategy-option -C --whitespace --empty"
 	case "cherry-pick", "revert":

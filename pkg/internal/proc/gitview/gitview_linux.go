@@ -154,6 +154,15 @@ func (r *repository) checkWrites(c call) error {
 	if !r.writable || len(r.masked)+len(r.protected) == 0 {
 		return nil
 	}
+	// Once it has left the index, as by `git read-tree --empty`, no `git add` here can bring it back.
+	if c.is("commit") && len(r.masked) > 0 {
+		for _, name := range r.diff("--cached", "--diff-filter=D") {
+			if r.masked.over(name) != "" {
+				return policy.Errorf(policy.PermissionDenied, "git commit would delete %s, which is hidden or filtered, so it was not started", name).
+					Hint("keep it with `git restore --staged`, or commit its removal outside Zuno")
+			}
+		}
+	}
 	written := r.writtenBy(c)
 	i := slices.IndexFunc(written, func(name string) bool { return r.masked.over(name)+r.protected.over(name) != "" })
 	if i < 0 {

@@ -24,6 +24,11 @@ func (r *repository) writtenBy(c call) []string {
 		return r.writtenByReset(a)
 	case "merge":
 		return append(r.writtenByMerge(a), r.autostashed(c, a)...)
+	case "pull": // into a new repository, it calls neither
+		if r.resolve("HEAD") == "" {
+			r.line(append([]string{"fetch", "--quiet", "--"}, a.operands...)...)
+			return r.diff(r.emptyTree(), "FETCH_HEAD")
+		}
 	case "rebase":
 		return append(r.writtenByRebase(a), r.autostashed(c, a)...)
 	case "cherry-pick", "revert":
