@@ -123,3 +123,15 @@ func TestAFirstPullIsNotHalfDone(t *testing.T) {
 		wantOutput(w, "ls -A", ".git")
 	})
 }
+
+func TestAWarmSandboxLearnsOfANewHiddenFile(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Shell(identity)
+		api := w.Serve("--hide", "*.pem", "--permission-mode", "allow_all")
+		api.Exec(h.Exec{Script: "echo alive > /tmp/state"})
+		w.Shell("echo key > a.pem; git add -A; git commit -qm key")
+		if result := api.Exec(h.Exec{Script: "git status -s; cat a.pem /tmp/state"}); result.Stdout != "alive\n" {
+			t.Errorf("got %+v", result)
+		}
+	})
+}

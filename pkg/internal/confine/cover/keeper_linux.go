@@ -32,6 +32,8 @@ type Keeper struct {
 	places []*place
 	loaded bool
 	events *events
+	// gitView is what the stand-in for Git was last told, if there is one.
+	gitView layout.Mount
 }
 
 // place is a cover, and the host's file that it was last put on.
@@ -80,7 +82,9 @@ func (k *Keeper) Failure() error {
 
 func (k *Keeper) load() {
 	if !k.loaded {
-		k.loaded = true
+		if k.loaded = true; k.layout.StandsInForGit {
+			k.gitView = k.layout.GitView()
+		}
 		for _, c := range k.layout.Covers() {
 			k.places = append(k.places, &place{Cover: c, anchor: -1})
 		}
@@ -187,6 +191,12 @@ func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
 	}
 	k.load()
 	defer k.events.watch(k)
+	if view := now.GitView(); k.layout.StandsInForGit && view.Content != k.gitView.Content {
+		if k.sandbox.Add([]layout.Mount{view}) != nil {
+			return "a hidden or protected path"
+		}
+		k.gitView = view
+	}
 	known := make(map[identity]*place, len(k.places))
 	for _, p := range k.places {
 		known[identify(p.Cover)] = p
@@ -241,5 +251,5 @@ func (k *Keeper) Keeps(path string) bool {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return slices.ContainsFunc(k.places, func(p *place) bool { return p.Target == path })
+	return path == k.gitView.Target || slices.ContainsFunc(k.places, func(p *place) bool { return p.Target == path })
 }

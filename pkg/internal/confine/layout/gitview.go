@@ -24,7 +24,7 @@ func (b *builder) standInForGit() {
 	if guard.Info == nil || len(programs) == 0 {
 		return
 	}
-	b.Mounts = append(b.Mounts, Mount{Kind: mount.Made, Target: wire.GitViewFile, Content: b.GitView().Encode()})
+	b.Mounts = append(b.Mounts, b.GitView())
 	for _, git := range programs {
 		b.Mounts = append(b.Mounts,
 			Mount{Kind: mount.Readable, Target: wire.GitPrograms + git.Path, Source: git},
@@ -35,6 +35,10 @@ func (b *builder) standInForGit() {
 
 func (b *builder) misleadsGit() bool {
 	if b.Git != nil || b.repository.IsDir() && b.follow(lookup.Join(b.repository.Path, "lfs")).IsDir() {
+		return true
+	}
+	// A glob may match only later, and the stand-in cannot be added to a running sandbox.
+	if slices.ContainsFunc(b.policy.HiddenPaths, func(path string) bool { return !filepath.IsAbs(path) || paths.Within(path, b.Workspace.Path) }) {
 		return true
 	}
 	return slices.ContainsFunc(b.Mounts, func(m Mount) bool {
@@ -53,8 +57,9 @@ func (l *Layout) masksWork(m Mount) bool {
 		!strings.Contains(m.Target[len(l.Workspace.Path):], "/.git/")
 }
 
-// GitView lists what a Git in the sandbox sees otherwise than the host's, or cannot change.
-func (l *Layout) GitView() (view wire.GitView) {
+// GitView is the file that lists what a Git in the sandbox sees otherwise than the host's, or cannot change.
+func (l *Layout) GitView() Mount {
+	var view wire.GitView
 	for _, m := range l.Mounts {
 		if l.masksWork(m) {
 			view.Masked = append(view.Masked, m.Target)
@@ -66,7 +71,7 @@ func (l *Layout) GitView() (view wire.GitView) {
 		view.Protected = append(view.Protected, link.Path)
 	}
 	view.Protected = slices.DeleteFunc(view.Protected, func(path string) bool { return !l.IsWritable(path) })
-	return view
+	return Mount{Kind: mount.Made, Target: wire.GitViewFile, Content: view.Encode()}
 }
 
 // gitPrograms finds each installation's git, and the copy by which it calls itself.
