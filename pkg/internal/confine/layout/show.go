@@ -139,6 +139,11 @@ func (b *builder) Show(found lookup.Found) {
 	}
 }
 
+// IsShown implements [toolchain.View].
+func (b *builder) IsShown(dir string) bool {
+	return b.IsPrivate(dir) && b.tree.claimOver(mount.Readable, dir) != nil
+}
+
 // Hide implements [toolchain.View].
 func (b *builder) Hide(found lookup.Found) { b.claim(Mount{Kind: mount.Hidden, Source: found.File}) }
 

@@ -11,6 +11,15 @@ import (
 
 // known shows the toolchain that dir is part of, and reports whether there is one.
 func (f *Finder) known(dir string, by trust) bool {
+	answer, asked := f.answers[question{dir, by}]
+	if !asked {
+		answer = f.examine(dir, by)
+		f.answers[question{dir, by}] = answer
+	}
+	return answer
+}
+
+func (f *Finder) examine(dir string, by trust) bool {
 	if !f.view.IsPrivate(dir) || f.view.IsUntrusted(dir) {
 		return false
 	}

@@ -24,6 +24,8 @@ type View interface {
 	Follow(path string) lookup.Found
 	// IsPrivate reports whether path is out of sight unless it is shown.
 	IsPrivate(path string) bool
+	// IsShown reports whether all of a private dir is shown already.
+	IsShown(dir string) bool
 	// IsBroad reports whether dir holds too much to be shown for a program's sake.
 	IsBroad(dir string) bool
 	// IsUntrusted reports whether a repository or a command could have written path.
@@ -48,6 +50,11 @@ const (
 // maxScripts bounds the files of one directory whose first line is read.
 const maxScripts = 64
 
+type question struct {
+	dir string
+	by  trust
+}
+
 // Finder shows toolchains in a View.
 type Finder struct {
 	view View
@@ -57,11 +64,15 @@ type Finder struct {
 	// installed says of each directory that was examined whether it is a toolchain, now shown.
 	installed map[string]bool
 	searched  map[string]bool
+	// answers are those of [Finder.known], and settled holds the directories, as links
+	// spell them, whose programs need nothing more.
+	answers map[question]bool
+	settled map[string]bool
 }
 
 // Find shows what this process's own environment needs.
 func Find(view View, home string) *Finder {
-	f := &Finder{view: view, installed: map[string]bool{}, searched: map[string]bool{}}
+	f := &Finder{view: view, installed: map[string]bool{}, searched: map[string]bool{}, answers: map[question]bool{}, settled: map[string]bool{}}
 	var named []int
 	for i, m := range managers {
 		if dir := os.Getenv(m.variable); filepath.IsAbs(dir) {
@@ -208,12 +219,17 @@ func (f *Finder) search(dir string, by trust) {
 	}
 }
 
-// link spares the search of a link that goes straight into an installation that is shown already.
+// link follows only the first of the links into a directory that is then shown whole.
 func (f *Finder) link(path string, by trust) {
 	target, _ := os.Readlink(path)
-	if !filepath.IsAbs(target) || !f.isInstalled(filepath.Dir(target)) {
-		f.program(path, by)
+	spelled, _ := filepath.Split(lookup.Join(filepath.Dir(path), target))
+	if f.settled[spelled] {
+		return
 	}
+	f.program(path, by)
+	// The links in another directory of programs may lead on, unless it is searched too.
+	dir := f.view.Follow(spelled).Path
+	f.settled[spelled] = f.view.IsShown(dir) && (filepath.Base(dir) != "bin" || f.searched[dir] || f.isInstalled(dir))
 }
 
 // program takes the path of a program, which may be a link or "".
