@@ -9,6 +9,31 @@ type Denial struct {
 	Remedy string `json:"remedy"`
 	// Likely means that this was inferred, not seen.
 	Likely bool `json:"likely,omitempty"`
+	// Allow is Remedy for programs. It is zero if no flag is known to help. A
+	// command can sway it by what it prints or tries, so show it before granting it.
+	Allow Allowance `json:"allow,omitzero"`
+}
+
+// Allowance is the flag of `zuno run` that lifts a refusal.
+type Allowance struct {
+	// Flag is such as "--write". Value is not quoted, and is "" for a switch.
+	Flag  string `json:"flag"`
+	Value string `json:"value,omitempty"`
+	// Sandbox, if not "", is the value that --sandbox needs as well.
+	Sandbox string `json:"sandbox,omitempty"`
+}
+
+// Args returns the words to add to a command line, or none for the zero value.
+func (a Allowance) Args() (args []string) {
+	if a.Sandbox != "" {
+		args = append(args, "--sandbox", a.Sandbox)
+	}
+	for _, word := range [...]string{a.Flag, a.Value} {
+		if word != "" {
+			args = append(args, word)
+		}
+	}
+	return args
 }
 
 // GitRemedy is how to allow a write to Git's metadata.

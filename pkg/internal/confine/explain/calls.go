@@ -27,7 +27,7 @@ func (f *Failure) callDenials() (denials []policy.Denial) {
 			}
 			denial = hostSocketDenial(refusal.Target)
 		case wire.RefusedTrace:
-			denial.Operation, denial.Remedy = "trace a process for", "allow it with --ptrace allow"
+			denial = allowWith("--ptrace", "allow").deny("trace a process for", denial.Target)
 		case wire.RefusedNamespace:
 			denial.Operation = "create a namespace for"
 			denial.Remedy = "sandboxes cannot nest (ENOSPC here is not a full disk); turn the program's own sandbox off, as Chromium's --no-sandbox does, and this one still confines it"
@@ -51,11 +51,10 @@ func (f *Failure) callDenials() (denials []policy.Denial) {
 }
 
 func hostSocketDenial(name string) policy.Denial {
-	denial := policy.Denial{Operation: "connect to", Target: name, Remedy: allowWith("--allow-socket", name)}
 	if strings.HasPrefix(name, "@") {
-		denial.Remedy = "an abstract socket of the host's cannot be allowed; have its server listen on a path, and give that to --allow-socket"
+		return advise("an abstract socket of the host's cannot be allowed; have its server listen on a path, and give that to --allow-socket").deny("connect to", name)
 	}
-	return denial
+	return allowWith("--allow-socket", name).deny("connect to", name)
 }
 
 // isNameService spots the sockets that the C library tries for any user or host

@@ -13,7 +13,6 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 )
 
@@ -80,28 +79,28 @@ func (f *Failure) fileDenial(file layout.File, readOnly bool) (policy.Denial, bo
 	}
 	switch {
 	case l.IsHidden(path):
-		return policy.Denial{Operation: "use", Target: path, Remedy: hiddenRemedy(path)}, file.Info != nil || readOnly
+		return hiddenRemedy(path).deny("use", path), file.Info != nil || readOnly
 	case kind == fs.ModeSocket:
-		return policy.Denial{Operation: "connect to", Target: path, Remedy: allowWith("--allow-socket", path)}, !l.HasSocket(path) && writable(path)
+		return allowWith("--allow-socket", path).deny("connect to", path), !l.HasSocket(path) && writable(path)
 	case kind&fs.ModeDevice != 0:
-		return policy.Denial{Operation: "open", Target: path, Remedy: allowWith("--device", path)}, !l.HasDevice(path)
+		return allowWith("--device", path).deny("open", path), !l.HasDevice(path)
 	case l.IsPrivate(path) && !l.IsVisible(path) && !readOnly:
 		if file.Info == nil { // it may have been about to be made
 			dir := filepath.Dir(path)
 			_, outOfSight := f.readDenial(lookup.Follow(dir))
-			return policy.Denial{Operation: "find", Target: dir, Remedy: "it is in a private place; " + allowWith("--read", dir) + ", or --write to change it"}, outOfSight
+			return allowWith("--read", dir).after("it is in a private place; use --write to change it, or ").deny("find", dir), outOfSight
 		}
 		return f.readDenial(lookup.Found{File: file})
 	case file.Info != nil && !l.IsPrivate(path) && !l.IsVisible(path) && !paths.Within(l.Workspace.Path, path):
-		return policy.Denial{Operation: "find", Target: path, Remedy: "its /tmp is private; " + allowWith("--write", path)}, true
+		return allowWith("--write", path).after("its /tmp is private; ").deny("find", path), true
 	case !readOnly || paths.Within(path, "/proc") || paths.Within(path, "/sys") || (l.IsWritable(path) && !l.IsGuarded(path)):
 		return policy.Denial{}, false
 	}
 	root := existing(path)
-	return policy.Denial{Operation: "write to", Target: path, Remedy: f.writeRemedy(path, root)}, writable(root)
+	return f.writeRemedy(path, root).deny("write to", path), writable(root)
 }
 
-func (f *Failure) writeRemedy(path, root string) string {
+func (f *Failure) writeRemedy(path, root string) remedy {
 	l := f.Layout
 	below, _, _ := strings.Cut(strings.TrimPrefix(path[len(root):], "/"), "/")
 	_, filtered := l.MadeContent(path)
@@ -109,36 +108,30 @@ func (f *Failure) writeRemedy(path, root string) string {
 	inWorkspace := paths.Within(path, l.Workspace.Path)
 	switch {
 	case f.Policy.Mode == policy.ReadOnly && inWorkspace:
-		return "this run is read-only; allow it with --sandbox workspace-write, and an agent that may write"
+		return allowWith("--sandbox", "workspace-write").after("this run is read-only; for an agent that may write, ")
 	case f.Policy.Mode == policy.ReadOnly:
-		return "this run is read-only; " + allowWith("--sandbox workspace-write --write", root)
+		return offer("this run is read-only; allow it", policy.Allowance{Sandbox: "workspace-write", Flag: "--write", Value: root})
 	case filtered:
-		return "its credentials are filtered out, so it cannot be changed; to use it as it is, " + allowWith("--read", path)
+		return allowWith("--read", path).after("its credentials are filtered out, so it cannot be changed; to use it as it is, ")
 	case l.InGrantedRepository(path):
-		return "Git's hooks and config stay read-only; change them outside Zuno"
+		return advise("Git's hooks and config stay read-only; change them outside Zuno")
 	case strings.Contains(path+"/", "/.git/"):
-		return policy.GitRemedy
+		return remedy{policy.GitRemedy, policy.Allowance{Flag: "--allow-git-write"}}
 	case l.Liftable(path) != "":
-		return "the host may run what is written there; if you accept that, " + allowWith("--write", l.Liftable(path))
+		return allowWith("--write", l.Liftable(path)).after("the host may run what is written there; if you accept that, ")
 	case l.IsWritable(path):
-		return "it is protected, and no flag lifts that"
-	case paths.Within(paths.ConfigDir(), root) || paths.Within(paths.StateDir(), root):
-		return root + " is too much to make writable; create what it needs first, then " + allowWith("--write", filepath.Join(root, below))
-	case below != "" && root == filepath.Dir(home.Store()):
-		return "create " + filepath.Join(root, below) + " and grant only that, or open all the host's caches to it with --write " + shellparse.Quote(root)
+		return advise("it is protected, and no flag lifts that")
+	case paths.Within(paths.ConfigDir(), root) || paths.Within(paths.StateDir(), root) || below != "" && root == filepath.Dir(home.Store()):
+		return allowWith("--write", filepath.Join(root, below))
 	}
 	return allowWith("--write", root)
 }
 
-func hiddenRemedy(path string) string {
+func hiddenRemedy(path string) remedy {
 	if credentials.ShownByStandard(path) {
-		return "it is a hidden credential; allow it with --credentials standard"
+		return allowWith("--credentials", "standard").after("it is a hidden credential; ")
 	}
-	return "it is hidden, and no flag lifts that"
-}
-
-func allowWith(flag, path string) string {
-	return "allow it with " + flag + " " + shellparse.Quote(path)
+	return advise("it is hidden, and no flag lifts that")
 }
 
 // existing is path, or its nearest ancestor that exists.

@@ -52,37 +52,39 @@ func (f *Failure) networkDenials() (denials []policy.Denial) {
 	return denials
 }
 
-func (f *Failure) connectDenial(kind wire.RefusalKind, target endpoint) (policy.Denial, bool) {
-	denial := policy.Denial{Operation: "connect to", Target: target.String(), Likely: kind != wire.RefusedSocket}
+func (f *Failure) connectDenial(kind wire.RefusalKind, target endpoint) (denial policy.Denial, applies bool) {
+	var fix remedy
 	switch {
 	case !target.isLocal():
-		denial.Remedy = f.remoteRemedy(target)
-		return denial, kind != wire.RefusedConnection
+		fix, applies = f.remoteRemedy(target), kind != wire.RefusedConnection
 	case target.port == "":
-		denial.Remedy = "give the command a 127.0.0.1 of its own with --network loopback"
-		return denial, kind == wire.RefusedSocket
+		fix = offer("give the command a 127.0.0.1 of its own", policy.Allowance{Flag: "--network", Value: "loopback"})
+		applies = kind == wire.RefusedSocket
+	default:
+		fix = offer("reach the host's server", policy.Allowance{Flag: "--host-port", Value: target.port})
+		// A port that is relayed already was not refused: its server is down.
+		applies = kind != wire.RefusedRoute && !slices.ContainsFunc(slices.Concat(f.Policy.HostPorts, f.Policy.PublishPorts), func(m policy.PortMap) bool {
+			return strconv.Itoa(int(m.Sandbox)) == target.port
+		})
 	}
-	denial.Remedy = "reach the host's server with --host-port " + target.port
-	// A port that is relayed already was not refused: its server is down.
-	relayed := slices.ContainsFunc(slices.Concat(f.Policy.HostPorts, f.Policy.PublishPorts), func(m policy.PortMap) bool {
-		return strconv.Itoa(int(m.Sandbox)) == target.port
-	})
-	return denial, kind != wire.RefusedRoute && !relayed
+	denial = fix.deny("connect to", target.String())
+	denial.Likely = kind != wire.RefusedSocket
+	return denial, applies
 }
 
 const useProxy = "the program ignored the proxy, which is the only way out; point it at $HTTPS_PROXY"
 
-func (f *Failure) remoteRemedy(target endpoint) string {
+func (f *Failure) remoteRemedy(target endpoint) remedy {
 	rules, _ := proxy.NewRules(f.Policy) // the sandbox was built with them
-	switch remedy, denied := rules.Remedy(target.String()); {
-	case denied:
-		return remedy
+	switch denial, refused := rules.Refuses(target.String()); {
+	case refused && denial.Allow.Flag == "":
+		return advise(denial.Remedy)
 	case !f.Policy.Proxied():
-		return "allow it with --allow-domain " + target.String()
-	case remedy == "":
-		return "that host is allowed, but " + useProxy
+		return allowWith("--allow-domain", target.String())
+	case !refused:
+		return advise("that host is allowed, but " + useProxy)
 	default:
-		return useProxy + ", and " + remedy
+		return remedy{useProxy + ", and " + denial.Remedy, denial.Allow}
 	}
 }
 

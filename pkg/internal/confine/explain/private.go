@@ -81,7 +81,7 @@ func (f *Failure) readDenial(found lookup.Found) (policy.Denial, bool) {
 	} else if !missing(path) {
 		return policy.Denial{}, false
 	}
-	return policy.Denial{Operation: "find", Target: path, Remedy: "it is in a private place; " + allowWith("--read", path), Likely: true}, true
+	return likely(allowWith("--read", path).after("it is in a private place; ").deny("find", path)), true
 }
 
 // NewInHome describes a name that a command made at the top of the private home,
@@ -92,9 +92,9 @@ func NewInHome(home layout.Home, entry fs.DirEntry) string {
 	if kept := home.KeptAt(path); kept != "" {
 		where = "and is really at " + kept
 	}
-	remedy := "to write to your own home, " + allowWith("--write", path)
+	advice := "to write to your own home, " + allowWith("--write", path).text
 	if !entry.IsDir() && !lookup.Exists(path) {
-		remedy = "to write to your own home, create the file first, then " + allowWith("--write", path)
+		advice = "to write to your own home, create the file first, then " + allowWith("--write", path).text
 	}
-	return path + " was made in the sandbox's private home, " + where + "; " + remedy
+	return path + " was made in the sandbox's private home, " + where + "; " + advice
 }

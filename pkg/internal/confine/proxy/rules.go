@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/text/domain"
+	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 )
 
@@ -81,25 +82,20 @@ func refuse(t domain.Target, remedy string, args ...any) error {
 	return &refusal{policy.Denial{Operation: "connect to", Target: t.String(), Remedy: fmt.Sprintf(remedy, args...)}}
 }
 
-// allowFlag returns the flag that allows t. It quotes an IPv6 address, whose brackets a shell would expand.
-func allowFlag(t domain.Target) string {
-	if t.Addr.Is6() {
-		return "--allow-domain '" + t.String() + "'"
-	}
-	return "--allow-domain " + t.String()
+// refuseWithout refuses t for want of an entry.
+func refuseWithout(t, entry domain.Target, lead string) error {
+	allow := policy.Allowance{Flag: "--allow-domain", Value: entry.String()}
+	return &refusal{policy.Denial{Operation: "connect to", Target: t.String(), Remedy: lead + " with " + shellparse.Join(allow.Args()), Allow: allow}}
 }
 
-// Remedy says what would let the proxy try HOST or HOST:PORT, or is "" if it would.
-// It also reports whether a denied entry is the cause.
-func (r Rules) Remedy(address string) (remedy string, denied bool) {
-	t, err := domain.ParseTarget(address, 443)
-	if err != nil {
-		return "", false
+// Refuses says whether the proxy would refuse to try HOST or HOST:PORT, and how.
+func (r Rules) Refuses(address string) (policy.Denial, bool) {
+	if t, err := domain.ParseTarget(address, 443); err == nil {
+		if refused, ok := errors.AsType[*refusal](r.checkHost(t)); ok {
+			return refused.Denial, true
+		}
 	}
-	if refused, ok := errors.AsType[*refusal](r.checkHost(t)); ok {
-		return refused.Remedy, r.denies(t)
-	}
-	return "", false
+	return policy.Denial{}, false
 }
 
 // checkHost judges a target before anything is looked up.
@@ -108,7 +104,7 @@ func (r Rules) checkHost(t domain.Target) error {
 	case r.denies(t):
 		return refuse(t, "%s is denied by --deny-domain or sandbox.deniedDomains, which no flag overrides", t.Host())
 	case r.grant(t) == unlisted:
-		return refuse(t, "allow it with %s", allowFlag(t))
+		return refuseWithout(t, t, "allow it")
 	}
 	return nil
 }
@@ -125,9 +121,9 @@ func (r Rules) checkAddresses(t domain.Target, addrs, own []netip.Addr) (usable 
 		case r.grant(literal) == byExactEntry:
 			usable = append(usable, literal.Addr)
 		case !reached.IsGlobalUnicast() || slices.Contains(own, reached):
-			err = refuse(t, "it leads to this host or its link; allow that with %s", allowFlag(literal))
+			err = refuseWithout(t, literal, "it leads to this host or its link; allow that")
 		case isPrivate(reached) && r.grant(t) != byExactEntry:
-			err = refuse(t, "it has a private address, which only an exact entry reaches; allow it with %s", allowFlag(t))
+			err = refuseWithout(t, t, "it has a private address, which only an exact entry reaches; allow it")
 		default:
 			usable = append(usable, literal.Addr)
 		}

@@ -134,7 +134,7 @@ func gitDenial(from caller, p commandPlan) policy.Denial {
 	case from.conversation != nil: // the prompt has no flag to give
 		denial.Remedy = "enter git commands by themselves, from the workspace, with no -c, redirection or substitution; or use `zuno run --allow-git-write`"
 	default:
-		denial.Remedy = policy.GitRemedy
+		denial.Remedy, denial.Allow = policy.GitRemedy, policy.Allowance{Flag: "--allow-git-write"}
 	}
 	return denial
 }

@@ -67,6 +67,9 @@ func redactOutput(c *box.Options, redactor *redact.Redactor, redacted *bool) fun
 		for i := range result.Denials {
 			denial := &result.Denials[i]
 			denial.Target, denial.Remedy = redactor.String(denial.Target), redactor.String(denial.Remedy)
+			if redactor.String(denial.Allow.Value) != denial.Allow.Value {
+				denial.Allow = policy.Allowance{}
+			}
 		}
 		for i, warning := range result.Warnings {
 			result.Warnings[i] = redactor.String(warning)
