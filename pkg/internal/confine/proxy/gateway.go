@@ -23,6 +23,7 @@ type Gateway struct {
 	proxy             *Proxy // nil if there is none
 	proxyPort         uint16
 	publish, hostPort []policy.PortMap
+	askedHostPorts    []policy.PortMap // the rest of hostPort are allowed as 127.0.0.1:PORT
 	stop              func()
 
 	mu      sync.Mutex
@@ -32,7 +33,7 @@ type Gateway struct {
 
 // NewGateway checks the domains and ports of p. It opens nothing.
 func NewGateway(p policy.Policy) (*Gateway, error) {
-	g := &Gateway{stop: func() {}}
+	g := &Gateway{askedHostPorts: p.HostPorts, stop: func() {}}
 	rules, err := NewRules(p)
 	if err != nil || !p.Confined() {
 		return g, err

@@ -6,12 +6,14 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
 )
 
 // drainTimeout is how long relays may outlive their sandbox.
@@ -50,7 +52,7 @@ func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {
 		relaying.RLock()
 		go func() {
 			defer relaying.RUnlock()
-			Serve(ctx, listener, toHost(g.hostPort[i].Host))
+			Serve(ctx, listener, g.toHost(g.hostPort[i]))
 		}()
 	}
 	if len(g.publish) > 0 {
@@ -97,9 +99,14 @@ func awaitAccepted(ctx context.Context, listener int) {
 	}
 }
 
-func toHost(port uint16) func(context.Context, Conn) {
+// toHost relays to the host's 127.0.0.1, and for --host-port else to its ::1.
+func (g *Gateway) toHost(m policy.PortMap) func(context.Context, Conn) {
 	return Relay(func(ctx context.Context) (Conn, error) {
-		return Host{}.Dial(ctx, netip.AddrPortFrom(Loopback(), port))
+		conn, err := Host{}.Dial(ctx, netip.AddrPortFrom(Loopback(), m.Host))
+		if err != nil && slices.Contains(g.askedHostPorts, m) {
+			return Host{}.Dial(ctx, netip.AddrPortFrom(netip.IPv6Loopback(), m.Host))
+		}
+		return conn, err
 	})
 }
 

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -16,7 +17,14 @@ const (
 	crlf       = "\r\n"
 	maxHead    = 64 << 10
 	maxFields  = 256
+	blanks     = " \t"
 	tokenMarks = "!#$%&'*+-.^_`|~"
+)
+
+// A response may have as large a head as curl takes.
+const (
+	maxResponseHead   = 300 << 10
+	maxResponseFields = 5000
 )
 
 // The lengths of a body that are not a count of bytes.
@@ -27,48 +35,80 @@ const (
 
 var (
 	errMalformed = errors.New("the message is malformed")
-	errTooLarge  = errors.New("the head is over 64 KiB or 256 fields")
+	errTooLarge  = errors.New("the head is too long, or has too many fields")
 )
 
 type field struct{ name, value string }
 
 type fields []field
 
-// readLine returns a line that ends in CRLF and holds no other control but tabs.
-// It takes the line's length from budget.
-func readLine(in *bufio.Reader, budget *int) (string, error) {
-	var whole []byte
+// lineReader reads the lines of one head, or of one chunk's framing.
+type lineReader struct {
+	in     *bufio.Reader
+	budget int // in bytes
+	// lenient is for a server's lines. They are mended, and never passed on as they came.
+	lenient bool
+}
+
+func (p peer) lines() *lineReader {
+	if p.isServer {
+		return &lineReader{in: p.in, budget: maxResponseHead, lenient: true}
+	}
+	return &lineReader{in: p.in, budget: maxHead}
+}
+
+// next returns a line without its end. It holds no control but tabs.
+func (r *lineReader) next() (string, error) {
+	var line []byte
 	for {
-		part, err := in.ReadSlice('\n')
-		if *budget -= len(part); *budget < 0 {
+		part, err := r.in.ReadSlice('\n')
+		if r.budget -= len(part); r.budget < 0 {
 			return "", errTooLarge
 		}
-		if whole = append(whole, part...); err == nil {
+		if line = append(line, part...); err == nil {
 			break
 		} else if !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
 		}
 	}
-	line := strings.TrimSuffix(string(whole), crlf)
-	if strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
-		return "", errMalformed
+	if line = bytes.TrimSuffix(line, []byte(crlf)); r.lenient {
+		line = bytes.TrimRight(line, crlf)
 	}
-	return line, nil
+	for i, b := range line {
+		if b < ' ' && b != '\t' || b == 0x7f {
+			if line[i] = ' '; !r.lenient {
+				return "", errMalformed
+			}
+		}
+	}
+	return string(line), nil
 }
 
 func isToken(text string) bool { return text != "" && domain.MadeOf(text, tokenMarks) }
 
-func readFields(in *bufio.Reader, budget *int) (all fields, _ error) {
-	for len(all) <= maxFields {
-		line, err := readLine(in, budget)
+func (r *lineReader) fields() (all fields, _ error) {
+	limit := maxFields
+	if r.lenient {
+		limit = maxResponseFields
+	}
+	for range limit + 1 {
+		line, err := r.next()
 		if err != nil || line == "" {
 			return all, err
 		}
 		name, value, ok := strings.Cut(line, ":")
-		if !ok || !isToken(name) {
-			return nil, errMalformed
+		if r.lenient {
+			name = strings.TrimRight(name, blanks)
 		}
-		all = append(all, field{name, strings.Trim(value, " \t")})
+		switch {
+		case ok && isToken(name):
+			all = append(all, field{name, strings.Trim(value, blanks)})
+		case !r.lenient:
+			return nil, errMalformed
+		case len(all) > 0 && strings.IndexAny(line, blanks) == 0: // a folded value; any other line is dropped
+			last := &all[len(all)-1]
+			last.value = strings.Trim(last.value+" "+strings.Trim(line, blanks), blanks)
+		}
 	}
 	return nil, errTooLarge
 }
@@ -84,8 +124,7 @@ func (all fields) values(name string) (values []string) {
 
 // hasConnectionOption reports whether the Connection field holds this option.
 func (all fields) hasConnectionOption(option string) bool {
-	options := strings.Split(strings.Join(append(all.values("Connection"), all.values("Proxy-Connection")...), ","), ",")
-	return slices.ContainsFunc(options, func(given string) bool { return strings.EqualFold(strings.TrimSpace(given), option) })
+	return slices.Contains(append(all.list("Connection"), all.list("Proxy-Connection")...), option)
 }
 
 // endToEnd formats the fields, without those meant only for the next hop.
@@ -101,12 +140,12 @@ func (all fields) endToEnd() string {
 	return text.String()
 }
 
-// bodyLength refuses any framing that two readers could take differently.
-func (all fields) bodyLength(unstated int64) (int64, error) {
+// bodyLength refuses a request's framing if two readers could take it differently.
+func (all fields) bodyLength() (int64, error) {
 	codings, lengths := all.values("Transfer-Encoding"), all.values("Content-Length")
 	switch {
 	case len(codings)+len(lengths) == 0:
-		return unstated, nil
+		return 0, nil
 	case len(codings)+len(lengths) > 1:
 	case len(codings) == 1 && strings.ToLower(codings[0]) == "chunked":
 		return chunked, nil
@@ -126,15 +165,13 @@ type head struct {
 	length  int64
 }
 
-func readHead(in *bufio.Reader, unstatedLength int64) (h head, err error) {
-	budget := maxHead
-	if h.line, err = readLine(in, &budget); err != nil {
-		return h, err
+func (r *lineReader) head() (h head, err error) {
+	for h.line, err = r.next(); err == nil && h.line == "" && r.lenient; {
+		h.line, err = r.next()
 	}
-	if h.fields, err = readFields(in, &budget); err != nil {
-		return h, err
+	if err == nil {
+		h.fields, err = r.fields()
 	}
-	h.length, err = h.bodyLength(unstatedLength)
 	return h, err
 }
 
@@ -146,8 +183,11 @@ type request struct {
 	target       domain.Target
 }
 
-func readRequest(in *bufio.Reader) (r request, err error) {
-	if r.head, err = readHead(in, 0); err != nil {
+func readRequest(client peer) (r request, err error) {
+	if r.head, err = client.lines().head(); err != nil {
+		return r, err
+	}
+	if r.length, err = r.bodyLength(); err != nil {
 		return r, err
 	}
 	words := strings.Split(r.line, " ")
@@ -189,22 +229,4 @@ func (r *request) parseURL(address string) (err error) {
 		}
 	}
 	return nil
-}
-
-type response struct {
-	head
-	status int
-}
-
-func readResponse(in *bufio.Reader) (r response, err error) {
-	if r.head, err = readHead(in, untilClosed); err != nil {
-		return r, err
-	}
-	var rest string
-	r.version, rest, _ = strings.Cut(r.line, " ")
-	code, _, _ := strings.Cut(rest, " ")
-	if r.status, err = strconv.Atoi(code); err != nil || len(code) != 3 || r.status < 100 || !r.isHTTP1() {
-		return r, errMalformed
-	}
-	return r, nil
 }

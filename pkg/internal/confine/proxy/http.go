@@ -22,10 +22,13 @@ func (p *Proxy) serveRequest(ctx context.Context, client peer) (again bool) {
 	if _, err := client.in.Peek(1); err != nil {
 		return false
 	}
-	r, err := readRequest(client.in)
+	r, err := readRequest(client)
 	switch {
 	case err != nil:
 		client.fail("400 Bad Request", err)
+		return false
+	case !p.admitsRequest(r):
+		client.fail("407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"zuno\"", errNoPassword)
 		return false
 	case r.method == "CONNECT":
 		err = p.tunnel(ctx, client, r.target, "HTTP/1.1 200 Connection established\r\n\r\n")
@@ -54,7 +57,7 @@ func (p *Proxy) forward(ctx context.Context, client peer, r request) (again bool
 		return false, err
 	}
 	defer closeWith(ctx, conn)()
-	server := newPeer(conn)
+	server := newServer(conn)
 	if err := server.send(r.format(via)); err != nil {
 		return false, err
 	}
@@ -121,7 +124,7 @@ func (r response) format(option string) string {
 func awaitResponse(client, server peer) (response, error) {
 	for {
 		_ = server.SetReadDeadline(time.Now().Add(idleTimeout))
-		answer, err := readResponse(server.in)
+		answer, err := readResponse(server)
 		if err != nil || answer.status >= 200 || answer.status == 101 {
 			return answer, err
 		}
@@ -155,15 +158,15 @@ func copyBody(from, to peer, length int64) error {
 func copyChunks(from, to peer) error {
 	for {
 		_ = from.SetReadDeadline(time.Now().Add(idleTimeout))
-		budget := maxHead
-		line, err := readLine(from.in, &budget)
+		lines := from.lines()
+		line, err := lines.next()
 		hex, _, _ := strings.Cut(line, ";")
 		size, sizeErr := strconv.ParseUint(strings.TrimRight(hex, " \t"), 16, 62)
 		if err != nil || sizeErr != nil {
 			return errMalformed
 		}
 		if size == 0 {
-			trailer, err := readFields(from.in, &budget)
+			trailer, err := lines.fields()
 			if err != nil {
 				return err
 			}
@@ -175,7 +178,7 @@ func copyChunks(from, to peer) error {
 		if err := copyBody(from, to, int64(size)); err != nil {
 			return err
 		}
-		if end, err := readLine(from.in, &budget); err != nil || end != "" {
+		if end, err := lines.next(); err != nil || end != "" {
 			return errMalformed
 		}
 		if err := to.send(crlf); err != nil {

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,6 +37,7 @@ func pipe() (near, far pipeEnd) {
 type fakeNetwork struct {
 	mu                     sync.Mutex
 	looked, dialled, heard []string
+	answer                 string // in place of "ok"
 }
 
 func (n *fakeNetwork) note(list *[]string, text string) {
@@ -70,12 +72,13 @@ func (n *fakeNetwork) Dial(_ context.Context, to netip.AddrPort) (Conn, error) {
 		defer func() { _ = far.Close() }()
 		var heard strings.Builder
 		in := bufio.NewReader(io.TeeReader(far, &heard))
-		if h, err := readHead(in, 0); err == nil {
+		if h, err := (peer{in: in}).lines().head(); err == nil {
+			h.length, _ = h.bodyLength()
 			for h.length == chunked && !strings.HasSuffix(heard.String(), "\r\n0\r\n\r\n") && err == nil {
 				_, err = in.ReadByte()
 			}
 			n.note(&n.heard, heard.String())
-			_, _ = io.WriteString(far, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+			_, _ = io.WriteString(far, cmp.Or(n.answer, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"))
 		}
 	}()
 	return near, nil
@@ -98,7 +101,12 @@ func converse(t *testing.T, entries string, env map[string]string, input string)
 		t.Fatal(err)
 	}
 	network, denials := new(fakeNetwork), []policy.Denial(nil)
-	proxy := Proxy{rules, upstreams, network, func(d policy.Denial) { denials = append(denials, d) }}
+	proxy := Proxy{Rules: rules, Upstreams: upstreams, Network: network, Refused: func(d policy.Denial) { denials = append(denials, d) }}
+	output := talk(t, &proxy, input)
+	return output, network, denials
+}
+
+func talk(t *testing.T, proxy *Proxy, input string) string {
 	client, far := pipe()
 	go func() {
 		_, _ = io.WriteString(client, input)
@@ -109,7 +117,7 @@ func converse(t *testing.T, entries string, env map[string]string, input string)
 		_ = far.Close()
 	}()
 	output, _ := io.ReadAll(client)
-	return string(output), network, denials
+	return string(output)
 }
 
 func TestAddressRules(t *testing.T) {
@@ -207,6 +215,40 @@ func TestUpstream(t *testing.T) {
 	}
 	if _, err := parseUpstream("HTTPS_PROXY", "socks5://u:hunter2@b.test"); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASOCKSProxyBesideAValidOneIsPassedOver(t *testing.T) {
+	for _, valid := range []string{"HTTPS_PROXY", "http_proxy"} {
+		for _, input := range []string{"CONNECT a.test:443", "GET http://a.test/"} {
+			_, network, _ := converse(t, "a.test", map[string]string{"ALL_PROXY": "socks5://b.test:1080", valid: "http://b.test:3128"}, input+" HTTP/1.1\r\n\r\n")
+			if !slices.Equal(network.dialled, []string{"192.0.2.2:3128"}) {
+				t.Errorf("%s, %s: dialled %q", valid, input, network.dialled)
+			}
+		}
+	}
+	if _, err := ReadUpstreams(func(name string) string { return map[string]string{"ALL_PROXY": "socks5://b.test"}[name] }); err == nil {
+		t.Error("alone, it must not be gone round")
+	}
+}
+
+func TestPassword(t *testing.T) {
+	const socksRequest = "\x05\x01\x00\x03\x06a.test\x00\x50"
+	for input, admitted := range map[string]bool{
+		"GET http://a.test/ HTTP/1.1\r\nProxy-Authorization: basic dTpwQA==\r\n\r\n": true,
+		"CONNECT a.test:80 HTTP/1.1\r\nProxy-Authorization: Basic dTpwQA==\r\n\r\n":  true,
+		"\x05\x02\x00\x02\x01\x01u\x02p@" + socksRequest:                             true,
+		"GET http://a.test/ HTTP/1.1\r\n\r\n":                                        false,
+		"CONNECT a.test:80 HTTP/1.1\r\nProxy-Authorization: Basic dTpwcA==\r\n\r\n":  false,
+		"CONNECT a.test:80 HTTP/1.1\r\nProxy-Authorization: Basic dTo=\r\n\r\n":      false,
+		"\x05\x01\x00" + socksRequest:                                                false,
+		"\x05\x01\x02\x01\x01u\x01p" + socksRequest:                                  false,
+	} {
+		network := new(fakeNetwork)
+		output := talk(t, &Proxy{Rules: Rules{open: true}, Network: network, Password: "p@"}, input)
+		if (network.looked != nil) != admitted || strings.Contains(strings.Join(network.heard, ""), "dTp") {
+			t.Errorf("%q got %q, and the server %q", input, output, network.heard)
+		}
 	}
 }
 

@@ -72,6 +72,8 @@ type Proxy struct {
 	Network   Network
 	// Refused is called for each refusal, before the client is told.
 	Refused func(policy.Denial)
+	// Password, if set, is asked of every client. It is for a port that others can reach.
+	Password string
 }
 
 // Handle serves one client.
@@ -98,7 +100,7 @@ func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeti
 		return err
 	}
 	defer closeWith(ctx, conn)()
-	server := newPeer(conn)
+	server := newServer(conn)
 	if via != nil {
 		if err := via.connect(server, t); err != nil {
 			return err
@@ -113,10 +115,13 @@ func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeti
 // peer is a connection, and what has been read ahead from it.
 type peer struct {
 	Conn
-	in *bufio.Reader
+	in       *bufio.Reader
+	isServer bool
 }
 
-func newPeer(conn Conn) peer { return peer{conn, bufio.NewReader(conn)} }
+func newPeer(conn Conn) peer { return peer{Conn: conn, in: bufio.NewReader(conn)} }
+
+func newServer(conn Conn) peer { return peer{Conn: conn, in: bufio.NewReader(conn), isServer: true} }
 
 func (p peer) send(text string) error {
 	_ = p.SetWriteDeadline(time.Now().Add(idleTimeout))

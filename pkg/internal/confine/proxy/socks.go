@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/netip"
-	"slices"
 
 	"zuno/pkg/internal/text/domain"
 )
@@ -33,11 +32,9 @@ func socksReply(code byte) string {
 
 func (p *Proxy) serveSOCKS(ctx context.Context, client peer) {
 	_, _ = client.in.Discard(1) // the version, which was peeked at
-	if methods, err := readCounted(client.in); err != nil || !slices.Contains(methods, 0) {
-		client.sendAndClose("\x05\xff")
+	if !p.admitsSOCKS(client) {
 		return
 	}
-	_ = client.send("\x05\x00") // the next read fails too
 	t, err := readSOCKSRequest(client.in)
 	if err != nil {
 		client.sendAndClose(socksReply(socksFailed))

@@ -30,15 +30,19 @@ type Upstreams struct {
 // ReadUpstreams reads HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY, in either case.
 func ReadUpstreams(getenv func(string) string) (u Upstreams, err error) {
 	get := func(name string) string { return cmp.Or(getenv(strings.ToLower(name)), getenv(name)) }
-	read := func(name string) (*upstream, error) {
-		if get(name) == "" {
-			name = "ALL_PROXY"
+	read := func(name, other string) (*upstream, error) {
+		if get(name) != "" {
+			return parseUpstream(name, get(name))
 		}
-		return parseUpstream(name, get(name))
+		via, err := parseUpstream("ALL_PROXY", get("ALL_PROXY"))
+		if err != nil && get(other) != "" { // ALL_PROXY is often the same proxy's SOCKS port
+			return parseUpstream(other, get(other))
+		}
+		return via, err
 	}
 	u.except = strings.FieldsFunc(get("NO_PROXY"), func(r rune) bool { return r == ',' || r == ' ' })
-	if u.tunnel, err = read("HTTPS_PROXY"); err == nil {
-		u.plain, err = read("HTTP_PROXY")
+	if u.tunnel, err = read("HTTPS_PROXY", "HTTP_PROXY"); err == nil {
+		u.plain, err = read("HTTP_PROXY", "HTTPS_PROXY")
 	}
 	return u, err
 }
@@ -84,7 +88,7 @@ func (via *upstream) connect(server peer, t domain.Target) error {
 	if _, err := io.WriteString(server, "CONNECT "+t.String()+" HTTP/1.1\r\nHost: "+t.String()+crlf+via.authorization+crlf); err != nil {
 		return err
 	}
-	response, err := readResponse(server.in)
+	response, err := readResponse(server)
 	if err != nil {
 		return fmt.Errorf("the upstream proxy gave no answer: %w", err)
 	}
