@@ -63,34 +63,50 @@ func readStart(path string) []byte {
 	return text[:max(n, 0)]
 }
 
-// maxRemembered bounds each table that only saves work or smooths a rare case.
-const maxRemembered = 1024
+// threads keeps a pidfd for each recent caller, since making one is slow.
+type threads map[int]handle
 
-// threads remembers each thread's process.
-type threads map[int]int
+// handle is a pidfd for a thread, or before Linux 6.9 for its process.
+type handle struct{ pidfd, process int }
+
+const maxHandles = 64
 
 func isThreadOf(process, thread int) bool { return unix.Tgkill(process, thread, 0) == nil }
 
-// open returns a pidfd through which a thread's descriptors can be taken.
-func (t threads) open(thread int) (int, error) {
-	if process, known := t[thread]; known && isThreadOf(process, thread) {
-		return unix.PidfdOpen(process, 0)
+func openThread(thread int) (h handle, err error) {
+	const pidfdThread = unix.O_EXCL
+	if h.pidfd, err = unix.PidfdOpen(thread, pidfdThread); !errors.Is(err, unix.EINVAL) {
+		return h, err
 	}
-	const pidfdThread = unix.O_EXCL // from Linux 6.9
-	if pidfd, err := unix.PidfdOpen(thread, pidfdThread); !errors.Is(err, unix.EINVAL) {
-		return pidfd, err
-	}
-	process := thread
-	if !isThreadOf(process, thread) {
+	if h.process = thread; !isThreadOf(thread, thread) {
 		_, rest, _ := bytes.Cut(readStart("/proc/"+strconv.Itoa(thread)+"/status"), []byte("\nTgid:\t"))
 		number, _, _ := bytes.Cut(rest, []byte("\n"))
-		process, _ = strconv.Atoi(string(number))
+		h.process, _ = strconv.Atoi(string(number))
 	}
-	if len(t) >= maxRemembered {
-		clear(t)
+	h.pidfd, err = unix.PidfdOpen(h.process, 0)
+	return h, err
+}
+
+// copyDescriptor returns a descriptor for the file that a thread has open.
+func (t threads) copyDescriptor(thread, number int) (int, error) {
+	// The number may be another thread's by now. If so, its pidfd fails, or is of the wrong process.
+	if h, known := t[thread]; known && (h.process == 0 || isThreadOf(h.process, thread)) {
+		if fd, err := unix.PidfdGetfd(h.pidfd, number, 0); err == nil {
+			return fd, nil
+		}
 	}
-	t[thread] = process
-	return unix.PidfdOpen(process, 0)
+	for old, h := range t {
+		if old == thread || len(t) >= maxHandles {
+			wire.CloseAll(h.pidfd)
+			delete(t, old)
+		}
+	}
+	h, err := openThread(thread)
+	if err != nil {
+		return -1, err
+	}
+	t[thread] = h
+	return unix.PidfdGetfd(h.pidfd, number, 0)
 }
 
 // socket is the broker's own descriptor for a command's socket.
@@ -102,12 +118,7 @@ type socket struct {
 
 // take copies a thread's descriptor, if it is a socket.
 func (t threads) take(thread, number int) (s socket, err error) {
-	pidfd, err := t.open(thread)
-	if err != nil {
-		return s, err
-	}
-	defer wire.CloseAll(pidfd)
-	if s.fd, err = unix.PidfdGetfd(pidfd, number, 0); err != nil {
+	if s.fd, err = t.copyDescriptor(thread, number); err != nil {
 		return s, err
 	}
 	if s.family, err = unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err == nil {

@@ -16,6 +16,9 @@ import (
 // tells when it has room, and how soon an interrupted caller's socket is let go.
 const retryPause = 5 * time.Millisecond
 
+// maxRemembered bounds the threads whose last connect is known.
+const maxRemembered = 1024
+
 // attempt is a socket, by its cookie, and where it was to be connected.
 type attempt struct {
 	cookie uint64
