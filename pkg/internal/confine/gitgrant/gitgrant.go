@@ -112,10 +112,10 @@ func (s *Session) makeCopies() (err error) {
 		}
 		s.configs = append(s.configs, c)
 	}
-	s.layout.Mounts = append(mounts,
+	mounts = append(mounts,
 		layout.Mount{Kind: mount.Writable, Target: inside, Source: lookup.Follow(copies).File},
 		layout.Mount{Kind: mount.Readable, Target: layout.StandInLinks, Source: lookup.Follow(links).File})
-	s.layout.Git.HasPrivateConfig = true
+	s.layout.Mounts, s.layout.Git.HasPrivateConfig = mounts, true
 	return nil
 }
 

@@ -132,8 +132,8 @@ func (c call) run(signals <-chan os.Signal, meanwhile func()) int {
 	if err := git.Start(); err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
-	ended, ticks := make(chan error), time.Tick(10*time.Millisecond)
-	go func() { ended <- git.Wait() }()
+	ended, ticks := make(chan struct{}), time.Tick(10*time.Millisecond)
+	go func() { _ = git.Wait(); close(ended) }() // its state says how it ended
 	for {
 		select {
 		case received := <-signals:
