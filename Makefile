@@ -10,6 +10,7 @@
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
 # make test-vite             a Vite build with its .env hidden; not part of `make test`
 # make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
+# make test-real-tools   pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge; not part of `make test`
 # make test-windows   the Windows programs, under Wine; not part of `make test`
 # make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
 #                `make test`. PARTS chooses among them, and .ci/stress lists its settings
@@ -164,6 +165,11 @@ test-mcp-typescript:
 	@.ci/need bwrap node npm
 	npm install --prefix .cache/mcp-sdk --ignore-scripts --no-audit --no-fund @modelcontextprotocol/sdk@1.32.3
 	NODE_MODULES='$(CURDIR)/.cache/mcp-sdk/node_modules' go test -count=1 -tags typescript ./tests/mcp/typescript
+
+.PHONY: test-real-tools
+test-real-tools: test-programs
+	@.ci/real-tools .cache/tools
+	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork
 
 .PHONY: test-containers
 test-containers:

@@ -104,7 +104,7 @@ func snapshot(w *h.World) (lines []string) {
 		case err != nil:
 			return err
 		// The host's go command leaves a process behind to tend its telemetry.
-		case slices.Contains([]string{"/.cache/zuno", "/.local/state/zuno", "/.config/go/telemetry"}, path[len(w.Home):]):
+		case path == w.Env["XDG_CACHE_HOME"]+"/zuno", slices.Contains([]string{"/.cache/zuno", "/.local/state/zuno", "/.config/go/telemetry"}, path[len(w.Home):]):
 			return fs.SkipDir
 		case entry.IsDir():
 			return nil

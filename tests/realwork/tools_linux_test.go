@@ -5,6 +5,8 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
+	"net/http/httptest"
+	"path"
 	"testing"
 
 	h "zuno/pkg/tests/internal/harness"
@@ -52,25 +54,35 @@ func TestNPM(t *testing.T) {
 		w.Write("test.js", `console.log(require("child_process").spawnSync("echo", ["spawned"]).stdout.toString())`)
 		wantIn(w, confined(w, "npm install; npm test"), "spawned\n")
 
-		const fields = `"name": "word", "version": "1.0.0", "bin": {"word": "index.js"}`
-		packed := tarball(w, files{"package/package.json": "{" + fields + "}", "package/index.js": "#!/usr/bin/env node\nconsole.log('downloaded')"})
-		sum := sha512.Sum512([]byte(packed))
-		server := registry(t, func(url string) files {
-			return files{"/word.tgz": packed, "/word": fmt.Sprintf(
-				`{"name": "word", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {%s, "dist": {"tarball": "%s/word.tgz", "integrity": "sha512-%s"}}}}`,
-				fields, url, base64.StdEncoding.EncodeToString(sum[:]))}
-		})
+		server := npmRegistry(t, w, "word")
 		w.Write("$HOME/.npmrc", "registry="+server.URL+"/\n//127.0.0.1/:_authToken=made-up\n")
 		w.Write("test.js", `require("word")`)
 		onHost(w, "npm install --no-audit word; rm -r node_modules")
 		server.Close()
-		output := confined(w, `npm install; npm test; cat "$npm_config_userconfig"`)
+		output := confined(w, `npm install; npm test; cat ~/.npmrc`)
 		wantIn(w, output, "downloaded\n", "registry="+server.URL)
 		wantNotIn(w, output, "made-up")
 
 		onHost(w, "zuno cache clean; rm -r node_modules package-lock.json")
 		wantIn(w, confined(w, "npm install; npx word"), "downloaded\n")
-		wantNotIn(w, confined(w, `cat "$npm_config_userconfig" || true`, "--hide", w.Path("$HOME/.npmrc"), "--workspace", otherProject(w)), server.URL)
+		wantNotIn(w, confined(w, "npm config get registry", "--hide", w.Path("$HOME/.npmrc"), "--workspace", otherProject(w)), server.URL)
+	})
+}
+
+// npmRegistry serves packages whose program prints "downloaded".
+func npmRegistry(t *testing.T, w *h.World, names ...string) *httptest.Server {
+	t.Helper()
+	return registry(t, func(url string) files {
+		served := files{}
+		for _, name := range names {
+			fields := fmt.Sprintf(`"name": %q, "version": "1.0.0", "bin": {%q: "index.js"}`, name, path.Base(name))
+			packed := tarball(w, files{"package/package.json": "{" + fields + "}", "package/index.js": "#!/usr/bin/env node\nconsole.log('downloaded')\n"})
+			sum, file := sha512.Sum512([]byte(packed)), "/"+name+"/-/"+path.Base(name)+"-1.0.0.tgz"
+			served[file], served["/"+name] = packed, fmt.Sprintf(
+				`{"name": %q, "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"}, "versions": {"1.0.0": {%s, "dist": {"tarball": %q, "integrity": "sha512-%s"}}}}`,
+				name, fields, url+file, base64.StdEncoding.EncodeToString(sum[:]))
+		}
+		return served
 	})
 }
 
@@ -106,16 +118,22 @@ func TestPythonManager(t *testing.T) {
 	})
 }
 
+// pythonWheel is a package whose module and program print "downloaded".
+func pythonWheel(w *h.World, name string) string {
+	info := name + "-1.0.dist-info/"
+	return zipped(w, files{
+		name + ".py":              "def main(): print('downloaded')\nif __name__ == '__main__': main()\n",
+		info + "RECORD":           name + ".py,,\n" + info + "METADATA,,\n" + info + "WHEEL,,\n" + info + "entry_points.txt,,\n" + info + "RECORD,,\n",
+		info + "METADATA":         "Metadata-Version: 2.1\nName: " + name + "\nVersion: 1.0\n",
+		info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		info + "entry_points.txt": "[console_scripts]\n" + name + " = " + name + ":main\n",
+	})
+}
+
 func TestPip(t *testing.T) {
 	w := callersWorld(t, "python3")
 	const wheel = "/word-1.0-py3-none-any.whl"
-	server := registry(t, func(string) files {
-		return files{wheel: zipped(w, files{
-			"word.py": "print('downloaded')", "word-1.0.dist-info/RECORD": "",
-			"word-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: word\nVersion: 1.0\n",
-			"word-1.0.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-		})}
-	})
+	server := registry(t, func(string) files { return files{wheel: pythonWheel(w, "word")} })
 	const options = " --disable-pip-version-check --no-index --trusted-host 127.0.0.1 -r requirements.txt"
 	confined(w, "python3 -m venv venv")
 	w.Write("requirements.txt", server.URL+wheel)

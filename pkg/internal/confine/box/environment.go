@@ -27,16 +27,24 @@ type environment struct {
 
 // environmentFor makes a command's environment, and readies the cache for it.
 // Most commands of a warm sandbox ask for the same one.
-func (in *instance) environmentFor(p plan.Plan) []string {
+func (in *instance) environmentFor(p plan.Plan, visits []string) []string {
 	env, planned := in.lastEnvironment.Load(), p.Env()
 	if env == nil || env.dir != p.Dir() || !slices.Equal(env.planned, planned) {
 		env = in.newEnvironment(planned, p.Dir())
 		in.lastEnvironment.Store(env)
 	}
 	if env.cache != nil {
-		env.cache.Seed(home.Visits(p.Dir(), p.Args())...)
+		env.cache.Seed(visits...)
 	}
-	return env.entries
+	return env.forCommand(visits, p.Args())
+}
+
+// forCommand adds the variables that depend on what a command does.
+func (env *environment) forCommand(visits, args []string) []string {
+	if env.cache == nil {
+		return env.entries
+	}
+	return append(slices.Clip(env.entries), env.cache.PNPMEnvironment(visits, args)...)
 }
 
 // Environment returns the variables that a plan's command would get, and starts
@@ -51,10 +59,10 @@ func Environment(p plan.Plan) []string {
 		return p.Env()
 	}
 	defer in.layout.Cache.Close()
-	return in.newEnvironment(p.Env(), p.Dir()).entries
+	return in.newEnvironment(p.Env(), p.Dir()).forCommand(home.Visits(p.Dir(), p.Args()), p.Args())
 }
 
-// newEnvironment is the one place where Zuno sets a command's variables.
+// newEnvironment, with forCommand, is the one place where Zuno sets a command's variables.
 func (in *instance) newEnvironment(planned []string, dir string) *environment {
 	env, v := &environment{planned: planned, dir: dir}, newVariables(planned)
 	if pwd, ok := v.get("PWD"); ok && pwd != dir && (!paths.SameFile(pwd, dir) || !in.layout.IsVisible(pwd)) {
@@ -87,10 +95,9 @@ func (v *variables) useCache(p policy.Policy, l *layout.Layout) *home.Use {
 	use := &home.Use{
 		Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
 		Offline:   p.Network != policy.NetworkAllow && len(p.AllowedDomains) == 0 && len(p.HostPorts) == 0,
-		Workspace: l.Workspace.Path, Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv, View: l,
+		Workspace: l.Workspace.Path, Host: home.Host{Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv}, View: l,
 	}
-	use.LinkTools()
-	for _, entry := range use.Environment() {
+	for _, entry := range use.Begin() {
 		name, _, _ := strings.Cut(entry, "=")
 		v.put(name, entry)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"zuno/pkg/internal/confine/explain"
+	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/proc/client"
@@ -28,6 +29,8 @@ type Pending struct {
 type Prepared struct {
 	instance *instance
 	request  *wire.Start
+	// unsafe is why the command must not run after all.
+	unsafe   error
 	streams  *streams
 	extra    []*os.File
 	output   *explain.Tail
@@ -64,7 +67,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		prepared.streams.discard()
 		return nil, err
 	}
-	prepared.request = in.startRequest(p, o, prepared.streams.child)
+	prepared.prepareRequest(p, o)
 	prepared.request.Pipes = pipes
 	prepared.release = func(result *Result) {
 		if result != nil {
@@ -83,6 +86,10 @@ func (p *Pending) Ready() (*Prepared, error) {
 			return nil, err
 		}
 	}
+	if p.prepared.unsafe != nil {
+		p.prepared.Discard()
+		return nil, p.prepared.unsafe
+	}
 	return p.prepared, nil
 }
 
@@ -96,17 +103,32 @@ func (in *instance) connect(o Options) (*Prepared, error) {
 	return &Prepared{instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial}, nil
 }
 
-// startRequest is what to ask the supervisor for. It also readies the cache.
-func (in *instance) startRequest(p plan.Plan, o Options, stdio [3]*os.File) *wire.Start {
+// prepareRequest makes what to ask the supervisor for. It also readies the cache and
+// the project's installations, while the sandbox is starting.
+func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
+	in, stdio, visits := p.instance, p.streams.child, home.Visits(planned.Dir(), planned.Args())
+	p.unsafe = in.separateInstallations(visits)
 	request := &wire.Start{
-		Args: p.Args(), Dir: p.Dir(), Env: in.environmentFor(p), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
+		Args: planned.Args(), Dir: planned.Dir(), Env: in.environmentFor(planned, visits), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
 		Foreground: o.Foreground && in.options.SharedGroup,
 	}
 	if limit := in.policy.Limits.Timeout; limit > 0 && (o.Timeout == 0 || limit < o.Timeout) {
 		request.Timeout = limit
 	}
 	request.TakeTerminal = request.Foreground && in.policy.Confined() && isInteractiveShell(request.Args) && isInFront(stdio[0]) && isInFront(stdio[1])
-	return request
+	p.request = request
+}
+
+func (in *instance) separateInstallations(visits []string) error {
+	separator := in.layout.Cache.Installations
+	if separator == nil {
+		return nil
+	}
+	if err := separator.Separate(home.Projects(in.layout.Workspace.Path, visits)...); err != nil {
+		return policy.Errorf(policy.IOError, "an installed file is a hard link, through which a command could change other projects, and Zuno cannot %v", err).
+			Hint("make room on that disk, or make the file's directory writable").Hint("or keep commands from writing there, with --protect")
+	}
+	return nil
 }
 
 // isInteractiveShell spots a shell that will do its own job control. It hands the

@@ -106,7 +106,7 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 		w.release(g, warnings, nil)
 		return nil, err
 	}
-	prepared.request = g.startRequest(p, o, prepared.streams.child)
+	prepared.prepareRequest(p, o)
 	prepared.release = func(result *Result) { w.release(g, warnings, result) }
 	return &Pending{prepared: prepared}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -27,17 +26,18 @@ func write(t *testing.T, path, text string) {
 // hiding is a view in which nothing is writable, and one path is hidden.
 type hiding string
 
-func (hiding) CanWrite(string) bool          { return false }
-func (h hiding) CanRead(path string) bool    { return !h.IsWithheld(path) }
-func (h hiding) IsWithheld(path string) bool { return paths.Within(path, string(h)) }
+func (hiding) CanWrite(string) bool              { return false }
+func (hiding) IsOwn(string) bool                 { return false }
+func (hiding) MadeContent(string) (string, bool) { return "", false }
+func (h hiding) CanRead(path string) bool        { return !paths.Within(path, string(h)) }
 
 // lockedCrate makes a project that locks a crate which the host has. It returns
 // the crate's path from a Cargo home.
-func lockedCrate(t *testing.T) (Use, string) {
+func lockedCrate(t *testing.T) (*Use, string) {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	u := Use{Dir: t.TempDir(), Workspace: t.TempDir(), Home: home, Getenv: func(string) string { return "" }, View: hiding(home + "/secret")}
+	u := &Use{Dir: t.TempDir(), Workspace: t.TempDir(), Host: Host{Home: home, Getenv: func(string) string { return "" }}, View: hiding(home + "/secret")}
 	const crate = "/registry/cache/r/word-1.0.0.crate"
 	write(t, home+"/.cargo"+crate, "crate")
 	write(t, home+"/.cargo/registry/index/r/config.json", "{}")
@@ -94,8 +94,9 @@ func TestOpenCacheCannotBeRemoved(t *testing.T) {
 	if err := entries[0].Remove(); !errors.Is(err, ErrInUse) {
 		t.Errorf("Remove = %v", err)
 	}
-	write(t, c.Dir+"/\xff/file", "four")
-	if size := entries[0].Size(); size != 4 {
+	write(t, c.Home+"/\xff/file", string(make([]byte, 1<<20)))
+	must(t, os.Link(c.Home+"/\xff/file", c.Dir+"/same"))
+	if size := entries[0].Size(); size < 1<<20 || size > 1.1*1e6 {
 		t.Errorf("Size = %d", size)
 	}
 	c.Close()
@@ -108,35 +109,4 @@ func TestCacheOfAnotherWorkspaceIsRefused(t *testing.T) {
 	if _, err := Open(store, "/a"); err == nil {
 		t.Error("two workspaces share a cache")
 	}
-}
-
-func TestRegistryLines(t *testing.T) {
-	for line, kept := range map[string]bool{
-		"registry=https://npm.example.test:8443/api/npm/npm-all/\n": true,
-		"@team:registry=https://example.test/api/v4/packages\n":     true,
-		"registry=https://user:word@example.test/\n":                false,
-		"registry=https://example.test/?key=word\n":                 false,
-		"registry=https://example.test/aB3dE5fG/team/\n":            false,
-		"registry=https://example.test/${TOKEN}/\n":                 false,
-		"//example.test/:_authToken=word\n":                         false,
-	} {
-		if got := registryLines(line); (got == line) != kept || (got == "") == kept {
-			t.Errorf("%q became %q", line, got)
-		}
-	}
-}
-
-func FuzzRegistryLines(f *testing.F) {
-	f.Add("registry = \"https://a.test/b\"\r\n_auth=c\n@d:registry=http://e:f@g.test")
-	f.Fuzz(func(t *testing.T, text string) {
-		kept := registryLines(text)
-		for line := range strings.Lines(kept) {
-			if key, url, _ := strings.Cut(line, "="); !strings.HasSuffix(key, "registry") || strings.ContainsAny(url, "@?$") {
-				t.Errorf("kept %q", line)
-			}
-		}
-		if again := registryLines(kept); again != kept {
-			t.Errorf("%q became %q", kept, again)
-		}
-	})
 }

@@ -7,28 +7,16 @@ import (
 	"zuno/pkg/internal/sys/paths"
 )
 
-func (u Use) cargo() place { return u.place("cargo", u.Getenv("CARGO_HOME"), ".cargo") }
-
-func (u Use) cargoEnvironment() []string {
-	cargo := u.cargo()
-	// An empty home would lose the host's config and crates, and Cargo can do
-	// with one that is read-only.
-	if u.Throwaway && (exists(cargo.host, "registry") || exists(cargo.host, "git") || exists(cargo.host, "config.toml")) {
-		return nil
-	}
-	return []string{"CARGO_HOME=" + u.path(cargo)}
-}
-
-func (s *seeder) seedCargoHome() {
-	cargo := s.cargo()
-	s.once(cargo, "home", []string{cargo.host, cargo.join("bin").host}, func() {
-		s.linkChildren(cargo.join("bin"))
-		// Cargo reads each .cargo above a project anyway, and would apply its lists twice.
-		if filepath.Base(cargo.host) != ".cargo" || !paths.Within(s.Workspace, filepath.Dir(cargo.host)) {
+// linkCargoConfig leaves out one above the project, which Cargo reads anyway, and
+// whose lists it would apply twice.
+func (s *seeder) linkCargoConfig() {
+	cargo := s.place(cargoStore)
+	if filepath.Base(cargo.host) != ".cargo" || !paths.Within(s.Workspace, filepath.Dir(cargo.host)) {
+		s.once(cargo, "config", []string{cargo.host}, func() {
 			s.link(cargo.join("config.toml"))
 			s.link(cargo.join("config"))
-		}
-	})
+		})
+	}
 }
 
 func (s *seeder) seedCargo(project string) {
@@ -37,7 +25,7 @@ func (s *seeder) seedCargo(project string) {
 	if !exists(manifest) || (!exists(lockFile) && project != s.Workspace && exists(s.Workspace, "Cargo.toml")) {
 		return
 	}
-	cargo := s.cargo()
+	cargo := s.place(cargoStore)
 	indexes, crates, repositories := cargo.join("registry", "index"), cargo.join("registry", "cache"), cargo.join("git", "db")
 	registries := s.children(indexes)
 	inputs := []string{manifest, lockFile, repositories.host}

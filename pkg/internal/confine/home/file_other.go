@@ -12,3 +12,4 @@ import (
 func lockFile(string, lockKind) (*os.File, error)  { return nil, errors.ErrUnsupported }
 func isFull(*os.File) bool                         { return false }
 func openRegular(string) (*os.File, string, error) { return nil, "", errors.ErrUnsupported }
+func usage(os.FileInfo) (int64, uint64, bool)      { return 0, 0, false }

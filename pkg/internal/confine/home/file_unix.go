@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,4 +31,9 @@ func lockFile(path string, kind lockKind) (*os.File, error) {
 func isFull(file *os.File) bool {
 	var volume unix.Statfs_t
 	return unix.Fstatfs(int(file.Fd()), &volume) == nil && volume.Blocks > 0 && volume.Bavail == 0
+}
+
+func usage(info fs.FileInfo) (bytes int64, inode uint64, hasOtherNames bool) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Blocks * 512, stat.Ino, stat.Nlink > 1 && !info.IsDir()
 }

@@ -7,24 +7,12 @@ import (
 	"strings"
 )
 
-// goSettings are the go command's variables, which `go env -w` keeps in a file.
-type goSettings struct {
-	Use
-	file string
-}
-
-func (u Use) goSettings() goSettings {
-	if u.Getenv("GOENV") == "off" {
-		return goSettings{Use: u}
-	}
-	config := u.place("", u.absolute("XDG_CONFIG_HOME"), ".config")
+func (h Host) goEnvFile() string {
 	if runtime.GOOS == "darwin" {
-		config = u.place("", "", "Library/Application Support")
+		return h.Home + "/Library/Application Support/go/env"
 	}
-	return goSettings{Use: u, file: u.read(cmp.Or(u.Getenv("GOENV"), config.join("go", "env").host))}
+	return h.locate("$XDG_CONFIG_HOME/go/env ~/.config/go/env")
 }
-
-func (g goSettings) get(name string) string { return cmp.Or(g.Getenv(name), assigned(g.file, name)) }
 
 // assigned returns the value on the last line of text that reads "name = value".
 func assigned(text, name string) (value string) {
@@ -36,32 +24,15 @@ func assigned(text, name string) (value string) {
 	return value
 }
 
-func (g goSettings) goPath() place {
-	first, _, _ := strings.Cut(g.get("GOPATH"), string(filepath.ListSeparator))
-	return g.place("go", first, "go")
-}
-
-func (g goSettings) modules() place {
-	modules := g.goPath().join("pkg", "mod")
-	modules.host = cmp.Or(g.get("GOMODCACHE"), modules.host)
-	return modules
-}
-
-func (u Use) goEnvironment() []string {
-	g := u.goSettings()
-	build, modules := u.xdg().join("go-build"), g.modules()
-	build.host = cmp.Or(g.get("GOCACHE"), build.host)
-	env := []string{"GOCACHE=" + u.path(build), "GOMODCACHE=" + u.path(modules)}
-	// The state of the checksum database has no variable of its own.
-	if goPath := g.goPath(); u.moves(goPath) && g.get("GO111MODULE") != "off" {
-		env = append(env, "GOPATH="+u.path(goPath))
-	}
+// goEnvironment lets Go read the host's modules as a proxy.
+func (u *Use) goEnvironment() (env []string) {
+	modules := u.place(goModuleStore)
 	// The host's lists of versions are partial, and would make @latest stale. So
 	// where a registry can be asked, seeding is preferred to a proxy.
-	downloads, proxies := modules.join("cache", "download").host, g.get("GOPROXY")
+	downloads, proxies := modules.join("cache", "download").host, u.get("GOPROXY")
 	// Go has no way to add to its default list, so that is replaced only offline.
 	if (!u.Offline && (!u.Throwaway || proxies == "")) || !u.moves(modules) || !exists(downloads) || !u.View.CanRead(downloads) {
-		return env
+		return nil
 	}
 	if !strings.Contains(proxies, "@") { // a password stays out of the environment
 		env = append(env, "GOPROXY="+fileURL(downloads)+","+cmp.Or(proxies, "direct"))
@@ -78,25 +49,17 @@ func fileURL(path string) string {
 	return "file://" + strings.NewReplacer("%", "%25", ",", "%2C", "|", "%7C", " ", "%20", "#", "%23", "?", "%3F").Replace(path)
 }
 
-// seedGoPath keeps "$(go env GOPATH)/bin/TOOL" working.
-func (s *seeder) seedGoPath() {
-	goPath := s.goSettings().goPath()
-	programs := goPath.join("bin")
-	s.once(goPath, "bin", []string{programs.host}, func() { s.linkChildren(programs) })
-}
-
 // seedGo links the modules in go.sum.
 func (s *seeder) seedGo(project string) {
 	if !exists(project, "go.mod") {
 		return
 	}
-	settings, sums := s.goSettings(), filepath.Join(project, "go.sum")
-	modules := settings.modules()
+	modules, sums := s.place(goModuleStore), filepath.Join(project, "go.sum")
 	downloads := modules.join("cache", "download")
 	// A downloaded toolchain is in no go.sum, and is always checked against the database.
 	toolchains := downloads.join("golang.org", "toolchain", "@v")
 	s.once(modules, "toolchains", []string{toolchains.host}, func() {
-		s.mirror(settings.goPath().join("pkg", "sumdb"), s.copy)
+		s.mirror(s.place(goPathStore).join("pkg", "sumdb"), s.copy)
 		s.mirror(downloads.join("sumdb"), s.link)
 		s.mirror(toolchains, func(file place) {
 			if filepath.Ext(file.host) == ".zip" {

@@ -52,18 +52,27 @@ func List(store string) ([]Entry, error) {
 	return entries, nil
 }
 
-// Size adds up the bytes of the cache's own files, as far as it can see them.
+// Size is the disk that the cache and the private home take, as far as it can see them.
 func (e Entry) Size() (bytes int64) {
-	root, err := os.OpenRoot(filepath.Join(e.Dir, dataName))
+	root, err := os.OpenRoot(e.Dir)
 	if err != nil {
 		return 0
 	}
 	defer root.Close()
-	walk(root, func(_ *os.Root, _ string, info fs.FileInfo) {
-		if info.Mode().IsRegular() {
-			bytes += info.Size()
+	counted := map[uint64]bool{}
+	count := func(_ *os.Root, _ string, info fs.FileInfo) {
+		size, inode, hasOtherNames := usage(info)
+		if !counted[inode] {
+			bytes += size
 		}
-	})
+		if hasOtherNames {
+			counted[inode] = true
+		}
+	}
+	if top, err := root.Lstat("."); err == nil {
+		count(root, ".", top)
+	}
+	walk(root, count)
 	return bytes
 }
 

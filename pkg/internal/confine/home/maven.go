@@ -7,23 +7,22 @@ import (
 
 const mavenRepositoryOption = "-Dmaven.repo.local="
 
-func (u Use) maven() place {
-	var chosen string
-	for option := range strings.FieldsSeq(u.Getenv("MAVEN_OPTS")) {
+// mavenRepository is the one that the user's options name, or "".
+func (h Host) mavenRepository() (chosen string) {
+	for option := range strings.FieldsSeq(h.Getenv("MAVEN_OPTS")) {
 		if dir, ok := strings.CutPrefix(option, mavenRepositoryOption); ok {
 			chosen = dir
 		}
 	}
-	return u.place("maven", chosen, ".m2/repository")
+	return chosen
 }
 
-func (u Use) mavenEnvironment() []string {
-	maven := u.maven()
+func (u *Use) mavenEnvironment(dir string) []string {
 	// The mvn script splits its options at white space, and honours no quotes.
-	if !u.moves(maven) || strings.ContainsAny(u.Dir, " \t\n") || (u.Throwaway && exists(maven.host)) {
+	if strings.ContainsAny(dir, " \t\n") {
 		return nil
 	}
-	return []string{"MAVEN_OPTS=" + strings.TrimSpace(u.Getenv("MAVEN_OPTS")+" "+mavenRepositoryOption+u.path(maven))}
+	return []string{"MAVEN_OPTS=" + strings.TrimSpace(u.Getenv("MAVEN_OPTS")+" "+mavenRepositoryOption+dir)}
 }
 
 // seedMaven mirrors the whole repository: there is no lock file, and before 3.9
@@ -33,7 +32,7 @@ func (s *seeder) seedMaven(project string) {
 	if !exists(pom) || (project != s.Workspace && exists(s.Workspace, "pom.xml")) {
 		return
 	}
-	maven := s.maven()
+	maven := s.place(mavenStore)
 	s.once(maven, project, []string{pom, maven.host}, func() {
 		s.mirror(maven, func(file place) {
 			switch dir, name := filepath.Split(file.host); {

@@ -7,32 +7,33 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"zuno/pkg/internal/sys/lookup"
 )
 
-// npmSetting reads a variable in either of its usual spellings.
-func (u Use) npmSetting(name string) string {
-	return cmp.Or(u.Getenv(name), u.Getenv(strings.ToUpper(name)))
-}
-
-func (u Use) npm() place { return u.place("npm", u.npmSetting("npm_config_cache"), ".npm") }
-
-// npmConfig stands in for ~/.npmrc, which is hidden.
-const npmConfig = "npm/npmrc"
-
-func (u Use) npmEnvironment() []string {
-	dir := u.path(u.npm())
+func (u *Use) npmEnvironment(dir string) []string {
 	env := []string{"npm_config_cache=" + dir}
 	if u.Getenv("NPM_CONFIG_CACHE") != "" {
 		env = append(env, "NPM_CONFIG_CACHE="+dir)
 	}
-	if u.npmSetting("npm_config_userconfig") == "" {
-		env = append(env, "npm_config_userconfig="+filepath.Join(u.Dir, npmConfig))
-	}
-	// Otherwise npm spends a minute on checking that what it has is fresh.
-	if u.Offline && u.npmSetting("npm_config_prefer_offline") == "" {
-		env = append(env, "npm_config_prefer_offline=true")
-	}
 	return env
+}
+
+// npmSetting reads a variable in either of its usual spellings.
+func (h Host) npmSetting(name string) string {
+	return cmp.Or(h.Getenv(name), h.Getenv(strings.ToUpper(name)))
+}
+
+// npmConfigOnMac serves the filtered ~/.npmrc from the cache, since macOS cannot mount it.
+// Without it, npm would look for a private package in the public registry.
+func (s *seeder) npmConfigOnMac() []string {
+	const own = "npm/npmrc"
+	text, filtered := s.View.MadeContent(lookup.Follow(cmp.Or(s.npmSetting("npm_config_userconfig"), s.Home+"/.npmrc")).Path)
+	if !filtered {
+		return nil
+	}
+	s.write(own, strings.NewReader(text))
+	return []string{"npm_config_userconfig=" + filepath.Join(s.Dir, own)}
 }
 
 func (s *seeder) seedNPM(project string) {
@@ -40,11 +41,8 @@ func (s *seeder) seedNPM(project string) {
 	if !exists(manifest) {
 		return
 	}
-	npm, config := s.npm(), s.place(npmConfig, "", ".npmrc")
-	store := npm.join("_cacache")
+	store := s.place(npmStore).join("_cacache")
 	locks := []string{filepath.Join(project, "package-lock.json"), filepath.Join(project, "npm-shrinkwrap.json")}
-	registries := registryLines(readIf(config.host, func(path string) bool { return !s.View.IsWithheld(path) }))
-	s.onChange(place{host: config.host, own: npm.own}, "config", registries, func() { s.write(config.own, strings.NewReader(registries)) })
 	// Every download passes through tmp.
 	s.once(store, project, append(locks, manifest, store.join("tmp").host), func() {
 		for _, lock := range locks {
@@ -76,33 +74,3 @@ func (s *seeder) linkPackages(store place, lock string) {
 		}
 	}
 }
-
-// registryLines keeps only the lines of an npmrc that name a registry by a plain
-// URL. Without them npm would look for a private package in the public registry.
-func registryLines(text string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(text) {
-		key, value, _ := strings.Cut(line, "=")
-		key, value = strings.TrimSpace(key), strings.Trim(value, " \t\r\n\"'")
-		if (key == "registry" || (strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry"))) && isPlainURL(value) {
-			kept.WriteString(key + "=" + value + "\n")
-		}
-	}
-	return kept.String()
-}
-
-// isPlainURL refuses whatever could hold a token: a user, a query, or a part of
-// the path that is more than short words.
-func isPlainURL(url string) bool {
-	const letters, maxWord = "abcdefghijklmnopqrstuvwxyz", 15
-	scheme, rest, _ := strings.Cut(url, "://")
-	host, path, _ := strings.Cut(rest, "/")
-	for word := range strings.FieldsFuncSeq(path, func(r rune) bool { return strings.ContainsRune("/-_.", r) }) {
-		if len(word) > maxWord || (strings.Trim(word, letters) != "" && !isVersion(word)) {
-			return false
-		}
-	}
-	return (scheme == "http" || scheme == "https") && host != "" && strings.Trim(strings.ToLower(host), letters+"0123456789.-:[]") == ""
-}
-
-func isVersion(word string) bool { return len(word) == 2 && word[0] == 'v' }

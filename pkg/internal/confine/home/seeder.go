@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,7 +21,7 @@ const maxMirrored = 200_000
 // file that its tool rewrites in place, and is made only of what the command
 // could read. Each appears whole or not at all, so runs need no lock.
 type seeder struct {
-	Use
+	*Use
 	root     *os.Root
 	mirrored int
 }
@@ -97,7 +98,8 @@ func (s *seeder) copy(p place) {
 		return
 	}
 	own, err := s.root.Lstat(p.own)
-	if (err != nil || !own.Mode().IsRegular() || own.ModTime().Before(source.ModTime())) && s.View.CanRead(realPath) {
+	_, filtered := s.View.MadeContent(realPath)
+	if (err != nil || !own.Mode().IsRegular() || own.ModTime().Before(source.ModTime())) && s.View.CanRead(realPath) && !filtered {
 		s.write(p.own, file)
 	}
 }
@@ -111,10 +113,49 @@ func (s *seeder) children(p place) []fs.DirEntry {
 	return entries
 }
 
-func (s *seeder) linkChildren(p place) {
-	for _, child := range s.children(p) {
-		if !strings.HasPrefix(child.Name(), ".") {
-			s.link(p.join(child.Name()))
+// seedStore brings in what a row's patterns name, whenever markers or the host's store change.
+func (s *seeder) seedStore(row int, key string, markers []string) {
+	store, p := &stores[row], s.place(row)
+	inputs := append(markers, p.host)
+	for pattern := range strings.FieldsSeq(store.links + " " + store.copies) {
+		// The directory in which the first star is, or else the file itself.
+		if star := strings.IndexByte(pattern, '*'); star >= 0 {
+			pattern = filepath.Dir(pattern[:star+1])
+		}
+		if input := p.join(pattern).host; !slices.Contains(inputs, input) {
+			inputs = append(inputs, input)
+		}
+	}
+	s.once(p, key, inputs, func() {
+		for pattern := range strings.FieldsSeq(store.links) {
+			s.match(p, pattern, s.link)
+		}
+		for pattern := range strings.FieldsSeq(store.copies) {
+			s.match(p, pattern, s.copy)
+		}
+	})
+}
+
+// match calls take for what a pattern names below p. It passes over dot-names and
+// locks, which a tool must be able to write.
+func (s *seeder) match(p place, pattern string, take func(place)) {
+	first, rest, _ := strings.Cut(pattern, "/")
+	switch {
+	case pattern == "":
+		take(p)
+	case !strings.Contains(first, "*"):
+		s.match(p.join(first), rest, take)
+	default:
+		for _, child := range s.children(p) {
+			name := child.Name()
+			if matches, _ := filepath.Match(first, name); !matches || name[0] == '.' || strings.HasSuffix(name, ".lock") || s.mirrored == maxMirrored {
+				continue
+			}
+			if s.mirrored++; first == "**" && child.IsDir() {
+				s.match(p.join(name), first, take)
+			} else {
+				s.match(p.join(name), rest, take)
+			}
 		}
 	}
 }

@@ -2,8 +2,8 @@
 // at it.
 //
 // There are three steps, so that one sandbox can serve many commands. [Open]
-// lays a cache out, once for a sandbox. For each command, [Use.Seed] brings in
-// what the host has downloaded, and [Use.Environment] names the directories.
+// lays a cache out, once for a sandbox. [Use.Begin] names its directories, once for
+// an environment. For each command, [Use.Seed] brings in what the host has downloaded.
 //
 // Commands write to a cache, so nothing in one is trusted: it is reached only
 // through an [os.Root], and no file in it is ever read.

@@ -1,11 +1,12 @@
 package home
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 )
 
 // View is what a sandbox makes of the host's files.
@@ -13,12 +14,16 @@ type View interface {
 	// CanWrite and CanRead say what a command may do with an absolute path.
 	CanWrite(path string) bool
 	CanRead(path string) bool
-	// IsWithheld reports whether the policy itself names path as hidden.
-	IsWithheld(path string) bool
+	// IsOwn reports whether a command may write to path, in a directory of the sandbox's own.
+	IsOwn(path string) bool
+	// MadeContent is the filtered text that commands see in place of a file.
+	MadeContent(path string) (string, bool)
 }
 
-// Use is one command's use of a cache.
+// Use is the use of a cache by the commands that have one environment.
 type Use struct {
+	// Host reads that environment, as it was before [Use.Begin].
+	Host
 	// Dir is the cache's directory.
 	Dir string
 	// Throwaway means that Dir exists only in the sandbox, and cannot be seeded.
@@ -26,32 +31,86 @@ type Use struct {
 	// Offline means that the command can reach no server outside its sandbox.
 	Offline bool
 
-	Workspace, Home string
-	// Getenv reads the command's environment, as it was before [Use.Environment].
-	Getenv func(name string) string
-	View   View
+	Workspace string
+	View      View
+
+	// present says which of the stores the host has.
+	present [len(stores)]bool
 }
 
-// Environment returns the NAME=VALUE entries that send tools to the cache.
-func (u Use) Environment() []string {
-	env := u.goEnvironment()
-	for _, more := range [...][]string{u.xdgEnvironment(), u.cargoEnvironment(), u.npmEnvironment(), u.mavenEnvironment()} {
-		env = append(env, more...)
+// Begin brings in what the host has installed for every project, such as browsers,
+// and returns the NAME=VALUE entries that send tools to the cache. Call it first.
+func (u *Use) Begin() (env []string) {
+	u.Host = NewHost(u.Home, u.Getenv, u.read)
+	for row := range stores {
+		env = append(env, u.redirect(row)...)
+	}
+	env = append(env, u.goEnvironment()...)
+	// Otherwise npm spends a minute on checking that what it has is fresh.
+	if u.Offline && u.npmSetting("npm_config_prefer_offline") == "" {
+		env = append(env, "npm_config_prefer_offline=true")
+	}
+	// No hard link can leave the cache, and uv would warn of that each time.
+	if u.Getenv("UV_LINK_MODE") == "" && runtime.GOOS == "linux" {
+		env = append(env, "UV_LINK_MODE=copy")
+	}
+	u.seeding(func(s *seeder) {
+		for row := range stores {
+			if store := &stores[row]; u.present[row] && store.links+store.copies != "" && store.markers == "" {
+				s.seedStore(row, "", nil)
+			}
+		}
+		if u.present[cargoStore] {
+			s.linkCargoConfig()
+		}
+		if runtime.GOOS == "darwin" {
+			env = append(env, s.npmConfigOnMac()...)
+		}
+	})
+	return env
+}
+
+// redirect returns the entries that point one tool at the cache, if it needs any.
+func (u *Use) redirect(row int) []string {
+	store, p := &stores[row], u.place(row)
+	if !filepath.IsAbs(p.host) { // such as "off" or "./cache"
+		return nil
+	}
+	u.present[row] = store.shown != nothing && exists(p.host)
+	// macOS has no private home to fall back on.
+	needed := store.always || u.present[row] || runtime.GOOS == "darwin" || (u.Getenv(store.variable) != "" && !u.View.IsOwn(p.host))
+	dir := filepath.Join(u.Dir, p.own)
+	switch {
+	case !needed:
+		return nil
+	case !u.moves(p) || (u.Throwaway && store.readable && u.present[row] && u.showsAny(row)):
+		if store.variable == "" || row == goPathStore {
+			return nil
+		}
+		return []string{store.variable + "=" + p.host} // which would otherwise follow XDG_CACHE_HOME or GOPATH
+	case row == mavenStore:
+		return u.mavenEnvironment(dir)
+	case row == npmStore:
+		return u.npmEnvironment(dir)
+	case store.variable == "" || (row == goPathStore && u.get("GO111MODULE") == "off"):
+		return nil
+	}
+	env := []string{store.variable + "=" + dir}
+	if name, part, ok := strings.Cut(store.fallback, "="); ok && u.Getenv(name) == "" && u.present[row] && u.showsAny(row) && exists(p.host, part) {
+		env = append(env, name+"="+p.join(part).host)
 	}
 	return env
 }
 
-// LinkTools brings in what the host has installed for every project, such as
-// browsers and Cargo's config. Once is enough for an environment.
-func (u Use) LinkTools() {
-	u.seeding(func(s *seeder) {
-		s.seedXDG()
-		s.seedCargoHome()
-		s.seedGoPath()
+// showsAny reports whether a command sees any of the host's store.
+func (u *Use) showsAny(row int) bool {
+	return slices.ContainsFunc(strings.Split(stores[row].shown, " "), func(part string) bool {
+		dir := u.place(row).join(part).host
+		return exists(dir) && u.View.CanRead(dir)
 	})
 }
 
-func (u Use) seeding(seed func(*seeder)) {
+func (u *Use) seeding(seed func(*seeder)) {
 	if u.Throwaway {
 		return
 	}
@@ -61,22 +120,40 @@ func (u Use) seeding(seed func(*seeder)) {
 	}
 }
 
-// Seed brings in the host's downloads for the projects in dirs and above them, as
-// far as the workspace. With nothing new it costs a few stats. What it cannot
-// bring in, the tool downloads or reports, so it returns no error.
-func (u Use) Seed(dirs ...string) {
+// Seed brings in the host's downloads for the projects in dirs
+// and above them, as far as the workspace. With nothing new it costs a few stats.
+// What it cannot bring in, the tool downloads or reports, so it returns no error.
+func (u *Use) Seed(dirs ...string) {
 	u.seeding(func(s *seeder) {
-		for _, project := range projects(u.Workspace, dirs) {
+		for _, project := range Projects(u.Workspace, dirs) {
 			s.seedGo(project)
 			s.seedCargo(project)
 			s.seedNPM(project)
-			s.seedPip(project)
 			s.seedMaven(project)
+			s.seedUV(project)
+			for row := range stores {
+				if u.present[row] && stores[row].markers != "" {
+					if markers := existing(project, stores[row].markers); markers != nil {
+						s.seedStore(row, project, markers)
+					}
+				}
+			}
 		}
 	})
 }
 
-func projects(workspace string, dirs []string) []string {
+// existing lists the paths of those names that dir has.
+func existing(dir, names string) (found []string) {
+	for name := range strings.FieldsSeq(names) {
+		if path := filepath.Join(dir, name); exists(path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+// Projects lists the workspace, and the directories from there to each of dirs.
+func Projects(workspace string, dirs []string) []string {
 	found := []string{workspace}
 	for _, dir := range dirs {
 		rest, err := filepath.Rel(workspace, dir)
@@ -89,45 +166,22 @@ func projects(workspace string, dirs []string) []string {
 	return found
 }
 
-// place is where one of a tool's directories is on the host, and in the cache.
-type place struct{ host, own string }
-
-// place takes the host's directory from setting, or else from below home.
-func (u Use) place(own, setting, belowHome string) place {
-	return place{own: own, host: cmp.Or(setting, filepath.Join(cmp.Or(u.Home, "/"), belowHome))}
-}
-
-func (p place) join(names ...string) place {
-	below := filepath.Join(names...)
-	return place{host: filepath.Join(p.host, below), own: filepath.Join(p.own, below)}
-}
-
 // moves reports whether the cache stands in for p. It does not for a directory
 // that the user made writable, or for a value such as "off" or "./cache".
-func (u Use) moves(p place) bool { return filepath.IsAbs(p.host) && !u.View.CanWrite(p.host) }
-
-// path is the directory that the tool should use.
-func (u Use) path(p place) string {
-	if u.moves(p) {
-		return filepath.Join(u.Dir, p.own)
-	}
-	return p.host
-}
+func (u *Use) moves(p place) bool { return filepath.IsAbs(p.host) && !u.View.CanWrite(p.host) }
 
 // maxText bounds a lock file or a tool's settings.
 const maxText = 64 << 20
 
-// read returns the text of a regular file that the command could read too, or "".
-func (u Use) read(path string) string { return readIf(path, u.View.CanRead) }
-
-func readIf(path string, allowed func(realPath string) bool) string {
+// read returns the text of a regular file as the command would see it, or "".
+func (u *Use) read(path string) string {
 	file, realPath, err := openRegular(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	if !allowed(realPath) {
-		return ""
+	if text, filtered := u.View.MadeContent(realPath); filtered || !u.View.CanRead(realPath) {
+		return text
 	}
 	text, _ := io.ReadAll(io.LimitReader(file, maxText))
 	return string(text)

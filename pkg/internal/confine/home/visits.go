@@ -56,3 +56,20 @@ func Visits(start string, args []string) []string {
 	}
 	return dirs
 }
+
+// mentions reports whether one of some programs is a word of a command, or ends a path in it.
+func mentions(args []string, programs string) bool {
+	for program := range strings.FieldsSeq(programs) {
+		for _, arg := range args {
+			if !strings.Contains(arg, program) {
+				continue
+			}
+			for word := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r <= ' ' || strings.ContainsRune(";&|()`'\"/@", r) }) {
+				if word == program {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
@@ -26,6 +27,8 @@ type builder struct {
 	missingRoots []string
 	// repository is the workspace's own.
 	repository File
+	// host says where the user's tools keep their downloads.
+	host home.Host
 	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
 	runtimeDir       string
 	workspaceIsShown bool

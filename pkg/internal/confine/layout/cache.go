@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"zuno/pkg/internal/confine/hardlink"
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -20,6 +21,8 @@ const throwawayCache = "/dev/.cache"
 type Cache struct {
 	File
 	open *home.Cache
+	// Installations is nil if commands can write to no project.
+	Installations *hardlink.Separator
 }
 
 // Close lets `zuno cache clean` remove the cache.
@@ -55,13 +58,34 @@ func Open(p policy.Policy, c Command) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Confined() && p.Caches != policy.CachesNone && !b.openCache() {
+	if p.Confined() && !b.openCache() && p.Caches != policy.CachesNone {
 		if b.Cache.Path = throwawayCache; !onMac {
 			b.claim(Mount{Kind: mount.Temporary, Target: throwawayCache})
 		}
 	}
 	b.finish()
+	if p.Confined() && p.Mode == policy.WorkspaceWrite {
+		b.Cache.Installations = b.separator()
+	}
 	return b.Layout, nil
+}
+
+// separator leaves out a writable root that is no project, such as a store of the host's.
+func (b *builder) separator() *hardlink.Separator {
+	l := b.Layout
+	s := &hardlink.Separator{
+		Roots: []string{b.Workspace.Path}, Stores: b.host.Linkers(),
+		CanWrite: func(path string) bool { return l.accessAt(path).writable() },
+	}
+	for _, root := range b.roots {
+		if root.IsDir() && !paths.Within(root.Path, b.Workspace.Path) && hardlink.IsProject(root.Path) {
+			s.Roots = append(s.Roots, root.Path)
+		}
+	}
+	if b.Cache.open != nil {
+		s.Notes = filepath.Dir(b.Cache.open.Dir)
+	}
+	return s
 }
 
 // MakeTemp creates dir as the sandbox's stand-in for /tmp, and moves a throw-away
@@ -91,6 +115,10 @@ func (b *builder) openCache() bool {
 	}
 	opened, err := home.Open(store.Path, b.Workspace.Path)
 	if err != nil {
+		return false
+	}
+	if b.policy.Caches == policy.CachesNone { // Zuno keeps notes there all the same
+		b.Cache.open = opened
 		return false
 	}
 	dir := lookup.Follow(opened.Dir)
@@ -137,7 +165,13 @@ func (l *Layout) CanRead(path string) bool {
 	return !a.replaced && !a.hidden && !paths.Within(path, "/proc")
 }
 
-// IsWithheld implements [home.View].
+// IsOwn implements [home.View].
+func (l *Layout) IsOwn(path string) bool {
+	a := l.accessAt(lookup.Follow(path).Path)
+	return a.replaced && a.inTemporary && !a.sealed
+}
+
+// IsWithheld reports whether the policy itself names path as hidden.
 func (l *Layout) IsWithheld(path string) bool {
 	for n := range l.tree.along(path) {
 		if claim := n.claimOf(mount.Hidden); claim != nil && claim.Configured {

@@ -8,6 +8,7 @@ import (
 
 	"zuno/pkg/internal/confine/credentials"
 	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/toolchain"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -33,13 +34,6 @@ var certificateVariables = [...]string{
 	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT",
 }
 
-// downloads count from the home directory. A workspace's cache has links into them.
-var downloads = [...]string{
-	"go/pkg/mod", "go/pkg/sumdb", "go/bin", ".cargo/registry", ".cargo/git", ".npm/_cacache", ".m2/repository",
-	".cache/pip", ".cache/ms-playwright", ".cache/Cypress", ".cache/huggingface/hub", ".cache/torch/hub/checkpoints", ".cache/whisper",
-	".cache/node-gyp", ".cache/node/corepack", ".cache/pypoetry/virtualenvs",
-}
-
 // showAll shows what commands need of the private places.
 func (b *builder) showAll(c Command) {
 	if !b.policy.Confined() {
@@ -51,11 +45,11 @@ func (b *builder) showAll(c Command) {
 	for _, name := range certificateVariables {
 		b.show(os.Getenv(name))
 	}
-	if home := paths.Home(); home != "" {
-		for _, name := range downloads {
-			b.show(lookup.Join(home, name))
-		}
+	b.host = home.NewHost(paths.Home(), os.Getenv, b.readOwn)
+	for _, dir := range b.host.Downloads() {
+		b.show(dir)
 	}
+	b.replacePNPMStores()
 	if b.policy.Credentials == policy.CredentialsStandard {
 		for _, path := range credentials.Standard(b.homes) {
 			b.showWithLinkedFiles(path)
@@ -108,6 +102,31 @@ func (b *builder) show(path string) (File, bool) {
 	}
 	b.Show(found)
 	return found.File, true
+}
+
+// replacePNPMStores gives pnpm an empty store where the private home does not. It
+// must write to one at the very path that it used on the host.
+func (b *builder) replacePNPMStores() {
+	if onMac || b.policy.Mode != policy.WorkspaceWrite || b.policy.Caches == policy.CachesNone {
+		return
+	}
+	for _, path := range b.host.PNPMStores(b.Workspace.Path) {
+		if !filepath.IsAbs(path) || b.tree.claimOver(mount.Home, path) != nil {
+			continue
+		}
+		if found := b.follow(path); len(found.Links) == 0 && b.canReplace(found.File) && !paths.Within(b.Workspace.Path, found.Path) {
+			b.claim(Mount{Kind: mount.Temporary, Source: found.File})
+		}
+	}
+}
+
+// readOwn reads a settings file, unless a repository or a command could have written it.
+func (b *builder) readOwn(path string) string {
+	found := b.follow(path)
+	if found.Info == nil || b.IsUntrusted(found.Path) || slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.IsUntrusted(link.Path) }) {
+		return ""
+	}
+	return lookup.ReadSmall(found.Path)
 }
 
 // showWithLinkedFiles also follows the links directly inside a directory, which
