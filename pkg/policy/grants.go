@@ -32,6 +32,7 @@ func (p Policy) Grants() (grants []Grant) {
 		{"hiddenPaths", "also hidden", p.HiddenPaths},
 		{"allowedDomains", "allowed domains", p.AllowedDomains},
 		{"deniedDomains", "denied domains", p.DeniedDomains},
+		{"secrets", "stand-ins for secrets", p.Secrets},
 		{"publishPorts", "published ports", spellPorts(p.PublishPorts)},
 		{"hostPorts", "host ports", spellPorts(p.HostPorts)},
 		{"allowedSockets", "sockets", p.AllowedSockets},

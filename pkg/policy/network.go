@@ -29,7 +29,7 @@ func ParsePortMap(text string) (PortMap, bool) {
 // ports need a private one, even under [NetworkAllow]: on the host's, a command
 // could go round the proxy.
 func (p Policy) EffectiveNetwork() Network {
-	if len(p.AllowedDomains)+len(p.PublishPorts)+len(p.HostPorts) > 0 || p.Network == NetworkAllow && len(p.DeniedDomains) > 0 {
+	if len(p.AllowedDomains)+len(p.Secrets)+len(p.PublishPorts)+len(p.HostPorts) > 0 || p.Network == NetworkAllow && len(p.DeniedDomains) > 0 {
 		return NetworkLoopback
 	}
 	return p.Network
@@ -37,7 +37,7 @@ func (p Policy) EffectiveNetwork() Network {
 
 // Proxied reports whether commands reach other hosts through Zuno's proxy.
 func (p Policy) Proxied() bool {
-	return len(p.AllowedDomains) > 0 || p.Network == NetworkAllow && p.EffectiveNetwork() != NetworkAllow
+	return len(p.AllowedDomains)+len(p.Secrets) > 0 || p.Network == NetworkAllow && p.EffectiveNetwork() != NetworkAllow
 }
 
 // NetworkLabel is the effective network and the ways out of it, as in "loopback+proxy".

@@ -45,6 +45,10 @@ type Policy struct {
 	// DeniedDomains win over them. Each is HOST, *.HOST or an IP address, with an
 	// optional :PORT. See docs/network.md.
 	AllowedDomains, DeniedDomains []string
+	// Secrets are NAME@HOST[:PORT]. Each allows the host, and gives commands a stand-in for
+	// this process's variable NAME, which the proxy swaps for the value in requests to that
+	// host. An unconfined command gets neither. A program must import zuno/pkg/sandbox/secrets.
+	Secrets []string
 	// PublishPorts let the host reach the sandbox, and HostPorts the reverse.
 	PublishPorts, HostPorts []PortMap
 

@@ -65,6 +65,10 @@ type Command struct {
 	// sandbox it also hears of background processes, until the next command starts.
 	OnDenial func(policy.Denial)
 
+	// OnSecret, if set, is called from any goroutine before one of the policy's secrets is
+	// first sent to a HOST:PORT. It hears of a warm sandbox's other commands too.
+	OnSecret func(variable, target string)
+
 	// Meanwhile, if set, is work for [Prepare] to do while it waits for the
 	// sandbox. It has been called if Prepare succeeds.
 	Meanwhile func()
@@ -73,7 +77,7 @@ type Command struct {
 func (c Command) options() box.Options {
 	return box.Options{
 		Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, ExtraFiles: c.ExtraFiles,
-		Timeout: c.Timeout, Grace: c.Grace, Foreground: c.Foreground, Explain: c.Explain, OnDenial: c.OnDenial,
+		Timeout: c.Timeout, Grace: c.Grace, Foreground: c.Foreground, Explain: c.Explain, OnDenial: c.OnDenial, OnSecret: c.OnSecret,
 	}
 }
 

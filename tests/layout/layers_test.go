@@ -31,11 +31,11 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
-func TestOnlyTwoPackagesAreAPI(t *testing.T) {
+func TestOnlyThreePackagesAreAPI(t *testing.T) {
 	public := slices.DeleteFunc(strings.Fields(goTool(t, "linux", "list", "./pkg/...")), func(name string) bool {
 		return strings.HasPrefix(name, "zuno/pkg/internal/") || strings.HasPrefix(name, "zuno/pkg/cmd/")
 	})
-	if want := []string{"zuno/pkg/policy", "zuno/pkg/sandbox"}; !slices.Equal(public, want) {
+	if want := []string{"zuno/pkg/policy", "zuno/pkg/sandbox", "zuno/pkg/sandbox/secrets"}; !slices.Equal(public, want) {
 		t.Errorf("the public packages are %v, want %v", public, want)
 	}
 }

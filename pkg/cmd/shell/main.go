@@ -49,6 +49,10 @@ func Main() {
 			return 0, policy.Errorf(policy.InvalidPolicy, "zuno-shell runs commands only in a sandbox").
 				Hint("use `zuno run --sandbox %s` to run one without", policy.DangerFullAccess)
 		}
+		if len(settings.Policy.Secrets) > 0 {
+			return 0, policy.Errorf(policy.UnsupportedPolicy, "zuno-shell has no TLS, so it cannot keep a secret for a command").
+				Hint("use `zuno run %s`", config.SecretFlag)
+		}
 		if err := syntax.NeedCommand(line); err != nil {
 			return 0, err
 		}
@@ -73,10 +77,13 @@ func run(p policy.Policy, args []string) (int, error) {
 	return job.Run(attach.Command{Prepared: prepared}), nil
 }
 
-// confinedFlags keeps help from offering the mode that this program refuses.
+// confinedFlags keeps help from offering what this program refuses.
 func confinedFlags() []flags.Flag {
 	list := config.PolicyFlags()
 	for i := range list {
+		if list[i].Name == config.SecretFlag {
+			list[i].Help = "refused here: use zuno run"
+		}
 		list[i].Choices = slices.DeleteFunc(list[i].Choices, func(name string) bool { return name == policy.DangerFullAccess.String() })
 	}
 	return list

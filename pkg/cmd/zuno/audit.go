@@ -75,6 +75,7 @@ func summarise(record []byte) string {
 	var r struct {
 		Seq                                  uint64
 		Time, Surface, Outcome, Code, Target string
+		Secret                               string
 		Command                              []string
 		Effective                            struct{ Mode string }
 		Truncated                            bool
@@ -93,7 +94,7 @@ func summarise(record []byte) string {
 		words = append(words, "->", r.Target)
 	}
 	return fmt.Sprintf("%6d  %s  %-10s  %-6s  %-20s  %s",
-		r.Seq, r.Time, r.Outcome, r.Surface, cmp.Or(r.Code, r.Effective.Mode), strings.Join(words, " "))
+		r.Seq, r.Time, r.Outcome, r.Surface, cmp.Or(r.Code, r.Secret, r.Effective.Mode), strings.Join(words, " "))
 }
 
 func auditVerify(syntax flags.Syntax, line flags.Line) (int, error) {

@@ -113,7 +113,7 @@ func reportAssignment(a config.Assignment) *settingReport {
 		report.Value = a.Value.Number
 	case config.KindDuration:
 		report.Value = a.Value.Duration.String()
-	case config.KindPaths, config.KindNames, config.KindDomains, config.KindPorts, config.KindRules, config.KindDelegates:
+	case config.KindPaths, config.KindNames, config.KindDomains, config.KindSecrets, config.KindPorts, config.KindRules, config.KindDelegates:
 		report.Value = append([]string{}, a.Value.Items...)
 	}
 	return report

@@ -2,6 +2,8 @@
 package zuno
 
 import (
+	"io"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -35,6 +37,7 @@ func (s subcommand) syntax() flags.Syntax {
 
 // Main runs the program, and exits.
 func Main() {
+	log.SetOutput(io.Discard) // net/http logs what a server sends unasked, which may echo a secret
 	sub, args, err := dispatch(os.Args[1:])
 	if err != nil {
 		os.Exit(notice.Fail(os.Stderr, err))

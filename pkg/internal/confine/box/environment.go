@@ -55,6 +55,7 @@ func Environment(p plan.Plan) []string {
 		return p.Env()
 	}
 	in := &instance{policy: p.Policy(), gateway: gateway}
+	in.secrets, _ = gateway.LoadSecrets(in.policy) // the launch reports a fault
 	if in.layout, err = layout.Open(in.policy, layout.Command{Dir: p.Dir(), Env: p.Env()}); err != nil {
 		return p.Env()
 	}
@@ -76,6 +77,7 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
 		}
 		v.useProxy(in.gateway.ProxyPort())
+		in.useSecrets(v)
 	}
 	env.entries = v.entries
 	return env
@@ -94,7 +96,7 @@ func (v *variables) useCache(p policy.Policy, l *layout.Layout) *home.Use {
 	}
 	use := &home.Use{
 		Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
-		Offline:   p.Network != policy.NetworkAllow && len(p.AllowedDomains) == 0 && len(p.HostPorts) == 0,
+		Offline:   p.Network != policy.NetworkAllow && !p.Proxied() && len(p.HostPorts) == 0,
 		Workspace: l.Workspace.Path, Host: home.Host{Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv}, View: l,
 	}
 	for _, entry := range use.Begin() {

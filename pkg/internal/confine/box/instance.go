@@ -43,6 +43,7 @@ type instance struct {
 	options client.Options
 	layout  *layout.Layout
 	gateway *proxy.Gateway
+	secrets proxy.Interceptor // nil if there are none
 	git     *gitgrant.Session
 
 	launcher launcher
@@ -82,7 +83,10 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	in := &instance{policy: p, options: options, gateway: gateway}
 	options.Meanwhile = func() { in.tripwires.prepare() }
 	in.launcher, in.launchErr = startLauncher(p, options)
-	if in.layout, err = layout.Open(p, c); err != nil {
+	if in.secrets, err = gateway.LoadSecrets(p); err != nil {
+		return nil, in.abandon(err)
+	}
+	if in.layout, err = layout.Open(p, in.withSecretsFiles(c)); err != nil {
 		return nil, in.abandon(err)
 	}
 	if in.git, err = gitgrant.Begin(p, in.layout); err != nil {

@@ -23,6 +23,7 @@ type Options struct {
 	// NamedPipes passes on the inherited pipes that the arguments name. A warm sandbox ignores it.
 	NamedPipes bool
 	OnDenial   func(policy.Denial)
+	OnSecret   func(variable, target string)
 }
 
 const maxExtraFiles = 32

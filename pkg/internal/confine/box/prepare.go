@@ -35,6 +35,7 @@ type Prepared struct {
 	extra    []*os.File
 	output   *explain.Tail
 	onDenial func(policy.Denial)
+	onSecret func(variable, target string)
 	// release gives up the sandbox, and adds what its tripwires found to the
 	// result, which is nil if the command never ran.
 	release func(*Result)
@@ -100,7 +101,7 @@ func (in *instance) connect(o Options) (*Prepared, error) {
 	if err != nil {
 		return nil, policy.AsError(err)
 	}
-	return &Prepared{instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial}, nil
+	return &Prepared{instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial, onSecret: o.OnSecret}, nil
 }
 
 // prepareRequest makes what to ask the supervisor for. It also readies the cache and
@@ -109,7 +110,7 @@ func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
 	in, stdio, visits := p.instance, p.streams.child, home.Visits(planned.Dir(), planned.Args())
 	p.unsafe = in.separateInstallations(visits)
 	request := &wire.Start{
-		Args: planned.Args(), Dir: planned.Dir(), Env: in.environmentFor(planned, visits), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
+		Args: in.masked(planned.Args()), Dir: planned.Dir(), Env: in.environmentFor(planned, visits), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
 		Foreground: o.Foreground && in.options.SharedGroup,
 	}
 	if limit := in.policy.Limits.Timeout; limit > 0 && (o.Timeout == 0 || limit < o.Timeout) {
@@ -156,7 +157,7 @@ func (p *Prepared) Start() (*Process, error) {
 		return nil, policy.AsError(err)
 	}
 	defer p.instance.tripwires.leave() // by then the supervisor counts as busy
-	proxyDenials := p.instance.gateway.Watch(p.onDenial)
+	proxyDenials := p.instance.gateway.Watch(p.onDenial, p.onSecret)
 	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
 	if err != nil {
 		proxyDenials()

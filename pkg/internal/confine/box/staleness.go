@@ -38,7 +38,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
 	found, _ := g.tripwires.check(g.supervisor)
-	now, err := layout.ResolveFor(g.policy, c)
+	now, err := layout.ResolveFor(g.policy, g.withSecretsFiles(c))
 	if err != nil {
 		return "a path of its policy had changed", found
 	}

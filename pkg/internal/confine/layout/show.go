@@ -23,6 +23,8 @@ type Command struct {
 	Env []string
 	// EarlierDirs are where other commands of the same sandbox start.
 	EarlierDirs []string
+	// Files are the contents of files to make, by their paths in the sandbox's own /dev.
+	Files map[string]string
 }
 
 // systemLinks are the system's own paths that may lead into a private place.
@@ -30,9 +32,12 @@ var systemLinks = [...]string{"/etc/resolv.conf", "/etc/hosts", "/etc/localtime"
 
 // certificateVariables name the roots that TLS clients trust.
 var certificateVariables = [...]string{
-	"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT",
-	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT",
+	"SSL_CERT_DIR", "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT",
+	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "CODEX_CA_CERTIFICATE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
 }
+
+// BundleVariables are those that name a file of roots: all but the first. Do not change them.
+func BundleVariables() []string { return certificateVariables[1:] }
 
 // showAll shows what commands need of the private places.
 func (b *builder) showAll(c Command) {
@@ -41,6 +46,9 @@ func (b *builder) showAll(c Command) {
 	}
 	for _, path := range systemLinks {
 		b.show(path)
+	}
+	for path, content := range c.Files {
+		b.claim(Mount{Kind: mount.Made, Target: path, Content: content})
 	}
 	for _, name := range certificateVariables {
 		b.show(os.Getenv(name))

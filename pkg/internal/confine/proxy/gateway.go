@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
 
@@ -109,13 +110,16 @@ func (g *Gateway) Stop() { g.stop() }
 type denialLog struct {
 	denials []policy.Denial
 	notify  func(policy.Denial)
+	// secrets are those of which onSecret has been told.
+	secrets  []domain.Secret
+	onSecret func(variable, target string)
 }
 
-// Watch notes refusals until done is called, which returns them. The proxy cannot
+// Watch notes refusals, and the use of secrets, until done is called, which returns them. The proxy cannot
 // tell one command of a sandbox from another, so all that are running hear of each,
 // and if there are several, only as likely theirs.
-func (g *Gateway) Watch(notify func(policy.Denial)) (done func() []policy.Denial) {
-	log := &denialLog{notify: notify}
+func (g *Gateway) Watch(notify func(policy.Denial), onSecret func(variable, target string)) (done func() []policy.Denial) {
+	log := &denialLog{notify: notify, onSecret: onSecret}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.running, g.latest = append(g.running, log), log

@@ -52,7 +52,7 @@ func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {
 		relaying.RLock()
 		go func() {
 			defer relaying.RUnlock()
-			Serve(ctx, listener, g.toHost(g.hostPort[i]))
+			Serve(ctx, listener, g.relayTo(g.hostPort[i], g.toHost(g.hostPort[i])))
 		}()
 	}
 	if len(g.publish) > 0 {

@@ -14,5 +14,5 @@ func (g *Gateway) Start([]int, <-chan struct{}) error {
 		return nil
 	}
 	return policy.Errorf(policy.UnsupportedPolicy, "domains and ports cannot be enforced on %s", runtime.GOOS).
-		Hint("drop --allow-domain, --deny-domain, --publish and --host-port")
+		Hint("drop --allow-domain, --deny-domain, --secret, --publish and --host-port")
 }

@@ -28,7 +28,9 @@ func NewRules(p policy.Policy) (Rules, error) {
 		entries = append(entries, e)
 	}
 	n := len(p.AllowedDomains)
-	return Rules{allowed: entries[:n], denied: entries[n:], open: n == 0 && p.Network == policy.NetworkAllow}, nil
+	r := Rules{allowed: entries[:n], denied: entries[n:], open: n == 0 && p.Network == policy.NetworkAllow}
+	err := r.allowSecrets(p)
+	return r, err
 }
 
 // LoopbackPorts lists the ports that are allowed as 127.0.0.1:PORT. Clients never
@@ -60,7 +62,7 @@ const (
 
 func (r Rules) grant(t domain.Target) (best grant) {
 	if r.open {
-		return byWildcard
+		best = byWildcard
 	}
 	for _, e := range r.allowed {
 		if e.HasHost(t) && (e.Port == t.Port || e.Port == 0 && (t.Port == 80 || t.Port == 443)) {

@@ -72,6 +72,8 @@ type Proxy struct {
 	Network   Network
 	// Refused is called for each refusal, before the client is told.
 	Refused func(policy.Denial)
+
+	secrets secrets
 	// Password, if set, is asked of every client. It is for a port that others can reach.
 	Password string
 }
@@ -95,6 +97,10 @@ func (p *Proxy) Handle(ctx context.Context, conn Conn) {
 // tunnel joins client to t, once it has told the client so with greeting. An error
 // means that the client has been told nothing.
 func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeting string) error {
+	if p.intercepts(t) {
+		p.intercept(ctx, client, t, greeting)
+		return nil
+	}
 	conn, via, err := p.dialTarget(ctx, t, p.Upstreams.tunnel)
 	if err != nil {
 		return err

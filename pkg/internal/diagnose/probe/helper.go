@@ -68,7 +68,7 @@ func Fetch(ctx context.Context, c config.Config) (Report, error) {
 	helper.Stdin, helper.Stdout, helper.Stderr = &stdin, &stdout, &stderr
 	// Other processes of this user can read its environment, so it gets no more
 	// than an unconfined command would.
-	helper.Env, _ = secret.Scrub(os.Environ(), policy.Policy{Mode: policy.DangerFullAccess, DropEnv: c.Policy.DropEnv})
+	helper.Env, _ = secret.Scrub(os.Environ(), policy.Policy{Mode: policy.DangerFullAccess, DropEnv: c.Policy.DropEnv, Secrets: c.Policy.Secrets})
 	if err := helper.Start(); err != nil {
 		return Report{}, client.HelperError(path, err)
 	}

@@ -3,6 +3,7 @@ package probe
 import (
 	"fmt"
 	"runtime"
+	"strings"
 
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/policy"
@@ -20,6 +21,12 @@ func Run(settings Settings) Report {
 		p, refusal = outcome.Apply(p), policy.AsError(err)
 	}
 	p.Limits.Timeout = 0 // it is meant for the operator's commands
+	// This program has no secret's value, and the sandbox is the same without it.
+	for _, entry := range p.Secrets {
+		_, host, _ := strings.Cut(entry, "@")
+		p.AllowedDomains = append(p.AllowedDomains, host)
+	}
+	p.Secrets = nil
 	r := Report{
 		Platform: runtime.GOOS, Architecture: runtime.GOARCH,
 		RequestedMode: p.Mode, RequestedNetwork: p.Network, network: p.EffectiveNetwork(), OnUnavailable: settings.OnUnavailable,

@@ -107,7 +107,7 @@ func describeShell(p policy.Policy, workspace, files string) string {
 func describeOtherGrants(p policy.Policy) string {
 	hasSentence := []string{
 		"mode", "network", "writableRoots", "protectedPaths", "hiddenPaths",
-		"allowedDomains", "deniedDomains", "publishPorts", "hostPorts", "allowedSockets",
+		"allowedDomains", "deniedDomains", "secrets", "publishPorts", "hostPorts", "allowedSockets",
 	}
 	var others []string
 	for _, grant := range p.Grants() {
@@ -129,9 +129,14 @@ func isNetworked(p policy.Policy) bool {
 func describeNetwork(p policy.Policy) string {
 	const private, proxy = "It has a private 127.0.0.1", "through the proxy in HTTPS_PROXY"
 	var text strings.Builder
+	var hosts, secrets []string
+	for _, entry := range p.Secrets {
+		name, host, _ := strings.Cut(entry, "@")
+		hosts, secrets = append(hosts, host), append(secrets, "$"+name+" for "+host)
+	}
 	switch {
-	case len(p.AllowedDomains) > 0:
-		fmt.Fprintf(&text, "%s, and %s reaches only %s (ports 80 and 443, unless one is given).", private, proxy, strings.Join(p.AllowedDomains, ", "))
+	case len(p.AllowedDomains) > 0 || len(p.Secrets) > 0 && p.Network != policy.NetworkAllow:
+		fmt.Fprintf(&text, "%s, and %s reaches only %s (ports 80 and 443, unless one is given).", private, proxy, strings.Join(slices.Concat(p.AllowedDomains, hosts), ", "))
 	case p.Proxied():
 		fmt.Fprintf(&text, "%s, and reaches public hosts only %s.", private, proxy)
 	case p.EffectiveNetwork() == policy.NetworkAllow:
@@ -143,6 +148,9 @@ func describeNetwork(p policy.Policy) string {
 	}
 	if p.Proxied() && len(p.DeniedDomains) > 0 {
 		fmt.Fprintf(&text, " The proxy refuses %s.", strings.Join(p.DeniedDomains, ", "))
+	}
+	if len(secrets) > 0 {
+		fmt.Fprintf(&text, " These stand for credentials, and work in a request's headers or query: %s.", strings.Join(secrets, ", "))
 	}
 	for _, m := range p.HostPorts {
 		fmt.Fprintf(&text, " Its 127.0.0.1:%d leads to the host's port %d.", m.Sandbox, m.Host)

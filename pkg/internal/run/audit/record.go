@@ -48,10 +48,14 @@ const (
 	Unconfined
 	Delegated
 	Denied
+	// SecretSent is about a command that is running, and has a record of its own.
+	SecretSent
 )
 
 // Names implements [policy.Choice].
-func (Outcome) Names() []string  { return []string{"confined", "unconfined", "delegated", "denied"} }
+func (Outcome) Names() []string {
+	return []string{"confined", "unconfined", "delegated", "denied", "secret"}
+}
 func (o Outcome) String() string { return policy.Name(o) }
 
 // Authority is what a command asked for, or was given.
@@ -84,8 +88,10 @@ type Record struct {
 
 	// Denial is why the command was denied.
 	Denial *policy.Error
-	// Target is what was refused to a running command, such as a host and port.
+	// Target is what was refused to a running command, such as a host and port, or where a secret went.
 	Target string
+	// Secret is the name of the variable whose value was sent.
+	Secret string
 
 	// Redactor knows the values of scrubbed variables. If nil, credentials are
 	// found by their shape alone.
@@ -121,6 +127,7 @@ func (r Record) encode() []byte {
 		o.text("code", string(r.Denial.Code))
 		o.text("detail", r.Denial.Detail)
 	}
+	o.text("secret", r.Secret)
 	o.text("target", r.Target)
 	if o.truncated {
 		o.key("truncated")

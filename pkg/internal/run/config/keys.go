@@ -28,6 +28,7 @@ const (
 	keyHiddenPaths    = "sandbox.hiddenPaths"
 	keyAllowedDomains = "sandbox.allowedDomains"
 	keyDeniedDomains  = "sandbox.deniedDomains"
+	keySecrets        = "sandbox.secrets"
 	keyHostPorts      = "sandbox.hostPorts"
 )
 

@@ -97,6 +97,7 @@ func Merge(layers ...Layer) Config {
 			c.Policy.RootsAreFinal = true
 		}
 	}
+	c.withholdOverriddenSecrets()
 	return c
 }
 

@@ -80,6 +80,12 @@ var table = [...]Setting{
 		restricts: hasItems,
 	},
 	{
+		Key: keySecrets, Flag: SecretFlag, Variable: "ZUNO_SANDBOX_SECRETS",
+		Placeholder: "NAME@HOST", Help: "let requests to HOST[:PORT] use the variable NAME, which the command never sees (repeatable)",
+		Type:      secrets(func(c *Config) *[]string { return &c.Policy.Secrets }),
+		restricts: hasItems, opensNetwork: true,
+	},
+	{
 		Key: "sandbox.publishPorts", Flag: "--publish", Variable: "ZUNO_SANDBOX_PUBLISH_PORTS",
 		Placeholder: "PORT", Help: "let the host reach the sandbox's PORT; 8080:80 maps host to sandbox (repeatable)",
 		Type:         ports(func(c *Config) *[]policy.PortMap { return &c.Policy.PublishPorts }),

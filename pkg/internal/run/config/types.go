@@ -23,6 +23,7 @@ const (
 	KindPaths                 // a list of paths
 	KindNames                 // a list of names or globs
 	KindDomains               // a list of hosts
+	KindSecrets               // a list of variables' names, each with a host
 	KindPorts                 // a list of ports
 	KindDuration              // a length of time
 	KindSize                  // a number of bytes
@@ -35,7 +36,7 @@ const (
 
 // IsList reports whether a setting of this kind holds any number of items.
 func (k Kind) IsList() bool {
-	return k == KindPaths || k == KindNames || k == KindDomains || k == KindPorts || k == KindRules || k == KindDelegates
+	return k == KindPaths || k == KindNames || k == KindDomains || k == KindSecrets || k == KindPorts || k == KindRules || k == KindDelegates
 }
 
 // TakesNumbers reports whether a file may give a JSON number in place of a string.

@@ -200,6 +200,7 @@ func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box
 			c.request.OnDenial(denial)
 		}
 	}
+	options.OnSecret = func(variable, target string) { r.recordSecret(c.decision, variable, target) }
 	return options, flush
 }
 

@@ -33,6 +33,12 @@ func (r *Runner) recordDenial(d *decision, denial *policy.Error, target string) 
 	}
 }
 
+func (r *Runner) recordSecret(d *decision, variable, target string) {
+	record := r.record(d)
+	record.Outcome, record.Secret, record.Target = audit.SecretSent, variable, target
+	r.append(record)
+}
+
 func (r *Runner) append(record audit.Record) {
 	if err := r.log.Append(record); err != nil {
 		r.WarnOnce("this is not in the audit log: " + policy.AsError(err).Detail)

@@ -16,7 +16,7 @@ import (
 // newRedactor knows every value in env that looks secret, also one that the
 // command is allowed to see, and the secrets of the config.
 func newRedactor(env []string, c *config.Config) *redact.Redactor {
-	_, values := secret.Scrub(env, policy.Policy{DropEnv: c.Policy.DropEnv})
+	_, values := secret.Scrub(env, policy.Policy{DropEnv: c.Policy.DropEnv, Secrets: c.Policy.Secrets})
 	return redact.New(append(values, c.Secrets...))
 }
 

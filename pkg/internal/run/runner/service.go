@@ -46,7 +46,7 @@ func (r *Runner) PrepareService(ctx context.Context, request Request) (*Service,
 }
 
 func (r *Runner) isOwnSecret(name, value string) bool {
-	widest := policy.Policy{Mode: policy.DangerFullAccess, DropEnv: r.Config.Policy.DropEnv}
+	widest := policy.Policy{Mode: policy.DangerFullAccess, DropEnv: r.Config.Policy.DropEnv, Secrets: r.Config.Policy.Secrets}
 	_, keys := secret.Scrub(os.Environ(), widest)
 	return secret.Withheld(name, value, widest) ||
 		slices.ContainsFunc(append(keys, r.Config.Secrets...), func(key string) bool { return len(key) >= redact.MinValue && strings.Contains(value, key) })

@@ -24,7 +24,11 @@ func (r *Runner) explainScrubbing(c *command) func(*box.Result) {
 			asked := slices.ContainsFunc(p.PassEnv, func(passed string) bool { return paths.Fold(passed) == paths.Fold(name) })
 			proxy := direct && strings.HasSuffix(strings.ToLower(name), "_proxy")
 			switch {
-			case !all && !asked && !proxy, !secret.Withheld(name, value, p):
+			case secret.Bound(name, p) && !p.Confined():
+				warnings = append(warnings, name+" is removed: --secret needs a sandbox, and this command has none")
+			case secret.Bound(name, p) && asked:
+				warnings = append(warnings, name+" is a stand-in, even with --pass-env, since --secret binds it")
+			case secret.Bound(name, p), !all && !asked && !proxy, !secret.Withheld(name, value, p):
 			case secret.Withheld(name, value, policy.Policy{Mode: policy.DangerFullAccess, DropEnv: p.DropEnv}):
 				warnings = append(warnings, name+" is removed, even with --pass-env: it is Zuno's own secret or a provider's key; export it under another name and pass that")
 			case proxy:

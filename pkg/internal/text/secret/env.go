@@ -34,7 +34,7 @@ func Scrub(env []string, p policy.Policy) (kept, removed []string) {
 func Withheld(name, value string, p policy.Policy) bool {
 	given := name
 	name = paths.Fold(name)
-	if name == "ZUNO_CONFIG_CONTENT" || name == "ZUNO_SERVER_TOKEN" ||
+	if name == "ZUNO_CONFIG_CONTENT" || name == "ZUNO_SERVER_TOKEN" || Bound(name, p) ||
 		slices.ContainsFunc(p.DropEnv, func(dropped string) bool { return paths.Fold(dropped) == name }) {
 		return true
 	}
@@ -42,6 +42,17 @@ func Withheld(name, value string, p policy.Policy) bool {
 		return false
 	}
 	return secretVariable(given, value)
+}
+
+// Bound reports whether the variable is one of p's secrets.
+func Bound(name string, p policy.Policy) bool {
+	return slices.ContainsFunc(p.Secrets, func(entry string) bool { return paths.Fold(Variable(entry)) == paths.Fold(name) })
+}
+
+// Variable is the NAME of NAME@HOST.
+func Variable(entry string) string {
+	name, _, _ := strings.Cut(entry, "@")
+	return name
 }
 
 // Passed reports whether p exempts the variable from scrubbing.
@@ -59,7 +70,7 @@ func secretVariable(name, value string) bool {
 		"GNOME_KEYRING_CONTROL", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "IDENTITY_HEADER",
 		"FASTLANE_SESSION":
 		return true
-	case "PWD", "OLDPWD", "LS_COLORS", "COREPACK_INTEGRITY_KEYS", "ZUNO_SANDBOX_CREDENTIALS", "ZUNO_SANDBOX_PASS_ENV",
+	case "PWD", "OLDPWD", "LS_COLORS", "COREPACK_INTEGRITY_KEYS", "ZUNO_SANDBOX_CREDENTIALS", "ZUNO_SANDBOX_PASS_ENV", "ZUNO_SANDBOX_SECRETS",
 		"WT_SESSION", "STARSHIP_SESSION_KEY", "ATUIN_SESSION", "HYPRLAND_INSTANCE_SIGNATURE":
 		return false
 	default:

@@ -90,6 +90,8 @@ func valueSchema(setting *config.Setting) *JSONSchema {
 		s.Type, s.Items = "array", &JSONSchema{Type: "string", Pattern: "^[^=,]+$"}
 	case config.KindDomains:
 		s.Type, s.Items = "array", &JSONSchema{Type: "string", Pattern: `^(\*\.)?[\[\]A-Za-z0-9_.:-]+$`}
+	case config.KindSecrets:
+		s.Type, s.Items = "array", &JSONSchema{Type: "string", Pattern: `^[A-Za-z_][A-Za-z0-9_]*@[\[\]A-Za-z0-9_.:-]+$`}
 	case config.KindPorts:
 		s.Type, s.Items = "array", &JSONSchema{AnyOf: []*JSONSchema{{Type: "string", Pattern: "^[0-9]+(:[0-9]+)?$"}, {Type: "integer", Minimum: new(1)}}}
 	case config.KindDelegates:

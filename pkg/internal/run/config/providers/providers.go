@@ -170,7 +170,7 @@ func Check(c *config.Config) error {
 
 // WithholdKeys keeps every provider's key from commands, also one that was overridden.
 func WithholdKeys(c *config.Config) {
-	c.Policy.DropEnv = []string{builtInKeyVariable}
+	c.Policy.DropEnv = append(c.Policy.DropEnv, builtInKeyVariable)
 	for _, a := range c.All {
 		switch a.Setting.Key {
 		case config.KeyProviderEnv:

@@ -1,0 +1,3 @@
+package zuno
+
+import _ "zuno/pkg/sandbox/secrets" // for --secret
