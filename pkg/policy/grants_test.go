@@ -9,11 +9,13 @@ import (
 
 // notGrants are the fields that neither allow nor forbid anything of the user's choosing.
 var notGrants = map[string]string{
-	"Workspace":     "where the policy applies",
-	"ProjectFiles":  "where the policy came from",
-	"TrustedFiles":  "where the policy came from",
-	"OptionalPaths": "which of the hidden paths may be missing",
-	"HelperDir":     "where Zuno is installed",
+	"Workspace":        "where the policy applies",
+	"WorkspaceImplied": "where the policy applies",
+	"StartHere":        "where a command starts",
+	"ProjectFiles":     "where the policy came from",
+	"TrustedFiles":     "where the policy came from",
+	"OptionalPaths":    "which of the hidden paths may be missing",
+	"HelperDir":        "where Zuno is installed",
 }
 
 // eachField calls visit with the index of each field, and goes into structs.

@@ -16,10 +16,10 @@ type Policy struct {
 	Workspace string
 	// WorkspaceImplied says that Workspace was found as if it were empty, and that
 	// nobody named it. A tool's directory such as ~/.claude is then not made writable.
-	WorkspaceImplied bool `json:"-"`
+	WorkspaceImplied bool `json:",omitempty"`
 	// StartHere has a command start in the current directory even if that is outside
 	// the workspace. It gains no access by that.
-	StartHere bool `json:"-"`
+	StartHere bool `json:",omitempty"`
 
 	Mode        Mode
 	Network     Network

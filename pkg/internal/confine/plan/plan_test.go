@@ -35,7 +35,7 @@ func TestNobodyCanChangeAPlan(t *testing.T) {
 
 func TestAScrubIsReusedOnlyForTheSamePolicyAndVariables(t *testing.T) {
 	var planner Planner
-	env := []string{"A=1", "NPM_TOKEN=2"}
+	env := []string{"A=1", "NPM_TOKEN=made-up-value"}
 	want := func(p policy.Policy, kept ...string) {
 		t.Helper()
 		if got := mustPlan(t, &planner, p, Command{Env: env}).Env(); !slices.Equal(got, kept) {
