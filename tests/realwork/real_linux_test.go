@@ -124,7 +124,7 @@ func TestRealGradle(t *testing.T) {
 		wantIn(w, online(w, "gradle compileJava"), "BUILD SUCCESSFUL")
 		onHost(w, "zuno cache clean; rm -rf build .gradle; gradle compileJava; rm -rf build .gradle")
 		server.Close()
-		wantIn(w, confined(w, "gradle --offline compileJava"), "BUILD SUCCESSFUL")
+		wantIn(w, confined(w, "gradle --offline compileJava", "--network", "loopback"), "BUILD SUCCESSFUL")
 	})
 }
 

@@ -117,7 +117,7 @@ func TestRealMicromamba(t *testing.T) {
 		wantOwnCopy(w, "env/bin/one")
 		w.Env["CONDA_PREFIX"] = w.Path("$HOME/micromamba/envs/mine")
 		onPath(w, "$CONDA_PREFIX/bin")
-		wantIn(w, online(w, "one; micromamba create -y -n other two; micromamba run -n other two; micromamba create -qy -p ./local two; local/bin/two"),
+		wantIn(w, online(w, "one; micromamba create -qy -n other two; micromamba run -n other two; micromamba create -qy -p ./local two; local/bin/two"),
 			"downloaded\ndownloaded\ndownloaded\n")
 		wantIn(w, confined(w, "micromamba run -n other two; micromamba run -n mine one"), "downloaded\ndownloaded\n")
 	})

@@ -45,7 +45,7 @@ func (u *Use) Begin() (env []string) {
 	for row := range stores {
 		env = append(env, u.redirect(row)...)
 	}
-	env = append(env, u.goEnvironment()...)
+	env = slices.Concat(env, u.goEnvironment(), u.condaEnvironment())
 	// Otherwise npm spends a minute on checking that what it has is fresh.
 	if u.Offline && u.npmSetting("npm_config_prefer_offline") == "" {
 		env = append(env, "npm_config_prefer_offline=true")

@@ -35,7 +35,7 @@ var managers = [...]manager{
 	{dir: ".rvm", parts: []string{"bin", "rubies", "gems", "wrappers", "environments", "scripts"}},
 	{variable: "SDKMAN_DIR", dir: ".sdkman", parts: []string{"candidates", "bin", "src", "libexec", "contrib", "etc"}},
 	{variable: "JENV_ROOT", dir: ".jenv", parts: shimParts},
-	{dir: ".dotnet", parts: []string{"dotnet", "host", "sdk", "shared", "packs", "templates", "sdk-manifests", "tools"}},
+	{dir: ".dotnet", parts: []string{"dotnet", "host", "sdk", "shared", "packs", "templates", "sdk-manifests", "library-packs", "metadata", "tools"}},
 	{dir: ".ghcup", parts: []string{"bin", "ghc", "hls", "share", "env"}},
 	{variable: "ELAN_HOME", dir: ".elan", parts: []string{"bin", "toolchains", "settings.toml"}},
 

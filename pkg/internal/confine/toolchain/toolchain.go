@@ -159,7 +159,12 @@ func (f *Finder) installation(found lookup.Found, by trust) {
 	if !found.IsDir() {
 		return
 	}
-	if by = f.trustIn(found, by); f.known(found.Path, by) || (by == users && !f.view.IsBroad(found.Path)) {
+	by = f.trustIn(found, by)
+	known := f.known(found.Path, by)
+	// A manager's own directory, such as ~/.dotnet, also holds state, so only its parts are shown.
+	if i := f.managerOf(found.Path); known && i >= 0 && f.view.Follow(f.roots[i]).Path == found.Path {
+		f.view.Show(lookup.Found{Links: found.Links})
+	} else if known || (by == users && !f.view.IsBroad(found.Path)) {
 		f.showWhole(found)
 	}
 	f.interpreter(found.Path)
