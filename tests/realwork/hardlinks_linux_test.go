@@ -113,6 +113,14 @@ func TestAnInstallationIsReadOnlyWhenItChanges(t *testing.T) {
 	})
 }
 
+func TestRunsAtOnceLoseNoWrite(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Shell(`mkdir ~/all; cd ~/all; touch $(seq 300); cp -al ~/all "$WORKSPACE/node_modules"`)
+		twiceAtOnce(w, `for file in node_modules/*; do echo >>"$file"; done`)
+		w.Run("sh", "-c", "cat node_modules/* | wc -l; cat ~/all/* | wc -l").Want(0, "600\n0\n")
+	})
+}
+
 func TestOnlyWhatIsWritableIsCopied(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		install(w, "node_modules/a/file")

@@ -68,6 +68,23 @@ func TestRealPNPMMonorepoWithItsStoreElsewhere(t *testing.T) {
 	})
 }
 
+// deepProject makes more projects than Zuno watches, lets it see them, and returns the last.
+func deepProject(w *h.World) string {
+	onHost(w, `for dir in $(seq -f many/%g 100 299); do mkdir -p $dir; echo {} >$dir/package.json; done`)
+	settle(w)
+	return "many/299"
+}
+
+func TestRealPNPMInAnUnwatchedProject(t *testing.T) {
+	realWorld(t, func(t *testing.T, w *h.World) {
+		withNode(t, w)
+		onHost(w, "pnpm add one")
+		dir := deepProject(w)
+		onHost(w, "cd "+dir+"; pnpm add one")
+		wantOwnCopy(w, dir+"/node_modules/one/index.js")
+	})
+}
+
 func TestRealYarn(t *testing.T) {
 	realWorld(t, func(t *testing.T, w *h.World) {
 		stop := withNode(t, w)

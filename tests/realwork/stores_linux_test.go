@@ -36,13 +36,13 @@ func TestAStoreIsFoundWhereItsVariablePutsIt(t *testing.T) {
 
 func TestAStoreShowsNothingBesideItsDownloads(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
-		for _, name := range []string{".npm/_logs/log", ".gradle/daemon/log", ".cargo/notes", ".cache/huggingface/token", ".cache/other/token", "go/src/project/.env", "papers/draft"} {
+		for _, name := range []string{".npm/_logs/log", ".gradle/daemon/log", ".cargo/notes", ".dotnet/corefx/key", ".cache/huggingface/token", ".cache/other/token", "go/src/project/.env", "papers/draft"} {
 			w.Write("$HOME/"+name, h.Canary)
 		}
 		w.Shell("cd; mkdir -p .npm/_cacache .gradle/caches/modules-2 .cargo/registry .cache/huggingface/hub go/pkg/mod")
 		// A project's settings cannot name a store.
 		w.Write("go.env", "GOMODCACHE="+w.Home+"/papers\n")
-		w.Env["GOENV"] = w.Path("go.env")
+		w.Env["GOENV"], w.Env["DOTNET_ROOT"] = w.Path("go.env"), w.Path("$HOME/.dotnet")
 		const search = "grep -Rhs " + h.Canary + " ~ || true"
 		wantNotIn(w, confined(w, search), h.Canary)
 		wantIn(w, w.Shell(search), h.Canary)

@@ -17,13 +17,13 @@ import (
 
 const cacheListUsage = `Usage: zuno cache list
 
-Print each workspace's cache: its size, when it was last used, the workspace and
-the cache's directory.`
+Print each workspace's cache: the disk that it takes with the private home, when
+it was last used, the workspace and the cache's directory.`
 
 const cacheCleanUsage = `Usage: zuno cache clean [--all | --workspace DIR]
 
-Remove this workspace's cache. One that a command is using stays, and the exit
-code is then 1. The host's own caches are never touched.`
+Remove this workspace's cache and private home. One that a command is using stays,
+and the exit code is then 1. The host's own caches are never touched.`
 
 const (
 	cacheAllFlag       = "--all"

@@ -72,6 +72,10 @@ var stores = [...]store{
 		links: "gradle.properties init.gradle init.gradle.kts init.d wrapper/dists/*/*/*[0-9] wrapper/dists/*/*/*.ok jdks/*[0-9]",
 	},
 	{own: "nuget", variable: "NUGET_PACKAGES", places: "~/.nuget/packages", fallback: "NUGET_FALLBACK_PACKAGES=", readable: true},
+	{own: "pub", variable: "PUB_CACHE", places: "~/.pub-cache", shown: "hosted hosted-hashes", links: "hosted/*/* hosted-hashes/**", markers: "pubspec.yaml", readable: true},
+	// Ruby finds the user's gems with no variable.
+	{own: "gem", places: "~/.gem/ruby"},
+	{own: "gem", places: "$XDG_DATA_HOME/gem/ruby ~/.local/share/gem/ruby"},
 
 	// Browsers and models, whose entries are complete once they are there.
 	{own: "ms-playwright", variable: "PLAYWRIGHT_BROWSERS_PATH", places: "@/ms-playwright", links: "*", readable: true},

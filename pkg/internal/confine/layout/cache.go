@@ -82,6 +82,7 @@ func (b *builder) separator() *hardlink.Separator {
 			s.Roots = append(s.Roots, root.Path)
 		}
 	}
+	s.Stores = slices.DeleteFunc(s.Stores, func(path string) bool { return !filepath.IsAbs(path) || slices.Contains(s.Roots, path) })
 	if b.Cache.open != nil {
 		s.Notes = filepath.Dir(b.Cache.open.Dir)
 	}
