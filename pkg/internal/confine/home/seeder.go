@@ -116,7 +116,7 @@ func (s *seeder) children(p place) []fs.DirEntry {
 // seedStore brings in what a row's patterns name, whenever markers or the host's store change.
 func (s *seeder) seedStore(row int, key string, markers []string) {
 	store, p := &stores[row], s.place(row)
-	inputs := append(markers, p.host)
+	inputs := append([]string{p.host}, markers...)
 	for pattern := range strings.FieldsSeq(store.links + " " + store.copies) {
 		// The directory in which the first star is, or else the file itself.
 		if star := strings.IndexByte(pattern, '*'); star >= 0 {
