@@ -155,6 +155,12 @@ func (in *instance) takeNews() []string {
 
 // close ends every process, and then checks what they left.
 func (in *instance) close(result *Result) {
+	if !in.options.Warm && !in.supervisor.Busy() {
+		// The command left nothing running, so the check need not wait for the sandbox to be torn down.
+		found, _ := in.tripwires.check(in.supervisor)
+		in.tripwires.close()
+		result.Warnings = append(result.Warnings, found...)
+	}
 	in.supervisor.Close()
 	in.keeper.Stop()
 	in.gateway.Stop()

@@ -118,6 +118,7 @@ func (b *builder) claim(m Mount) {
 	}
 	if n := b.tree.insert(m.Target); n.claimOf(m.Kind) == nil {
 		n.claims = append(n.claims, m)
+		b.claims++
 	}
 }
 

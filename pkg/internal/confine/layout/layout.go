@@ -93,7 +93,9 @@ type Layout struct {
 	// Temp is set by a backend that has no private /tmp, to the directory it made.
 	Temp string
 
-	tree                 node
+	tree node
+	// claims counts those in the tree, which bounds the list.
+	claims               int
 	showsLateCredentials bool
 
 	// What [Layout.Watch] needs: the entries that were read, and when.

@@ -90,7 +90,7 @@ func (a access) mask(m Mount) *Mount {
 
 // settle walks the tree, and makes the list of mounts.
 func (l *Layout) settle() {
-	var pins, mounts []Mount
+	pins, mounts := []Mount(nil), make([]Mount, 0, l.claims)
 	// walk reports whether renaming n would move something that must stay in place.
 	var walk func(n *node, a access) bool
 	walk = func(n *node, a access) (fixed bool) {
@@ -111,7 +111,9 @@ func (l *Layout) settle() {
 		}
 		dir := l.resolver.Follow(n.path).File
 		a.lockedAway = a.lockedAway || locksOut(dir)
-		for _, name := range slices.Sorted(maps.Keys(n.children)) {
+		names := slices.AppendSeq(make([]string, 0, len(n.children)), maps.Keys(n.children))
+		slices.Sort(names)
+		for _, name := range names {
 			fixed = walk(n.children[name], a) || fixed
 		}
 		if fixed && winner == nil && a.writable() {
@@ -120,7 +122,7 @@ func (l *Layout) settle() {
 		return fixed && a.inRoot
 	}
 	walk(&l.tree, access{})
-	l.Mounts = append(pins, mounts...)
+	l.Mounts = slices.Insert(mounts, 0, pins...)
 	l.Links = slices.DeleteFunc(l.Links, func(link lookup.Link) bool { return !l.accessAt(link.Path).writable() })
 }
 

@@ -206,7 +206,7 @@ func (s *Supervisor) countFailedStart() {
 
 // sendIfIdle needs the lock, which keeps a command from starting.
 func (s *Supervisor) sendIfIdle() {
-	if s.warm && !everyProcess(0) {
+	if (s.warm || os.Getpid() == 1) && !everyProcess(0) {
 		s.send(&wire.Idle{Starts: s.starts})
 	}
 }

@@ -40,6 +40,7 @@ type entry struct {
 	target   string // of a link
 	parent   *entry
 	children map[string]*entry
+	listing
 }
 
 const maxLinks = 40
@@ -119,7 +120,11 @@ func (e *entry) child(name string) *entry {
 	}
 	child := e.children[name]
 	if child == nil {
-		child = look(Join(e.Path, name))
+		if e.lacks(name) {
+			child = &entry{File: File{Path: Join(e.Path, name)}, err: syscall.ENOENT}
+		} else if child = look(Join(e.Path, name)); child.Info == nil {
+			e.noteMiss()
+		}
 		child.parent = e
 		if e.children == nil {
 			e.children = map[string]*entry{}
