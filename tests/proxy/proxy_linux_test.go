@@ -154,7 +154,7 @@ s.listen(0, "127.0.0.1", async () => { console.log(await (await fetch("http://12
 	})
 }
 
-func TestHostPortFindsAServerOnIPv6Loopback(t *testing.T) {
+func serveOnIPv6Loopback(t *testing.T) (address string) {
 	listener, err := net.Listen("tcp6", "[::1]:0")
 	if err != nil {
 		t.Fatal(err)
@@ -162,7 +162,11 @@ func TestHostPortFindsAServerOnIPv6Loopback(t *testing.T) {
 	server := &http.Server{Handler: http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(out, "hello") })}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return listener.Addr().String()
+}
+
+func TestHostPortFindsAServerOnIPv6Loopback(t *testing.T) {
+	_, port, _ := net.SplitHostPort(serveOnIPv6Loopback(t))
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		run(w, "--host-port "+port, "curl -fsS localhost:"+port).Want(0, "hello")
 		run(w, "--allow-domain 127.0.0.1:"+port, "! curl -s localhost:"+port).Want(0, "")

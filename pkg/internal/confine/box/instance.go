@@ -79,6 +79,9 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	if err != nil {
 		return nil, err
 	}
+	if err := gateway.Open(); err != nil {
+		return nil, err
+	}
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}
 	options.Meanwhile = func() { in.tripwires.prepare() }
@@ -105,6 +108,7 @@ func (in *instance) abandon(cause error) error {
 
 // fail frees what is left once the launcher has gone.
 func (in *instance) fail(cause error) error {
+	in.gateway.Stop()
 	in.git.End()
 	if in.layout != nil {
 		in.layout.Cache.Close()
@@ -135,7 +139,6 @@ func (in *instance) awaitReady() (err error) {
 	}
 	if err := in.gateway.Start(in.supervisor.Sockets(), in.supervisor.Gone()); err != nil {
 		in.supervisor.Close()
-		in.gateway.Stop()
 		return in.fail(err)
 	}
 	if running, canAdd := in.launcher.(interface{ Add([]layout.Mount) error }); canAdd {

@@ -28,7 +28,7 @@ func Describe() Capabilities {
 			{"system_calls", "there is no system call filter beyond Seatbelt's own operations"},
 			{"process_tree", "a daemon that forks twice and starts a session at once may outlive its command, still confined"},
 			{"private_tmp", "/tmp is closed and TMPDIR names a private directory; the user's own under /var/folders stays readable"},
-			{"private_loopback", "--network loopback, domains and ports are refused"},
+			{"private_loopback", "--network loopback and ports are refused; with allowed domains, a command cannot listen"},
 			{"own_unix_sockets", "the host's Unix sockets are kept away by refusing all but connected pairs and listed ones"},
 			{"unix_datagrams", "the same holds for datagram sockets"},
 			{"private_ipc", "POSIX semaphores are shared with the host, and shared memory is refused"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"strconv"
 	"sync"
 
 	"zuno/pkg/internal/text/domain"
@@ -102,6 +103,15 @@ func (g *Gateway) Publishes() bool { return len(g.publish) > 0 }
 
 // ProxyPort is where the sandbox finds the proxy, or 0 if there is none.
 func (g *Gateway) ProxyPort() uint16 { return g.proxyPort }
+
+// ProxyURL is the proxy, which must exist, as commands name it.
+func (g *Gateway) ProxyURL() string {
+	address := "127.0.0.1:" + strconv.Itoa(int(g.proxyPort))
+	if g.proxy.Password != "" {
+		address = "zuno:" + g.proxy.Password + "@" + address
+	}
+	return "http://" + address
+}
 
 // Stop closes the listeners, and gives the relays a moment to drain.
 func (g *Gateway) Stop() { g.stop() }

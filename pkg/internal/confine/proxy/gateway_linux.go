@@ -19,6 +19,9 @@ import (
 // drainTimeout is how long relays may outlive their sandbox.
 const drainTimeout = time.Second
 
+// Open does nothing, since the sandbox makes the sockets.
+func (*Gateway) Open() error { return nil }
+
 // Start takes over the sockets that the sandbox made, and serves them until it is
 // gone.
 func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {

@@ -2,17 +2,18 @@
 
 package proxy
 
-import (
-	"runtime"
+import "crypto/rand"
 
-	"zuno/pkg/policy"
-)
+// Open starts the proxy, whose port the sandbox must be told. Stop must follow.
+func (g *Gateway) Open() error { return g.ServeOnHost(rand.Text()) }
 
-// Start fails unless there is nothing to serve.
-func (g *Gateway) Start([]int, <-chan struct{}) error {
-	if len(g.InnerPorts())+len(g.publish) == 0 {
-		return nil
+// Start has nothing left to do but see to the end.
+func (g *Gateway) Start(_ []int, gone <-chan struct{}) error {
+	if g.proxy != nil {
+		go func() {
+			<-gone
+			g.stop()
+		}()
 	}
-	return policy.Errorf(policy.UnsupportedPolicy, "domains and ports cannot be enforced on %s", runtime.GOOS).
-		Hint("drop --allow-domain, --deny-domain, --secret, --publish and --host-port")
+	return nil
 }

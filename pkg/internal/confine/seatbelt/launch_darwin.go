@@ -100,6 +100,9 @@ func (p *Pending) Configure(l *layout.Layout, _ [3]*os.File) error {
 		return diagnose(err)
 	}
 	p.own = Own{Scratch: scratch, Helper: l.Locate(p.options.Helpers, "zuno-shell").Path}
+	if p.policy.Proxied() {
+		p.own.ProxyPort = p.options.Listen[0]
+	}
 	if p.guard, err = p.start(l, p.own); err != nil {
 		_ = os.RemoveAll(scratch)
 	}
@@ -113,7 +116,7 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 		_ = os.RemoveAll(p.own.Scratch) // from here on, the supervisor does this
 		return nil, err
 	}
-	if err := selfTest(supervisor, p.policy.Network, p.own); err != nil {
+	if err := selfTest(supervisor, p.policy.EffectiveNetwork(), p.own); err != nil {
 		supervisor.Close()
 		return nil, diagnose(err)
 	}

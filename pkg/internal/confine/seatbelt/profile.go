@@ -21,6 +21,8 @@ type Own struct {
 	Scratch string
 	// Helper is zuno-shell, which becomes each command.
 	Helper string
+	// ProxyPort is on the host's loopback, if the policy has domains.
+	ProxyPort uint16
 }
 
 // Temp is the commands' private temporary directory.
@@ -39,11 +41,11 @@ const maxPath = 1023
 
 // Supports returns why Seatbelt cannot express p, or nil.
 func Supports(p policy.Policy) error {
-	if p.EffectiveNetwork() != policy.NetworkLoopback {
+	if p.Network != policy.NetworkLoopback && len(p.HostPorts)+len(p.PublishPorts) == 0 {
 		return nil
 	}
-	return policy.Errorf(policy.UnsupportedPolicy, "macOS has no private loopback, which --network loopback, domains and ports all need").
-		Hint("use --network deny or --network allow, without --allow-domain, --deny-domain, --publish and --host-port")
+	return policy.Errorf(policy.UnsupportedPolicy, "macOS has no private loopback, which --network loopback and ports need").
+		Hint("use --allow-domain or --network allow, without --publish and --host-port")
 }
 
 // Compile makes the profile for p, laid out as l.
@@ -62,7 +64,9 @@ func Compile(p policy.Policy, l *layout.Layout, own Own) (Profile, error) {
 		return Profile{}, policy.Errorf(policy.UnsupportedPolicy, "%s is a second way to every hidden file", layout.DataVolume).Hint("name a narrower directory")
 	}
 	c.text.WriteString(base)
-	if p.Network == policy.NetworkAllow {
+	if p.Proxied() {
+		c.text.WriteString(proxied(own.ProxyPort))
+	} else if p.Network == policy.NetworkAllow {
 		c.text.WriteString(network)
 	}
 	c.grant()

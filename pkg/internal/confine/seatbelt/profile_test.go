@@ -196,19 +196,33 @@ func TestOnlyAGrantOpensGit(t *testing.T) {
 	e.want(t, false, "file-write-unlink", "/Users/u/work/.git")
 }
 
+func TestDomainsOpenOnlyTheProxysPort(t *testing.T) {
+	for _, p := range []policy.Policy{
+		{AllowedDomains: []string{"example.com"}},
+		{Network: policy.NetworkAllow, AllowedDomains: []string{"example.com"}},
+		{Network: policy.NetworkAllow, DeniedDomains: []string{"example.com"}},
+	} {
+		profile, err := Compile(p, &layout.Layout{}, Own{Scratch: own().Scratch, Helper: own().Helper, ProxyPort: 50123})
+		must(t, err)
+		if text := profile.Text; strings.Count(text, "network-") != 1 || !strings.Contains(text, `(allow network-outbound (remote ip "localhost:50123"))`) ||
+			strings.Contains(text, "trustd") || strings.Contains(text, "mDNSResponder") {
+			t.Errorf("%+v gives %s", p, text)
+		}
+	}
+}
+
 func TestWhatSeatbeltCannotExpressIsRefused(t *testing.T) {
 	plain, ports := sample("/Users/u"), []policy.PortMap{{Host: 1, Sandbox: 1}}
 	for name, c := range map[string]struct {
 		policy policy.Policy
 		layout *layout.Layout
 	}{
-		"loopback":        {policy.Policy{Network: policy.NetworkLoopback}, plain},
-		"allowed domains": {policy.Policy{AllowedDomains: []string{"example.com"}}, plain},
-		"denied domains":  {policy.Policy{Network: policy.NetworkAllow, DeniedDomains: []string{"example.com"}}, plain},
-		"host ports":      {policy.Policy{HostPorts: ports}, plain},
-		"published ports": {policy.Policy{PublishPorts: ports}, plain},
-		"a long path":     {layout: sample("/" + strings.Repeat("a", maxPath))},
-		"the data volume": {layout: &layout.Layout{Mounts: mounts(mount.Writable, layout.DataVolume)}},
+		"loopback":                {policy.Policy{Network: policy.NetworkLoopback}, plain},
+		"loopback beside domains": {policy.Policy{Network: policy.NetworkLoopback, AllowedDomains: []string{"example.com"}}, plain},
+		"host ports":              {policy.Policy{HostPorts: ports}, plain},
+		"published ports":         {policy.Policy{PublishPorts: ports}, plain},
+		"a long path":             {layout: sample("/" + strings.Repeat("a", maxPath))},
+		"the data volume":         {layout: &layout.Layout{Mounts: mounts(mount.Writable, layout.DataVolume)}},
 	} {
 		if _, err := Compile(c.policy, c.layout, own()); err == nil || policy.AsError(err).Code != policy.UnsupportedPolicy {
 			t.Errorf("%s: got %v", name, err)

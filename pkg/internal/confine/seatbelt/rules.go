@@ -1,12 +1,14 @@
 package seatbelt
 
+import "strconv"
+
 // base is what every command may do. The second denial names operations that
 // the default is not known to cover.
 //
 // Each Mach service is a way out of the sandbox, so few are listed. Among those
 // left out are the Keychain (SecurityServer), Launch Services, the pasteboard,
-// preferences, and dirhelper, whose temporary directory is read-only here.
-// No sysctl under kern.proc is listed: they show other processes.
+// and preferences. Apple's git needs dirhelper, and Python's process pools
+// kern.sysv. Of kern.proc, nothing is listed that enumerates processes.
 // The two ioctls are FIOASYNC and FIONBIO, which fcntl issues.
 const base = `(version 1)
 (deny default)
@@ -18,6 +20,8 @@ const base = `(version 1)
 (allow system-socket (socket-domain AF_UNIX))
 (allow mach-lookup
   (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.bsd.dirhelper")
   (global-name "com.apple.PowerManagement.control"))
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow sysctl-read
@@ -25,6 +29,8 @@ const base = `(version 1)
   (sysctl-name-prefix "machdep.cpu.")
   (sysctl-name-prefix "kern.os")
   (sysctl-name-prefix "kern.max")
+  (sysctl-name-prefix "kern.proc.pid.")
+  (sysctl-name-prefix "kern.sysv.")
   (sysctl-name-prefix "sysctl.proc_")
   (sysctl-name "kern.argmax")
   (sysctl-name "kern.boottime")
@@ -64,6 +70,14 @@ const network = `(allow system-socket (socket-domain AF_INET) (socket-domain AF_
   (global-name "com.apple.ocspd")
   (global-name "com.apple.trustd.agent"))
 `
+
+// proxied is a way to one port, and no other: the resolver and the service that
+// checks certificates would each carry data out for a command.
+func proxied(port uint16) string {
+	return `(allow system-socket (socket-domain AF_INET) (socket-domain AF_INET6))
+(allow network-outbound (remote ip "localhost:` + strconv.Itoa(int(port)) + `"))
+`
+}
 
 // hardening refuses typing into a terminal, and two fcntls that change a file
 // through a read-only descriptor. TIOCSTI is given in decimal: macOS 13 and 14

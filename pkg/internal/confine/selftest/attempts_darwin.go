@@ -11,7 +11,7 @@ import (
 
 // ForbiddenFamily is a socket family that Seatbelt must refuse to bind, with EPERM.
 func ForbiddenFamily(network policy.Network) (family int, name string) {
-	if network == policy.NetworkDeny {
+	if network != policy.NetworkAllow {
 		return unix.AF_INET, "AF_INET"
 	}
 	return unix.AF_UNIX, "AF_UNIX"
