@@ -47,11 +47,14 @@ func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
 	warn(settings)
 	var checklist doctor.Checklist
 	host := doctor.ThisHost(settings.Policy.Network)
+	notes, remove := doctor.StandInWorkspace(&settings.Policy, host)
+	defer remove()
 	if report, err := probe.Fetch(context.Background(), settings); err != nil {
 		checklist = doctor.WithoutReport(err, host, broken)
 	} else {
 		checklist = doctor.Diagnose(report, host, broken)
 	}
+	checklist = append(checklist, notes...)
 	if checklist.Faulty() {
 		exitCode = policy.ExitFault
 	}

@@ -169,12 +169,18 @@ func (h Host) sysctl(assignment string) []string {
 	return []string{h.outside() + "`sudo sysctl -w " + assignment + "`; the same line in /etc/sysctl.d/60-userns.conf makes it last"}
 }
 
+const bubblewrapProfile = "bwrap-userns-restrict"
+
 func (h Host) allowBubblewrap() []string {
-	const profile = "bwrap-userns-restrict"
+	const installed, extra = "/etc/apparmor.d/" + bubblewrapProfile, "/usr/share/apparmor/extra-profiles/" + bubblewrapProfile
+	const load = "`sudo apparmor_parser -r " + installed + "`"
+	if h.HasBubblewrapProfile && h.Container == "" {
+		return []string{"the profile is installed, but not in force; remove any link to it from /etc/apparmor.d/disable, then " + load}
+	}
 	return []string{
-		h.outside() + "`sudo apt install apparmor-profiles`, and read /usr/share/apparmor/extra-profiles/" + profile,
-		"`sudo install -m 0644 /usr/share/apparmor/extra-profiles/" + profile + " /etc/apparmor.d/`",
-		"`sudo apparmor_parser -r /etc/apparmor.d/" + profile + "`",
+		h.outside() + "Ubuntu 25.04 and later have the profile in the apparmor package, and need only the last step",
+		"on 24.04, `sudo apt install apparmor-profiles`, read " + extra + ", and `sudo install -m 0644 " + extra + " /etc/apparmor.d/`",
+		load,
 	}
 }
 

@@ -54,6 +54,7 @@ func TestDenialsAreToldApart(t *testing.T) {
 		cause, fix string
 		notes      int
 	}{
+		"Ubuntu 25.04":        {hostOf(ubuntu, files{"etc/apparmor.d/bwrap-userns-restrict": "profile bwrap"}), "setting up uid map: Permission denied", "as Ubuntu does", "installed, but not in force", 0},
 		"Ubuntu, UID map":     {hostOf(ubuntu), "setting up uid map: Permission denied", "as Ubuntu does", "apparmor_parser -r", 0},
 		"Ubuntu, loopback":    {hostOf(ubuntu), "loopback: Failed RTM_NEWADDR: Operation not permitted", "as Ubuntu does", "bwrap-userns-restrict", 0},
 		"Ubuntu, in a unit":   {hostOf(ubuntu, filtered), noNamespace, "seccomp", "RestrictNamespaces=", 0},

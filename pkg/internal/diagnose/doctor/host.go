@@ -25,6 +25,8 @@ type Host struct {
 	UnprivilegedNamespacesOff bool
 	// AppArmorRestriction is kernel.apparmor_restrict_unprivileged_userns=1.
 	AppArmorRestriction bool
+	// HasBubblewrapProfile means that the profile is installed, as it is from Ubuntu 25.04 on.
+	HasBubblewrapProfile bool
 
 	// These are about this process.
 	Filtered        bool   // a seccomp filter applies
@@ -61,6 +63,7 @@ func read(root fs.FS) Host {
 		Container:                 cmp.Or(markedContainer(root), Container(text("run/systemd/container"))),
 		UnprivilegedNamespacesOff: text("proc/sys/kernel/unprivileged_userns_clone") == "0",
 		AppArmorRestriction:       text("proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1",
+		HasBubblewrapProfile:      text("etc/apparmor.d/"+bubblewrapProfile) != "",
 		Filtered:                  field(status, "Seccomp:") == "2",
 		ProcMasks:                 procMasks(text("proc/self/mountinfo")),
 	}
