@@ -57,7 +57,7 @@ type Command struct {
 	Foreground bool
 
 	// Explain also looks for refusals in the command's error output, which then
-	// passes through a pipe even if Stderr is a file.
+	// passes through a pipe even if Stderr is a file. It reports them even after exit 0.
 	Explain bool
 
 	// OnDenial, if set, is called from any goroutine as the proxy refuses a

@@ -87,7 +87,7 @@ func TestOtherFailuresGetNoHint(t *testing.T) {
 		for _, flags := range []string{"", "--explain", "--explain --network loopback"} {
 			for _, script := range []string{
 				"false https://example.invalid/manual", "cat missing $OUTSIDE/missing ~/.ssh/missing", "mkdir -m 0 locked; touch locked/x", "git log nothing",
-				"echo 'touch: $WORKSPACE/x: Read-only file system' >&2; exit 1", "touch $OUTSIDE/refused; true",
+				"echo 'touch: $WORKSPACE/x: Read-only file system' >&2; exit 1",
 			} {
 				if result := run(w, flags, script); strings.Contains(result.Stderr, "zuno:") {
 					t.Errorf("%s", result)

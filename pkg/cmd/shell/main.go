@@ -2,19 +2,23 @@
 package shell
 
 import (
+	"context"
 	"os"
 	"slices"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/confine/selftest"
 	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/pid1"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -35,6 +39,12 @@ func Main() {
 	}
 	if selftest.Invoked(args) {
 		os.Exit(selftest.Main(args))
+	}
+	if len(args) == 3 && args[0] == wire.TunnelFlag {
+		if err := proxy.Tunnel(context.Background(), args[1], args[2], os.Stdin, os.Stdout); err != nil {
+			os.Exit(notice.Fail(os.Stderr, policy.Errorf(policy.IOError, "no tunnel to %s: %w", args[1], err).Hint("check that the server is up, and that --allow-domain names it with its port")))
+		}
+		os.Exit(0)
 	}
 	syntax := flags.Syntax{Command: "zuno-shell", Usage: usage, Flags: confinedFlags()}
 	os.Exit(syntax.Run(args, os.Stdout, os.Stderr, func(line flags.Line) (int, error) {

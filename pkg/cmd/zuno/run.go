@@ -41,7 +41,7 @@ func runSubcommand() subcommand {
 		usage:   runUsage,
 		flags: append(append(runnerFlags(), turnFlags()...),
 			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except hooks and config"},
-			flags.Flag{Name: explainFlag, Help: "name removed variables, and look in stderr for files that were refused"},
+			flags.Flag{Name: explainFlag, Help: "name removed variables and refused files, even after exit 0"},
 			flags.Flag{Name: redactFlag, Help: "replace credentials in the output"},
 			flags.Flag{Name: scriptFlag, Help: "run a shell script"},
 			flags.Flag{Name: errexitFlag, Help: "with -c, stop at the first command that fails"},
@@ -72,7 +72,7 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 		return 0, err
 	}
 	job := foreground.CatchSignals() // while the sandbox starts
-	job.KeepStdout = request.Redact
+	job.KeepStdout, job.Explain = request.Redact, request.Explain
 	prepared, err := pending.Ready(context.Background())
 	if err != nil {
 		return 0, err

@@ -11,6 +11,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/proxy"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
@@ -76,7 +77,8 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 		if in.layout.GitIsAbove {
 			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
 		}
-		v.useProxy(in.gateway.ProxyPort())
+		v.useProxy(in.gateway)
+		v.leaveHost(in.layout)
 		in.useSecrets(v)
 	}
 	env.entries = v.entries
@@ -120,19 +122,32 @@ func (v *variables) useTemp(l *layout.Layout) {
 	}
 }
 
+// leaveHost corrects the variables that lead to what works only outside.
+func (v *variables) leaveHost(l *layout.Layout) {
+	if session, ok := v.get("TMUX"); ok {
+		if socket, _, _ := strings.Cut(session, ","); !l.HasSocket(socket) {
+			v.drop(func(name, _ string) bool { return name == "TMUX" || name == "TMUX_PANE" })
+		}
+	}
+	// Zuno cannot nest, and ssh and tmux start their commands with this.
+	if shell, _ := v.get("SHELL"); filepath.Base(shell) == "zuno" {
+		if v.set("SHELL", "/bin/sh"); lookup.Exists("/bin/bash") {
+			v.set("SHELL", "/bin/bash")
+		}
+	}
+}
+
 // useProxy points tools at the proxy, if there is one, in place of any other.
-func (v *variables) useProxy(number uint16) {
-	if number == 0 {
+func (v *variables) useProxy(gateway *proxy.Gateway) {
+	if gateway.ProxyPort() == 0 {
 		return
 	}
 	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
-	port := strconv.Itoa(int(number))
-	address := "http://127.0.0.1:" + port
+	port, address := strconv.Itoa(int(gateway.ProxyPort())), gateway.ProxyURL()
 	// These outrank the variables below, and may hold the upstream proxy's password.
-	*v = *newVariables(slices.DeleteFunc(v.entries, func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(entry, "://")
-	}))
+	v.drop(func(name, value string) bool {
+		return strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "://")
+	})
 	for _, name := range [...]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy", "npm_config_proxy", "npm_config_https_proxy", "CARGO_HTTP_PROXY"} {
 		v.set(name, address)
 	}

@@ -2,6 +2,8 @@ package box
 
 import (
 	"io"
+	"sync"
+	"time"
 
 	"zuno/pkg/internal/confine/explain"
 	"zuno/pkg/internal/proc/wire"
@@ -11,7 +13,7 @@ import (
 // keepOutput has the end of the command's error output kept, if o asks for that.
 func (o *Options) keepOutput(p policy.Policy) *explain.Tail {
 	tail := new(explain.Tail)
-	if !o.Explain || !p.Confined() {
+	if !o.Explain && !o.ExplainFailure || !p.Confined() {
 		return tail
 	}
 	tee := func(w io.Writer) io.Writer {
@@ -31,8 +33,46 @@ func (o *Options) keepOutput(p policy.Policy) *explain.Tail {
 	return tail
 }
 
-// explain says what the sandbox refused a command that failed.
-func (p *Prepared) explain(refusals []wire.Refusal, byProxy []policy.Denial) []policy.Denial {
-	failure := explain.Failure{Policy: p.instance.policy, Layout: p.instance.layout, Start: p.request, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
-	return failure.Denials()
+// failure gathers what is known of the command's refusals.
+func (p *Prepared) failure(refusals []wire.Refusal, byProxy []policy.Denial) *explain.Failure {
+	return &explain.Failure{Policy: p.instance.policy, Layout: p.instance.layout, Start: p.request, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
+}
+
+// announceLag spares a command that gives up at once from being explained twice.
+const announceLag = 300 * time.Millisecond
+
+// announcer passes on one denial, unless the command has ended by then.
+type announcer struct {
+	mu   sync.Mutex
+	tell func(policy.Denial) // nil once there is no more to say
+}
+
+func (a *announcer) offer(denial policy.Denial) {
+	time.AfterFunc(announceLag, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.tell != nil {
+			a.tell(denial)
+			a.tell = nil
+		}
+	})
+}
+
+func (a *announcer) stop() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tell = nil
+}
+
+// refusedByProxy is called from any goroutine.
+func (p *Prepared) refusedByProxy(denial policy.Denial) {
+	if p.announcer.offer(denial); p.onDenial != nil {
+		p.onDenial(denial)
+	}
+}
+
+func (p *Prepared) refusedByKernel(refusal wire.Refusal) {
+	if denials := p.failure([]wire.Refusal{refusal}, nil).NetworkDenials(); len(denials) > 0 {
+		p.announcer.offer(denials[0])
+	}
 }

@@ -20,6 +20,10 @@ type Options struct {
 	Timeout, Grace time.Duration
 	Foreground     bool
 	Explain        bool
+	// ExplainFailure is Explain for a command that fails, and for no other.
+	ExplainFailure bool
+	// Announce, if set, is told of the first refusal of the network, if the command runs on after it.
+	Announce func(policy.Denial)
 	// NamedPipes passes on the inherited pipes that the arguments name. A warm sandbox ignores it.
 	NamedPipes bool
 	OnDenial   func(policy.Denial)

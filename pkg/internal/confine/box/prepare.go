@@ -30,12 +30,14 @@ type Prepared struct {
 	instance *instance
 	request  *wire.Start
 	// unsafe is why the command must not run after all.
-	unsafe   error
-	streams  *streams
-	extra    []*os.File
-	output   *explain.Tail
-	onDenial func(policy.Denial)
-	onSecret func(variable, target string)
+	unsafe          error
+	streams         *streams
+	extra           []*os.File
+	output          *explain.Tail
+	onDenial        func(policy.Denial)
+	announcer       announcer
+	explainsSuccess bool
+	onSecret        func(variable, target string)
 	// release gives up the sandbox, and adds what its tripwires found to the
 	// result, which is nil if the command never ran.
 	release func(*Result)
@@ -101,7 +103,10 @@ func (in *instance) connect(o Options) (*Prepared, error) {
 	if err != nil {
 		return nil, policy.AsError(err)
 	}
-	return &Prepared{instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial, onSecret: o.OnSecret}, nil
+	return &Prepared{
+		instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial, onSecret: o.OnSecret,
+		announcer: announcer{tell: o.Announce}, explainsSuccess: o.Explain && in.policy.Confined(),
+	}, nil
 }
 
 // prepareRequest makes what to ask the supervisor for. It also readies the cache and
@@ -112,6 +117,8 @@ func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
 	request := &wire.Start{
 		Args: in.masked(planned.Args()), Dir: planned.Dir(), Env: in.environmentFor(planned, visits), Timeout: o.Timeout, Grace: cmp.Or(o.Grace, client.DefaultGrace),
 		Foreground: o.Foreground && in.options.SharedGroup,
+		// Programs that use the proxy often try a direct way too, so there only the proxy is believed.
+		Watched: o.Announce != nil && !in.policy.Proxied(),
 	}
 	if limit := in.policy.Limits.Timeout; limit > 0 && (o.Timeout == 0 || limit < o.Timeout) {
 		request.Timeout = limit
@@ -157,13 +164,14 @@ func (p *Prepared) Start() (*Process, error) {
 		return nil, policy.AsError(err)
 	}
 	defer p.instance.tripwires.leave() // by then the supervisor counts as busy
-	proxyDenials := p.instance.gateway.Watch(p.onDenial, p.onSecret)
+	proxyDenials := p.instance.gateway.Watch(p.refusedByProxy, p.onSecret)
 	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
 	if err != nil {
 		proxyDenials()
 		p.abandon()
 		return nil, err
 	}
+	process.OnRefusal = p.refusedByKernel
 	p.streams.start()
 	return &Process{prepared: p, process: process, proxyDenials: proxyDenials}, nil
 }

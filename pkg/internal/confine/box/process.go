@@ -37,6 +37,7 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 	p.waited.Do(func() {
 		var failure error
 		p.result, failure = p.process.Wait(onStop)
+		p.prepared.announcer.stop()
 		if ended := p.prepared.instance.keeper.Failure(); ended != nil && failure != nil {
 			failure = ended
 		}
@@ -50,8 +51,8 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 		if failure != nil {
 			p.result.ExitCode, p.err = policy.AsError(failure).Code.ExitCode(), failure
 		}
-		if p.result.ExitCode != 0 {
-			p.result.Denials = explain.Merge(p.result.Denials, p.prepared.explain(p.process.Refusals(), byProxy))
+		if p.result.ExitCode != 0 || p.prepared.explainsSuccess {
+			p.result.Denials = explain.Merge(p.result.Denials, p.prepared.failure(p.process.Refusals(), byProxy).Denials())
 		}
 		for _, amend := range p.prepared.after {
 			amend(&p.result)

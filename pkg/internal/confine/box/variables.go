@@ -1,6 +1,7 @@
 package box
 
 import (
+	"slices"
 	"strings"
 
 	"zuno/pkg/internal/sys/paths"
@@ -34,6 +35,13 @@ func (v *variables) get(name string) (string, bool) {
 }
 
 func (v *variables) set(name, value string) { v.put(name, name+"="+value) }
+
+func (v *variables) drop(unwanted func(name, value string) bool) {
+	*v = *newVariables(slices.DeleteFunc(v.entries, func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return unwanted(name, value)
+	}))
+}
 
 func (v *variables) put(name, entry string) {
 	name = paths.Fold(name)

@@ -13,11 +13,7 @@ const noSetting = "no setting allows that; use the program's way of doing withou
 // callDenials explains the system calls that the supervisor saw refused.
 func (f *Failure) callDenials() (denials []policy.Denial) {
 	for _, refusal := range f.Refusals {
-		args := refusal.Args
-		if len(args) == 0 {
-			args = f.Start.Args
-		}
-		denial := policy.Denial{Target: filepath.Base(args[0])}
+		denial := policy.Denial{Target: filepath.Base(f.argsOf(refusal)[0])}
 		switch refusal.Kind {
 		case wire.RefusedSocket, wire.RefusedRoute, wire.RefusedConnection:
 			continue

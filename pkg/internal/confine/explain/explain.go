@@ -30,7 +30,7 @@ type Failure struct {
 
 // Denials lists what the sandbox refused, what was seen before what is inferred.
 func (f *Failure) Denials() []policy.Denial {
-	return Merge(f.networkDenials(), f.callDenials(), f.fileDenials(), f.namedDenials())
+	return Merge(f.NetworkDenials(), f.callDenials(), f.agentDenials(), f.fileDenials(), f.worktreeDenials(), f.namedDenials())
 }
 
 // Merge joins lists, keeping one denial for each remedy.

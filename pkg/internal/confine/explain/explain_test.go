@@ -17,7 +17,7 @@ func TestEndpoints(t *testing.T) {
 		"Get \"http://localhost/\": dial 127.0.0.1:81: ": "[localhost:80 127.0.0.1:81]",
 		"http://$(reboot)/ http://a:99999 main.go:12":    "[]",
 	} {
-		if got := fmt.Sprint(endpoints(text)); got != want {
+		if got := fmt.Sprint(endpoints(wordsOf(text))); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
@@ -71,7 +71,7 @@ func TestSuspects(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add("a: '/b' \"http://c:1/\" /dev/tcp/d/2 ‘")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, e := range endpoints(text) {
+		for _, e := range endpoints(wordsOf(text)) {
 			if strings.Trim(e.String(), "abcdefghijklmnopqrstuvwxyz0123456789.-:") != "" {
 				t.Errorf("%q is not safe to paste", e)
 			}

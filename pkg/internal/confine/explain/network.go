@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,44 +12,44 @@ import (
 	"zuno/pkg/policy"
 )
 
-// endpoint is a host and port that a command's text names. Port may be "".
-type endpoint struct{ host, port string }
-
-func (e endpoint) String() string { return strings.TrimSuffix(e.host+":"+e.port, ":") }
-
-func (e endpoint) isLocal() bool {
-	return e.host == "localhost" || e.host == "127.0.0.1" || e.host == "0.0.0.0"
-}
-
-func (f *Failure) networkDenials() (denials []policy.Denial) {
+// NetworkDenials explains the refusals of IP sockets and connections.
+func (f *Failure) NetworkDenials() (denials []policy.Denial) {
+	var blind, unheard []policy.Denial
 	for _, refusal := range f.Refusals {
-		if !refusal.Kind.IsNetwork() {
-			continue
-		}
 		// Many programs look a name up before or after they ask the proxy, which has said it better.
-		if refusal.Kind == wire.RefusedRoute && len(f.ByProxy) > 0 {
+		if !refusal.Kind.IsNetwork() || refusal.Kind == wire.RefusedRoute && len(f.ByProxy) > 0 {
 			continue
 		}
-		args := refusal.Args
-		if len(args) == 0 {
-			args = f.Start.Args
-		}
-		// A socket is refused before it has an address, so the target is read
-		// from the words of the program, or else from its complaint.
-		targets := endpoints(strings.Join(args, " "))
-		if len(targets) == 0 {
-			targets = endpoints(complaints(f.Output))
-		}
+		targets := f.targets(refusal.Args)
 		for _, target := range targets {
-			if denial, ok := f.connectDenial(refusal.Kind, target); ok {
+			switch denial, applies := f.connectDenial(refusal.Kind, target); {
+			case !applies:
+			case target.isLocal() && !hostListens(target.port):
+				unheard = append(unheard, denial)
+			default:
 				denials = append(denials, denial)
 			}
 		}
 		if len(targets) == 0 && refusal.Kind != wire.RefusedConnection {
-			denials = append(denials, f.blindDenial(refusal.Kind, args))
+			blind = append(blind, f.blindDenial(refusal.Kind, f.argsOf(refusal)))
 		}
 	}
-	return denials
+	// A client of a port that the host does not serve, beside another program, is likely that one's.
+	if len(unheard) > 0 && len(blind) > 0 && f.Policy.EffectiveNetwork() == policy.NetworkDeny {
+		return append(denials, likely(ownLoopback().deny(unheard[0].Operation, unheard[0].Target)))
+	}
+	return slices.Concat(denials, unheard, blind)
+}
+
+func (f *Failure) argsOf(refusal wire.Refusal) []string {
+	if len(refusal.Args) == 0 {
+		return f.Start.Args
+	}
+	return refusal.Args
+}
+
+func ownLoopback() remedy {
+	return offer("give the command a 127.0.0.1 of its own", policy.Allowance{Flag: "--network", Value: "loopback"})
 }
 
 func (f *Failure) connectDenial(kind wire.RefusalKind, target endpoint) (denial policy.Denial, applies bool) {
@@ -58,18 +58,28 @@ func (f *Failure) connectDenial(kind wire.RefusalKind, target endpoint) (denial 
 	case !target.isLocal():
 		fix, applies = f.remoteRemedy(target), kind != wire.RefusedConnection
 	case target.port == "":
-		fix = offer("give the command a 127.0.0.1 of its own", policy.Allowance{Flag: "--network", Value: "loopback"})
-		applies = kind == wire.RefusedSocket
+		fix, applies = ownLoopback(), kind == wire.RefusedSocket
 	default:
-		fix = offer("reach the host's server", policy.Allowance{Flag: "--host-port", Value: target.port})
+		fix = hostPortRemedy(target.port)
 		// A port that is relayed already was not refused: its server is down.
 		applies = kind != wire.RefusedRoute && !slices.ContainsFunc(slices.Concat(f.Policy.HostPorts, f.Policy.PublishPorts), func(m policy.PortMap) bool {
-			return strconv.Itoa(int(m.Sandbox)) == target.port
+			return strconv.Itoa(int(m.Sandbox)) == target.port || strconv.Itoa(int(m.Host)) == target.port && m.Host < firstOpenPort
 		})
 	}
 	denial = fix.deny("connect to", target.String())
-	denial.Likely = kind != wire.RefusedSocket
+	denial.Likely = kind != wire.RefusedSocket || target.guessed
 	return denial, applies
+}
+
+// firstOpenPort is the lowest on which anything can listen in a sandbox.
+const firstOpenPort = 1024
+
+func hostPortRemedy(port string) remedy {
+	if number, _ := strconv.Atoi(port); number < firstOpenPort {
+		inside := strconv.Itoa(number + 10000)
+		return offer("use port "+inside+", and lead that to the host's server", policy.Allowance{Flag: "--host-port", Value: port + ":" + inside})
+	}
+	return offer("reach the host's server", policy.Allowance{Flag: "--host-port", Value: port})
 }
 
 const useProxy = "the program ignored the proxy, which is the only way out; point it at $HTTPS_PROXY"
@@ -79,6 +89,10 @@ func (f *Failure) remoteRemedy(target endpoint) remedy {
 	switch denial, refused := rules.Refuses(target.String()); {
 	case refused && denial.Allow.Flag == "":
 		return advise(denial.Remedy)
+	case target.direct && f.Policy.EffectiveNetwork() != f.Policy.Network:
+		return advise("this program cannot use the proxy; forward a port of the host's to that server, and give it to --host-port")
+	case target.direct:
+		return offer("this program cannot use a proxy, so it needs the whole network; allow that", policy.Allowance{Flag: "--network", Value: "allow"})
 	case !f.Policy.Proxied():
 		return allowWith("--allow-domain", target.String())
 	case !refused:
@@ -86,6 +100,36 @@ func (f *Failure) remoteRemedy(target endpoint) remedy {
 	default:
 		return remedy{useProxy + ", and " + denial.Remedy, denial.Allow}
 	}
+}
+
+// hostListens reads the kernel's tables, so that no server is disturbed.
+func hostListens(port string) bool {
+	number, _ := strconv.ParseUint(port, 10, 16)
+	for _, table := range [...]string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		text, _ := os.ReadFile(table) // one that is missing lists nothing
+		for line := range strings.Lines(string(text)) {
+			const listening = "0A"
+			if fields := strings.Fields(line); len(fields) > 3 && fields[3] == listening {
+				_, hex, _ := strings.Cut(fields[1], ":")
+				if local, err := strconv.ParseUint(hex, 16, 16); err == nil && local == number {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// agentDenials is for an ssh that reached its server, and had no key.
+func (f *Failure) agentDenials() []policy.Denial {
+	socket := os.Getenv("SSH_AUTH_SOCK")
+	if !filepath.IsAbs(socket) || !mentions(f.Output, "Permission denied (publickey", "Couldn't get agent socket", "connection to your authentication agent") {
+		return nil
+	}
+	if file := f.Layout.Locate("/", socket); file.Info == nil || f.Layout.HasSocket(file.Path) || f.Layout.IsHidden(file.Path) {
+		return nil
+	}
+	return []policy.Denial{likely(allowWith("--allow-socket", socket).after("that lends it every key in your ssh-agent; ").deny("connect to", socket))}
 }
 
 func (f *Failure) blindDenial(kind wire.RefusalKind, args []string) policy.Denial {
@@ -97,53 +141,4 @@ func (f *Failure) blindDenial(kind wire.RefusalKind, args []string) policy.Denia
 		denial.Remedy = "--network loopback lets it talk to its own servers, " + outward
 	}
 	return denial
-}
-
-// complaints keeps the lines that speak of a failed connection, since others
-// hold the addresses of manuals.
-func complaints(output string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(output) {
-		if mentions(strings.ToLower(line), "connect", "resolve", "dial ", "socket", "getaddrinfo", "fetch", "download", "unable to access", "request to") {
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
-}
-
-func mentions(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
-// endpoints finds URLs, bash's /dev/tcp/HOST/PORT, and bare local addresses.
-func endpoints(text string) (found []endpoint) {
-	separator := func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`<>()[]{},;|&", r) }
-	for word := range strings.FieldsFuncSeq(text, separator) {
-		if e, ok := endpointIn(word); ok && !slices.Contains(found, e) {
-			if found = append(found, e); len(found) == Max {
-				break
-			}
-		}
-	}
-	return found
-}
-
-func endpointIn(word string) (e endpoint, ok bool) {
-	scheme, rest, isURL := strings.Cut(word, "://")
-	if device, isDevice := strings.CutPrefix(word, "/dev/tcp/"); isDevice {
-		rest, isURL = strings.Replace(device, "/", ":", 1), true
-	} else if !isURL {
-		rest = word
-	}
-	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
-		rest = rest[:end]
-	}
-	e.host, e.port, _ = strings.Cut(strings.TrimRight(rest[strings.LastIndexByte(rest, '@')+1:], ":."), ":")
-	if e.host = strings.ToLower(e.host); e.isLocal() && isURL {
-		e.port = cmp.Or(e.port, map[string]string{"http": "80", "https": "443"}[scheme])
-	}
-	port, err := strconv.ParseUint(cmp.Or(e.port, "1"), 10, 16)
-	// The host goes into a flag that somebody may paste into a shell.
-	plain := !strings.ContainsFunc(e.host, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '.' && r != '-' })
-	return e, err == nil && port > 0 && plain && e.host != "" && len(e.host) < 254 && (isURL || e.isLocal())
 }

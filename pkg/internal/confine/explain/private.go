@@ -10,6 +10,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 )
 
@@ -81,7 +82,14 @@ func (f *Failure) readDenial(found lookup.Found) (policy.Denial, bool) {
 	} else if !missing(path) {
 		return policy.Denial{}, false
 	}
-	return likely(allowWith("--read", path).after("it is in a private place; ").deny("find", path)), true
+	return likely(f.readRemedy(path).deny("find", path)), true
+}
+
+func (f *Failure) readRemedy(path string) remedy {
+	if f.isBroad(path) {
+		return advise("it is a private place that holds much else; show only what is needed, as in --read " + shellparse.Quote(path+"/NAME"))
+	}
+	return allowWith("--read", path).after("it is in a private place; ")
 }
 
 // NewInHome describes a name that a command made at the top of the private home,

@@ -35,7 +35,7 @@ func (u *Use) goEnvironment() (env []string) {
 		return nil
 	}
 	if !strings.Contains(proxies, "@") { // a password stays out of the environment
-		env = append(env, "GOPROXY="+fileURL(downloads)+","+cmp.Or(proxies, "direct"))
+		env = append(env, "GOPROXY="+fileURL(downloads)+","+cmp.Or(proxies, "https://proxy.golang.org,direct"))
 	}
 	if u.Offline {
 		// The checksum database is out of reach: the host asked it, and go.sum still

@@ -19,8 +19,6 @@ import (
 type builder struct {
 	*Layout
 	policy policy.Policy
-	// homes are $HOME and the account's own home: setting the first must not expose the second.
-	homes []string
 	// roots are the writable ones as granted, before any is overruled.
 	roots []File
 	// missingRoots are those that [Open] makes.
@@ -28,9 +26,7 @@ type builder struct {
 	// repository is the workspace's own.
 	repository File
 	// host says where the user's tools keep their downloads.
-	host home.Host
-	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
-	runtimeDir       string
+	host             home.Host
 	workspaceIsShown bool
 	// settingsDirs are the agents' and editors' directories that exist.
 	settingsDirs []string
@@ -82,6 +78,7 @@ func collect(p policy.Policy, c Command) (*builder, error) {
 		return nil, err
 	}
 	b.screenAll(c)
+	b.fitSSH()
 	if hidden := b.tree.claimOver(mount.Hidden, b.Workspace.Path); hidden != nil && p.Confined() {
 		return nil, policy.Errorf(policy.InvalidPolicy, "the workspace, %s, is hidden by %s", b.Workspace.Path, hidden.Target).
 			Hint("work in another directory, or hide something narrower")

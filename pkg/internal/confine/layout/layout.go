@@ -77,6 +77,10 @@ type Layout struct {
 	Links []lookup.Link
 	// Guards are the other things that no mount can protect.
 	Guards Guards
+	// homes are $HOME and the account's own home: setting the first must not expose the second.
+	homes []string
+	// runtimeDir is XDG_RUNTIME_DIR, if that is private.
+	runtimeDir string
 	// GitIsAbove says that its repository is shown in a private directory above it.
 	GitIsAbove bool
 	// Git is the repository that may be written, or nil.

@@ -58,8 +58,8 @@ func (b *builder) canReplace(dir File) bool {
 }
 
 // holdsHome reports whether dir is a home directory, or above one.
-func (b *builder) holdsHome(dir string) bool {
-	return slices.Contains(peoplesDirs[:], dir) || slices.ContainsFunc(b.homes, func(home string) bool { return paths.Within(home, dir) })
+func (l *Layout) holdsHome(dir string) bool {
+	return slices.Contains(peoplesDirs[:], dir) || slices.ContainsFunc(l.homes, func(home string) bool { return paths.Within(home, dir) })
 }
 
 // showWorkspace leaves out one that would show a whole home: only --read may.
@@ -124,13 +124,13 @@ func (n *node) showsAnything() bool {
 // stateDirs count from a home directory.
 var stateDirs = [...]string{".local", ".local/share", ".local/state", ".config", ".cache", ".var", "snap", "Library"}
 
-func (b *builder) isStateDir(dir string) bool {
-	return b.isInHomeAs(dir, stateDirs[:]) || slices.ContainsFunc([]string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"},
+func (l *Layout) isStateDir(dir string) bool {
+	return l.isInHomeAs(dir, stateDirs[:]) || slices.ContainsFunc([]string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"},
 		func(name string) bool { return os.Getenv(name) == dir })
 }
 
-func (b *builder) isInHomeAs(dir string, names []string) bool {
-	return slices.ContainsFunc(b.homes, func(home string) bool {
+func (l *Layout) isInHomeAs(dir string, names []string) bool {
+	return slices.ContainsFunc(l.homes, func(home string) bool {
 		return len(dir) > len(home) && paths.Within(dir, home) && slices.Contains(names, dir[len(home)+1:])
 	})
 }

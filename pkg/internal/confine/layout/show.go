@@ -195,9 +195,9 @@ func (b *builder) IsUntrusted(path string) bool {
 var personalDirs = [...]string{"Desktop", "Documents", "Downloads"}
 
 // IsBroad implements [toolchain.View].
-func (b *builder) IsBroad(dir string) bool {
-	n := b.tree.nearest(dir)
-	return b.holdsHome(dir) || b.isStateDir(dir) || b.isInHomeAs(dir, personalDirs[:]) || dir == b.runtimeDir ||
+func (l *Layout) IsBroad(dir string) bool {
+	n := l.tree.nearest(dir)
+	return l.holdsHome(dir) || l.isStateDir(dir) || l.isInHomeAs(dir, personalDirs[:]) || dir == l.runtimeDir ||
 		slices.Contains(peoplesDirs[:], filepath.Dir(dir)) || (n.path == dir && n.claimOf(mount.Private) != nil) ||
-		(dir != b.Workspace.Path && paths.Within(b.Workspace.Path, dir))
+		(dir != l.Workspace.Path && paths.Within(l.Workspace.Path, dir))
 }

@@ -90,10 +90,10 @@ func (via *upstream) connect(server peer, t domain.Target) error {
 	}
 	response, err := readResponse(server)
 	if err != nil {
-		return fmt.Errorf("the upstream proxy gave no answer: %w", err)
+		return fmt.Errorf("the proxy at %s gave no answer: %w", via.Target, err)
 	}
 	if response.status/100 != 2 {
-		return fmt.Errorf("the upstream proxy refused %s with status %d", t, response.status)
+		return fmt.Errorf("the proxy at %s refused %s with status %d", via.Target, t, response.status)
 	}
 	return nil
 }

@@ -129,10 +129,10 @@ func (c *connection) deliver(message wire.Message) {
 	var id wire.ID
 	switch m := message.(type) {
 	case *wire.Stopped:
-		// Keep room for the last message, so that delivery never blocks.
-		if events := c.waiting[m.ID]; len(events) < cap(events)-1 {
-			events <- m
-		}
+		c.offer(m.ID, m)
+		return
+	case *wire.Refused:
+		c.offer(m.ID, m)
 		return
 	case *wire.Idle:
 		c.idleAfter = m.Starts
@@ -145,5 +145,12 @@ func (c *connection) deliver(message wire.Message) {
 	if events := c.waiting[id]; events != nil {
 		events <- message
 		delete(c.waiting, id)
+	}
+}
+
+// offer keeps room for a command's last message, so that delivery never blocks.
+func (c *connection) offer(id wire.ID, message wire.Message) {
+	if events := c.waiting[id]; len(events) < cap(events)-1 {
+		events <- message
 	}
 }

@@ -25,6 +25,9 @@ type Result struct {
 
 // Process is a command that a supervisor has been asked to run.
 type Process struct {
+	// OnRefusal, if set, is called by Wait with what [wire.Refused] tells.
+	OnRefusal func(wire.Refusal)
+
 	supervisor Supervisor
 	id         wire.ID
 	events     <-chan wire.Message
@@ -66,6 +69,10 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 				p.supervisor.Send(event)
 			} else if onStop != nil {
 				onStop()
+			}
+		case *wire.Refused:
+			if p.OnRefusal != nil {
+				p.OnRefusal(event.Refusal)
 			}
 		case *wire.Failed:
 			return Result{ExitCode: event.Err.Code.ExitCode()}, &event.Err

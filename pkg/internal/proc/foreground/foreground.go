@@ -45,6 +45,9 @@ func (j *Job) Run(command Command) int {
 	if err := Report(result, err); err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
+	if j.Explain && result.ExitCode == 0 {
+		notice.Denials(os.Stderr, result.Denials)
+	}
 	return j.exit(result)
 }
 

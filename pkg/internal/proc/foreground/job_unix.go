@@ -20,6 +20,8 @@ import (
 type Job struct {
 	// KeepStdout says that this process writes the command's output itself.
 	KeepStdout bool
+	// Explain has refusals told even after exit 0.
+	Explain bool
 
 	continued   chan struct{} // told of each SIGCONT that has been passed on
 	signals     chan os.Signal

@@ -13,6 +13,8 @@ import (
 type Job struct {
 	// KeepStdout says that this process writes the command's output itself.
 	KeepStdout bool
+	// Explain has refusals told even after exit 0.
+	Explain bool
 
 	signals chan os.Signal
 }

@@ -33,6 +33,9 @@ func (s *Supervisor) Refused(thread int, refusal wire.Refusal) {
 		if (!s.warm || tag.Cur == tagBase+uint64(c.ID)) && !known {
 			// The latest are the likeliest cause of a failure.
 			c.refusals = append([]wire.Refusal{refusal}, c.refusals[:min(len(c.refusals), maxRefusals-1)]...)
+			if refusal.Kind.IsNetwork() {
+				s.announce(c, refusal)
+			}
 		}
 	}
 }

@@ -141,6 +141,9 @@ func (s *Supervisor) start(m *wire.Start, stdio []int) error {
 	s.running[pid] = c
 	s.starts++
 	s.grace.Store(int64(m.Grace))
+	if m.Watched && s.loopbackOnly {
+		s.watchRoutes(m.ID)
+	}
 	if m.Timeout > 0 {
 		c.timer = time.AfterFunc(m.Timeout, func() {
 			s.withCommand(m.ID, func(c *command) {

@@ -31,3 +31,6 @@ func SupervisorSocket(args []string) (int, error) {
 // InitName is the process name of a sandbox's PID 1. It leaves out "zuno" so
 // that `pkill zuno` reaches it only through Zuno, like any other signal.
 const InitName = "sandbox-init"
+
+// TunnelFlag, with a host and a port, has zuno-shell join its stdio to them through the proxy.
+const TunnelFlag = "--tunnel"

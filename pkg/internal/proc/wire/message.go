@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes with the layout of any message.
-const Protocol = "7"
+const Protocol = "8"
 
 // Message is one of the types in this file.
 type Message interface {
@@ -37,6 +37,7 @@ const (
 	kindFailed
 	kindSocket
 	kindIdle
+	kindRefused
 )
 
 func blank(k kind) Message {
@@ -61,6 +62,8 @@ func blank(k kind) Message {
 		return new(Socket)
 	case kindIdle:
 		return new(Idle)
+	case kindRefused:
+		return new(Refused)
 	}
 	return nil
 }
@@ -127,6 +130,8 @@ type Start struct {
 	// TakeTerminal gives a foreground command a group of its own, in front on
 	// the terminal that is its stdin.
 	TakeTerminal bool
+	// Watched asks for a [Refused] message.
+	Watched bool
 }
 
 // Signal passes a signal on to a command.
@@ -216,6 +221,7 @@ func (m *Start) code(c *codec) {
 	list(c, &m.Pipes, number)
 	flag(c, &m.InCgroup)
 	flag(c, &m.TakeTerminal)
+	flag(c, &m.Watched)
 }
 
 func (m *Signal) code(c *codec) {
@@ -237,11 +243,7 @@ func (m *Exited) code(c *codec) {
 	number(c, &m.Code)
 	number(c, &m.Signal)
 	flag(c, &m.TimedOut)
-	list(c, &m.Refusals, func(c *codec, refusal *Refusal) {
-		number(c, &refusal.Kind)
-		text(c, &refusal.Target)
-		list(c, &refusal.Args, text)
-	})
+	list(c, &m.Refusals, codeRefusal)
 }
 
 func (m *Failed) code(c *codec) {

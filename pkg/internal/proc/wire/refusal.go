@@ -28,3 +28,22 @@ type Refusal struct {
 	Target string
 	Args   []string
 }
+
+func codeRefusal(c *codec, refusal *Refusal) {
+	number(c, &refusal.Kind)
+	text(c, &refusal.Target)
+	list(c, &refusal.Args, text)
+}
+
+// Refused tells of a command's first refusal of the network, while it runs.
+type Refused struct {
+	ID      ID
+	Refusal Refusal
+}
+
+func (*Refused) kind() kind { return kindRefused }
+
+func (m *Refused) code(c *codec) {
+	number(c, &m.ID)
+	codeRefusal(c, &m.Refusal)
+}

@@ -5,8 +5,12 @@ package attach
 import (
 	"os"
 
+	"golang.org/x/term"
+
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/proc/foreground"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
 )
 
 // Stdio returns options that give a command this process's stdio and terminal, and
@@ -14,7 +18,19 @@ import (
 func Stdio(o box.Options) box.Options {
 	o.Stdin, o.Stdout, o.Stderr, o.Foreground = os.Stdin, os.Stdout, os.Stderr, true
 	o.NamedPipes = true
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		o.Announce = announce
+	}
 	return o
+}
+
+// announce writes while the command may be drawing: it starts on a line of its
+// own, and leaves a full-screen program alone.
+func announce(denial policy.Denial) {
+	if takesLines(os.Stderr) {
+		_, _ = os.Stderr.WriteString("\r\n")
+		notice.Hint(os.Stderr, denial.String())
+	}
 }
 
 // Command is a command that was prepared with [Stdio], as package foreground takes it.

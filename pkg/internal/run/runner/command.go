@@ -193,7 +193,7 @@ func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box
 	if c.outcome.Kind == decide.Delegated {
 		options.ExtraFiles = nil // they were for a shell
 	}
-	options.Explain = options.Explain || c.client
+	options.ExplainFailure = c.client
 	options.OnDenial = func(denial policy.Denial) {
 		r.recordDenial(c.decision, policy.Errorf(policy.PermissionDenied, "%s", denial), denial.Target)
 		if c.request.OnDenial != nil {

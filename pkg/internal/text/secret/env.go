@@ -41,6 +41,9 @@ func Withheld(name, value string, p policy.Policy) bool {
 	if p.Mode == policy.DangerFullAccess || Passed(name, p) {
 		return false
 	}
+	if name == "SSH_AUTH_SOCK" && slices.ContainsFunc(p.AllowedSockets, func(socket string) bool { return paths.SameFile(socket, value) }) {
+		return false
+	}
 	return secretVariable(given, value)
 }
 
