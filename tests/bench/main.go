@@ -37,6 +37,7 @@ func groups() []group {
 		{"memory", measureMemory},
 		{"pipe", measurePipe},
 		{"proxy", measureProxy},
+		{"secret", measureSecret},
 		{"connect", measureConnect},
 		{"audit", measureAudit},
 		{"redact", measureRedaction},

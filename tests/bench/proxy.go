@@ -46,8 +46,8 @@ func measureProxy(b *bench) error {
 	printHeading("Proxy", fmt.Sprintf("curl through CONNECT to a loopback server: %d MiB at once, and %d connections in turn. Medians of 3.", proxyMebibytes, proxyConnections))
 	var rows [][]string
 	for _, s := range sandboxes {
-		bulk, bulkErr := b.curlSeconds(s, server.URL+"/bulk")
-		many, manyErr := b.curlSeconds(s, fmt.Sprintf("%s/[1-%d]", server.URL, proxyConnections))
+		bulk, bulkErr := b.curlSeconds(s, "", server.URL+"/bulk")
+		many, manyErr := b.curlSeconds(s, "", fmt.Sprintf("%s/[1-%d]", server.URL, proxyConnections))
 		if err := errors.Join(bulkErr, manyErr); err != nil {
 			return err
 		}
@@ -71,8 +71,8 @@ func serveZeros(w http.ResponseWriter, r *http.Request) {
 }
 
 // curlSeconds adds up what curl says that each transfer took.
-func (b *bench) curlSeconds(s sandbox, url string) (float64, error) {
-	script := `exec curl -fsS --fail-early --noproxy "" --proxytunnel -o /dev/null -w "%{time_total} " "` + url + `"`
+func (b *bench) curlSeconds(s sandbox, options, url string) (float64, error) {
+	script := `exec curl -fsS --fail-early --noproxy "" --proxytunnel -o /dev/null -w "%{time_total} " ` + options + ` "` + url + `"`
 	totals := make([]float64, 3)
 	for i := range totals {
 		cmd := b.command(b.workspace, s.argv("sh", "-c", script))

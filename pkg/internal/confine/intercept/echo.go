@@ -34,11 +34,15 @@ func (s swaps) withSpellings(from, to string) swaps {
 		func(text string) string { return strings.ReplaceAll(percentEncode(text), "%2F", "/") },
 		func(text string) string { return lowerEscapes(percentEncode(text)) },
 		func(text string) string { return url.QueryEscape(percentEncode(text)) },
-		func(text string) string { return quoteJSON(text, true) },
-		func(text string) string { return quoteJSON(text, false) },
-		func(text string) string { return strings.ReplaceAll(quoteJSON(text, false), "/", `\/`) },
 	} {
 		s = s.with(spell(from), spell(to))
+	}
+	// JSON libraries differ in what else they escape.
+	for _, escapeHTML := range [...]bool{false, true} {
+		from, to := quoteJSON(from, escapeHTML), quoteJSON(to, escapeHTML)
+		for _, more := range [...][2]string{{"", ""}, {"/", `\/`}, {"=", `\u003d`}, {"+", `\u002B`}} {
+			s = s.with(strings.ReplaceAll(from, more[0], more[1]), strings.ReplaceAll(to, more[0], more[1]))
+		}
 	}
 	return s
 }

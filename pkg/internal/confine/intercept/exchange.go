@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"zuno/pkg/policy"
+	"zuno/pkg/internal/confine/proxy"
 )
 
 // RoundTrip sends the reverse proxy's own copy of a request with the secrets in it,
@@ -24,7 +24,7 @@ func (h *host) RoundTrip(r *http.Request) (*http.Response, error) {
 	for _, c := range h.credentials {
 		if r.URL.Scheme != "https" && !h.target.Addr.IsLoopback() {
 			if c.swapInto(r.Clone(r.Context()), new(swaps)) {
-				h.outside.Refused(policy.Denial{Operation: "send a secret to", Target: "http://" + h.target.String(), Remedy: "plain HTTP gets one only on loopback; use https://"})
+				h.outside.Refused(proxy.PlainHTTPDenial(h.target))
 			}
 		} else if c.swapInto(r, &echoes) {
 			h.outside.Used(c.variable, h.target)
@@ -115,10 +115,10 @@ func maskResponse(r *http.Response, echoes swaps) error {
 		r.Body = newWebSocket(conn, echoes)
 		return nil
 	}
-	if r.Request.Method == http.MethodHead || r.StatusCode == http.StatusNotModified || r.ContentLength == 0 {
-		return nil
-	}
 	body := &maskedBody{response: r, raw: r.Body, plain: r.Body, stream: stream{swaps: echoes}}
+	if r.Body = body; r.Request.Method == http.MethodHead || r.StatusCode == http.StatusNotModified || r.ContentLength == 0 {
+		return nil // there may still be a trailer
+	}
 	keepsLength := !slices.ContainsFunc(echoes, func(s swap) bool { return len(s.from) != len(s.to) })
 	switch encoding := strings.ToLower(strings.Join(r.Header["Content-Encoding"], ",")); encoding {
 	case "", "identity":
@@ -132,7 +132,7 @@ func maskResponse(r *http.Response, echoes swaps) error {
 	if body.decode != nil {
 		r.Header.Del("Content-Encoding")
 	}
-	if r.Body = body; body.decode != nil || !keepsLength {
+	if body.decode != nil || !keepsLength {
 		r.Header.Del("Content-Length")
 		r.ContentLength = -1
 	}

@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	mathrand "math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 
 	"zuno/pkg/internal/confine/proxy"
@@ -66,6 +67,11 @@ func New(bindings []proxy.Binding, outside proxy.Outside) (proxy.Interceptor, er
 
 // Mask implements [proxy.Interceptor].
 func (in *Interceptor) Mask(text string) string { return in.all.apply(text) }
+
+// HasStandIn implements [proxy.Interceptor].
+func (in *Interceptor) HasStandIn(text string) bool {
+	return slices.ContainsFunc(in.all, func(s swap) bool { return strings.Contains(text, string(s.to)) })
+}
 
 // Setup implements [proxy.Interceptor].
 func (in *Interceptor) Setup() (env []string, files map[string]string) { return in.env, in.files }

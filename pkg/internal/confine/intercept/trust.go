@@ -2,8 +2,11 @@ package intercept
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,61 +31,62 @@ var systemBundles = [...]string{
 type trust struct {
 	env   []string
 	files map[string]string
-	// own are the bundles that the user's variables name, with the authority left out.
+	// read holds the certificates of each file that was looked at.
+	read map[string]string
+	// own are those in the files that the user's variables name.
 	own []string
 }
 
 func readTrust(authority string) *trust {
-	t := &trust{files: map[string]string{}}
-	made := map[string]string{} // by the host's file
-	bundle := func(sources ...string) string {
-		for _, source := range sources {
-			if path, known := made[source]; known {
-				return path
-			}
-			text, err := safefile.Read(lookup.Follow(source).Path, maxBundle)
-			if err != nil && source != "" {
-				continue
-			}
-			path := bundlePrefix + strconv.Itoa(len(made)) + ".pem"
-			made[source], t.files[path] = path, certificatesIn(text, authority)
-			return path
-		}
-		panic("the last source is empty")
-	}
-	var usual []string
-	if file := os.Getenv("SSL_CERT_FILE"); file != "" {
-		usual = append(usual, file)
-	}
-	usual = append(append(usual, systemBundles[:]...), "")
+	t := &trust{files: map[string]string{}, read: map[string]string{}}
+	made := map[[2]string]string{} // by its sources
 	for _, name := range layout.BundleVariables() {
-		sources := usual
-		if name == "NODE_EXTRA_CA_CERTS" { // Node adds these to its own, and parses all of them as it starts
-			sources = []string{""}
+		var sources [2]string
+		switch own := cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name))); {
+		case t.certificates(own) != "":
+			if sources[0] = own; !slices.Contains(t.own, t.read[own]) {
+				t.own = append(t.own, t.read[own])
+			}
+		case name != "NODE_EXTRA_CA_CERTS": // Node has roots of its own, and parses these at every start
+			// Some clients would have used the one, and some the other.
+			if sources = [2]string{t.systemBundle(), os.Getenv("SSL_CERT_FILE")}; sources[0] == sources[1] {
+				sources[1] = ""
+			}
 		}
-		own := os.Getenv(name)
-		if own != "" {
-			sources = append([]string{own}, sources...)
+		if made[sources] == "" {
+			made[sources] = bundlePrefix + strconv.Itoa(len(made)) + ".pem"
+			t.files[made[sources]] = t.certificates(sources[0]) + t.certificates(sources[1]) + authority
 		}
-		path := bundle(sources...)
-		if t.env = append(t.env, name+"="+path); own != "" && made[own] == path {
-			t.own = append(t.own, strings.TrimSuffix(t.files[path], authority))
-		}
+		t.env = append(t.env, name+"="+made[sources])
 	}
 	return t
 }
 
-// certificatesIn returns the certificates of a PEM file, and then last. The file
-// may also hold a private key, or be a link that a command has pointed at one.
-func certificatesIn(text []byte, last string) string {
+func (t *trust) systemBundle() string {
+	for _, path := range systemBundles {
+		if t.certificates(path) != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// certificates returns those in a PEM file, and nothing else of it. The file may
+// also hold a private key, or be a link that a command has pointed at one.
+func (t *trust) certificates(path string) string {
+	if known, ok := t.read[path]; ok || path == "" {
+		return known
+	}
 	const begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+	absolute, _ := filepath.Abs(path)
+	text, _ := safefile.Read(lookup.Follow(absolute).Path, maxBundle) // one that cannot be read has none
 	var kept strings.Builder
-	kept.Grow(len(text) + len(last))
+	kept.Grow(len(text) + 1)
 	for {
 		_, after, _ := bytes.Cut(text, []byte(begin))
 		length := bytes.IndexByte(after, '-')
 		if length < 0 {
-			kept.WriteString(last)
+			t.read[path] = kept.String()
 			return kept.String()
 		}
 		if text = after[length:]; bytes.HasPrefix(text, []byte(end)) {

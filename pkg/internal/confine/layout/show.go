@@ -33,7 +33,7 @@ var systemLinks = [...]string{"/etc/resolv.conf", "/etc/hosts", "/etc/localtime"
 // certificateVariables name the roots that TLS clients trust.
 var certificateVariables = [...]string{
 	"SSL_CERT_DIR", "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT",
-	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "CODEX_CA_CERTIFICATE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+	"AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT", "npm_config_cafile", "CODEX_CA_CERTIFICATE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
 }
 
 // BundleVariables are those that name a file of roots: all but the first. Do not change them.

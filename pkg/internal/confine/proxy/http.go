@@ -52,7 +52,7 @@ func (p peer) fail(status string, cause error) {
 // forward gives a request a connection of its own, so that each target
 // is checked. An error means that the client is still owed a response.
 func (p *Proxy) forward(ctx context.Context, client peer, r request) (again bool, err error) {
-	conn, via, err := p.dialPlain(ctx, r.target)
+	conn, via, err := p.dialPlain(ctx, r)
 	if err != nil {
 		return false, err
 	}

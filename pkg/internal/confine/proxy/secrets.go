@@ -27,6 +27,8 @@ type Interceptor interface {
 	Serve(ctx context.Context, conn net.Conn, t domain.Target)
 	// Mask replaces each secret in text with its stand-in.
 	Mask(text string) string
+	// HasStandIn reports whether text holds one.
+	HasStandIn(text string) bool
 	// Setup is what commands need: NAME=VALUE entries, and the content of files by their paths.
 	Setup() (env []string, files map[string]string)
 }
@@ -151,13 +153,22 @@ func (p *Proxy) intercept(ctx context.Context, client peer, t domain.Target, gre
 }
 
 // dialPlain connects for one plain HTTP request. Only on loopback does that get a secret.
-func (p *Proxy) dialPlain(ctx context.Context, t domain.Target) (Conn, *upstream, error) {
-	if !p.intercepts(t) || !Canonical(t).Addr.IsLoopback() {
-		return p.dialTarget(ctx, t, p.Upstreams.plain)
+func (p *Proxy) dialPlain(ctx context.Context, r request) (Conn, *upstream, error) {
+	if t := Canonical(r.target); p.intercepts(r.target) && t.Addr.IsLoopback() {
+		near, far := net.Pipe()
+		go p.secrets.Serve(ctx, far, t)
+		return wholePipe{near}, nil, nil
 	}
-	near, far := net.Pipe()
-	go p.secrets.Serve(ctx, far, Canonical(t))
-	return wholePipe{near}, nil, nil
+	sameHost := domain.Entry{Target: r.target}.HasHost
+	if !r.target.Addr.IsLoopback() && slices.ContainsFunc(p.secrets.targets, sameHost) && p.secrets.HasStandIn(r.path+crlf+r.endToEnd()) {
+		p.Refused(PlainHTTPDenial(r.target))
+	}
+	return p.dialTarget(ctx, r.target, p.Upstreams.plain)
+}
+
+// PlainHTTPDenial explains a request that went to t with the stand-in still in it.
+func PlainHTTPDenial(t domain.Target) policy.Denial {
+	return policy.Denial{Operation: "send a secret to", Target: "http://" + t.String(), Remedy: "plain HTTP gets one only on loopback; use https://"}
 }
 
 // intercepts leaves a target that the rules forbid to be refused as any other is.
