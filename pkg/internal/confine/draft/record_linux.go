@@ -1,0 +1,203 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"zuno/pkg/internal/sys/tree"
+)
+
+// The names of an apply's record, as it goes along.
+const (
+	applyingDir = "applying"
+	appliedDir  = "applied"
+	undoingDir  = "undoing"
+)
+
+// What a record holds.
+const (
+	journalFile = "journal"
+	stageDir    = "stage"
+	// innerFile names a stage at the workspace's top, for a store on another mount.
+	innerFile = "inner"
+	// keptFile says that the inner stage has been copied to the record's own.
+	keptFile = "kept"
+	// movingFile is there while the workspace may be between the two sides. It lists
+	// the inode that each slot held at the start. It becomes movedFile in one step.
+	movingFile = "moving"
+	movedFile  = "moved"
+	// The draft, or what was taken out of it, waits here for an undo.
+	wholeDir  = "draft"
+	prunedDir = "pruned"
+	basesFile = "bases"
+)
+
+// record is the directory of one apply.
+type record struct {
+	store *Store
+	dir   string
+}
+
+func (r record) path(name string) string { return r.store.path(r.dir, name) }
+func (r record) has(name string) bool    { return r.store.has(r.dir, name) }
+
+// makeStage returns an empty stage, or the record's own, on the workspace's mount.
+func (r record) makeStage(workspace *tree.Dir) (*tree.Dir, error) {
+	if err := os.MkdirAll(r.path(stageDir), 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := tree.Open(r.path("."))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if tree.SameMount(dir, workspace) {
+		return dir.Sub(stageDir)
+	}
+	name := ".zuno-apply-" + uniqueText()
+	if err := replaceFile(r.path(innerFile), name, true); err != nil {
+		return nil, err
+	}
+	if err := dir.Copy(stageDir, workspace, name); err != nil {
+		return nil, err
+	}
+	return workspace.Sub(name)
+}
+
+func (r record) innerStage() string {
+	name, _ := os.ReadFile(r.path(innerFile)) // there is usually none
+	return string(name)
+}
+
+func (r record) openStage(workspace *tree.Dir) (*tree.Dir, error) {
+	if name := r.innerStage(); name != "" {
+		return workspace.Sub(name)
+	}
+	return tree.Open(r.path(stageDir))
+}
+
+func (r record) removeInnerStage() error {
+	name := r.innerStage()
+	if name == "" {
+		return nil
+	}
+	if err := tree.Remove(r.store.workspace + "/" + name); err != nil {
+		return err
+	}
+	return os.Remove(r.path(innerFile))
+}
+
+// move runs a transaction so that a crash at any instant can be made good.
+func (r record) move(t transaction, to side) (edited []string, err error) {
+	var inodes strings.Builder
+	for index := range t.swaps {
+		info, err := t.stage.Stat(slot(index))
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintln(&inodes, info.Inode)
+	}
+	if err := replaceFile(r.path(movingFile), inodes.String(), true); err != nil {
+		return nil, err
+	}
+	switch edited, err = t.moveTo(to); {
+	case errors.Is(err, errUnsettled):
+		return nil, err
+	case err != nil || edited != nil:
+		return edited, errors.Join(err, os.Remove(r.path(movingFile)))
+	}
+	if err := os.Rename(r.path(movingFile), r.path(movedFile)); err != nil {
+		return nil, errors.Join(errUnsettled, err)
+	}
+	return nil, nil
+}
+
+// moveBack returns to the side that a move started from, if one was cut short.
+func (r record) moveBack(start side) error {
+	text, err := os.ReadFile(r.path(movingFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.removeInnerStage()
+	} else if err != nil {
+		return err
+	}
+	t := transaction{}
+	if t.journal, err = readJournal(r.path(journalFile)); err != nil {
+		return err
+	}
+	inodes := make([]uint64, len(t.swaps))
+	for index, field := range strings.Fields(string(text)) {
+		inodes[index], _ = strconv.ParseUint(field, 10, 64) // Zuno wrote it whole
+	}
+	if t.workspace, err = tree.Open(r.store.workspace); err != nil {
+		return err
+	}
+	defer t.workspace.Close()
+	if t.stage, err = r.openStage(t.workspace); err != nil {
+		return err
+	}
+	defer t.stage.Close()
+	edited, err := t.returnTo(start, inodes)
+	for _, index := range edited {
+		err = errors.Join(err, r.store.rescue(t, index))
+	}
+	if err != nil {
+		return errors.Join(errUnsettled, err)
+	}
+	r.store.Notes = append(r.store.Notes, "an apply or undo of the draft "+t.draft+" was cut short, so the workspace was put back as it was before that")
+	if err := os.Remove(r.path(movingFile)); err != nil {
+		return err
+	}
+	return r.removeInnerStage()
+}
+
+// rescue keeps what the user edited between a crash and its repair.
+func (s *Store) rescue(t transaction, index int) error {
+	store, err := tree.Open(s.dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	name := "rescued-" + uniqueText()
+	s.Notes = append(s.Notes, t.swaps[index].path+" was changed after an apply or undo had been cut short; its other version is in "+s.path(name))
+	return t.stage.Copy(slot(index), store, name)
+}
+
+// recover finishes or takes back whatever a crash left. The caller holds the store's lock.
+func (s *Store) recover() error {
+	applying, undoing := record{s, applyingDir}, record{s, undoingDir}
+	switch {
+	case applying.has(movedFile):
+		j, err := readJournal(applying.path(journalFile))
+		if err != nil {
+			return err
+		}
+		s.Notes = append(s.Notes, "an apply of the draft "+j.draft+" was cut short at its end, and has been finished")
+		d, _ := s.Take(j.draft) // it may have been put away already
+		defer d.Close()
+		return s.finishApply(j, d)
+	case s.has(applyingDir):
+		if err := applying.moveBack(before); err != nil {
+			return err
+		}
+		return s.discard(applyingDir)
+	case undoing.has(movedFile):
+		j, err := readJournal(undoing.path(journalFile))
+		if err != nil {
+			return err
+		}
+		d, _ := s.Take(j.draft) // it may have been dropped
+		defer d.Close()
+		_, err = s.finishUndo(j, d)
+		return err
+	case s.has(undoingDir):
+		if err := undoing.moveBack(after); err != nil {
+			return err
+		}
+		return os.Rename(s.path(undoingDir), s.path(appliedDir))
+	}
+	return nil
+}

@@ -1,0 +1,245 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/tree"
+	"zuno/pkg/policy"
+)
+
+// formatLine starts the store's record. It changes with the layout of any stored file.
+const formatLine = "zuno drafts 1\n"
+
+const (
+	draftSuffix = ".draft"
+	trashPrefix = "trash-"
+	maxName     = 64
+)
+
+// ErrInUse is in the error for a draft that a sandbox has open.
+var ErrInUse = errors.New("is in use")
+
+// Store holds the drafts of one workspace.
+type Store struct {
+	dir, workspace string
+	// Notes tell the user of what was done about an apply that was cut short.
+	Notes []string
+}
+
+// OpenStore finds the store of a workspace, given by its real path. If an apply or
+// undo was cut short there, it first leaves the workspace wholly old or wholly new.
+func OpenStore(workspace string) (*Store, error) {
+	if paths.StateDir() == "" {
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "there is no state directory to keep drafts in").Hint("set HOME or ZUNO_STATE_DIR")
+	}
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(workspace)) // a hash takes every write
+	s := &Store{dir: filepath.Join(paths.StateDir(), "drafts", strconv.FormatUint(hash.Sum64(), 16)), workspace: workspace}
+	switch record, err := os.ReadFile(s.path("workspace")); {
+	case errors.Is(err, fs.ErrNotExist):
+		return s, nil
+	case err != nil:
+		return nil, err
+	case string(record) != formatLine+workspace:
+		return nil, policy.Errorf(policy.IOError, "the drafts in %s are of a later format, or another workspace's", s.dir).Hint("use the release of Zuno that made them")
+	}
+	if !s.has(applyingDir) && !s.has(undoingDir) {
+		return s, nil
+	}
+	return s, s.exclusively(func() error { return nil })
+}
+
+func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
+
+func (s *Store) has(names ...string) bool {
+	_, err := os.Lstat(s.path(names...))
+	return err == nil
+}
+
+// exclusively waits for any other apply or undo, finishes what one left, and calls act.
+func (s *Store) exclusively(act func() error) error {
+	lock, err := lockFile(s.path("lock"), unix.LOCK_EX)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := s.recover(); err != nil {
+		return err
+	}
+	return act()
+}
+
+func lockFile(path string, how int) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(int(file.Fd()), how)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// discard frees a name at once, so that a removal that is cut short leaves nothing half there.
+func (s *Store) discard(name string) error {
+	if err := os.Rename(s.path(name), s.path(trashPrefix+uniqueText())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	trash, _ := filepath.Glob(s.path(trashPrefix + "*"))
+	for _, path := range trash {
+		_ = tree.Remove(path) // the next removal tries again
+	}
+	return nil
+}
+
+func uniqueText() string { return strconv.FormatInt(time.Now().UnixNano(), 36) }
+
+// replaceFile writes a small file in one step.
+func replaceFile(path, text string, durably bool) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteString(text); err == nil && durably {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// Names lists the drafts in order.
+func (s *Store) Names() (names []string, err error) {
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), draftSuffix); ok {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// CheckName refuses what cannot name a draft.
+func CheckName(name string) error {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	if name == "" || len(name) > maxName || strings.Trim(name, allowed) != "" || strings.ContainsAny(name[:1], ".-") {
+		return policy.Errorf(policy.UsageError, "%.80q cannot name a draft", name).
+			Hint("use up to %d letters, digits, dots, dashes and underscores, with no dot or dash first", maxName)
+	}
+	return nil
+}
+
+// Draft is one fork of the workspace.
+type Draft struct {
+	Name  string
+	store *Store
+	lock  *os.File // nil if it is only looked at
+
+	mu sync.Mutex
+	// running holds the start of each command that has not ended.
+	running []int64
+}
+
+func (d *Draft) path(name string) string { return d.store.path(d.Name+draftSuffix, name) }
+
+// Upper and Work are the overlay's directories.
+func (d *Draft) Upper() string { return d.path("upper") }
+
+// Work is the overlay's scratch directory.
+func (d *Draft) Work() string { return d.path("work") }
+
+// Look returns a draft to read, which a sandbox may be changing.
+func (s *Store) Look(name string) (*Draft, error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
+	}
+	if !s.has(name+draftSuffix, "upper") {
+		return nil, policy.Errorf(policy.UsageError, "%s has no draft named %s", s.workspace, name).Hint("`zuno draft list` shows its drafts")
+	}
+	return &Draft{Name: name, store: s}, nil
+}
+
+// Take returns a draft that exists for this caller alone, who must close it. The
+// kernel would let two overlays share an upper layer, with undefined results.
+func (s *Store) Take(name string) (*Draft, error) {
+	d, err := s.Look(name)
+	if err != nil {
+		return nil, err
+	}
+	if d.lock, err = lockFile(d.path("lock"), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "the draft %s %w: it can be in one sandbox at a time", name, ErrInUse).
+			Hint("wait for that sandbox to end, or share one: `zuno start --draft %s NAME`, then `zuno run --in NAME`", name)
+	} else if err != nil {
+		return nil, err
+	}
+	locked, _ := d.lock.Stat() // a failure leaves nothing to be the same as
+	if now, _ := os.Stat(d.path("lock")); !os.SameFile(locked, now) {
+		d.Close()
+		return s.Take(name) // it was dropped or applied meanwhile
+	}
+	return d, nil
+}
+
+// Use is [Store.Take], and makes the draft if there is none. That costs the same in any workspace.
+func (s *Store) Use(name string) (*Draft, error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
+	}
+	if !s.has(name+draftSuffix, "upper") {
+		if err := s.create(name); err != nil {
+			return nil, fmt.Errorf("cannot make the draft %s: %w", name, err)
+		}
+	}
+	return s.Take(name)
+}
+
+func (s *Store) create(name string) error {
+	top, err := os.Stat(s.workspace)
+	if err == nil {
+		err = os.MkdirAll(s.path(name+draftSuffix, "work"), 0o700)
+	}
+	if err == nil && !s.has("workspace") {
+		err = replaceFile(s.path("workspace"), formatLine+s.workspace, false)
+	}
+	if err != nil {
+		return err
+	}
+	// An overlay's top has the mode of its upper layer.
+	upper := s.path(name+draftSuffix, "upper")
+	if err := os.Mkdir(upper, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return os.Chmod(upper, top.Mode().Perm()|0o700)
+}
+
+// Close lets another take the draft. Its overlay must be gone.
+func (d *Draft) Close() {
+	if d != nil && d.lock != nil {
+		_ = d.lock.Close() // nothing is written to it
+	}
+}
+
+// Drop throws away a draft that the caller has taken.
+func (d *Draft) Drop() error { return d.store.discard(d.Name + draftSuffix) }
