@@ -2,6 +2,7 @@ package policy
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -26,6 +27,7 @@ func (p Policy) Grants() (grants []Grant) {
 		{"credentials", "credentials", unlessZero(p.Credentials, Name)},
 		{"caches", "caches", unlessZero(p.Caches, Name)},
 		{"ptrace", "ptrace", unlessZero(p.Ptrace, Name)},
+		{"draft", "draft", unlessZero(p.Draft, strings.Clone)},
 		{"writableRoots", "also writable", p.WritableRoots},
 		{"readableRoots", "also readable", p.ReadableRoots},
 		{"protectedPaths", "also protected", p.ProtectedPaths},

@@ -28,6 +28,11 @@ type Policy struct {
 	Caches      Caches
 	Ptrace      Ptrace
 
+	// Draft names a copy-on-write view of the workspace to run on, in place of the
+	// real one. It is made if need be, and needs Linux and a sandbox, with no
+	// WritableRoots or GitWrite. See docs/drafts.md.
+	Draft string
+
 	// WritableRoots are writable as well as the workspace, except in ReadOnly.
 	WritableRoots []string
 	// ReadableRoots are shown, read-only, though they lie in the home directory or

@@ -45,6 +45,9 @@ type instance struct {
 	gateway *proxy.Gateway
 	secrets proxy.Interceptor // nil if there are none
 	git     *gitgrant.Session
+	draft   *mountedDraft
+	// borrowed means that it was built for one file operation in its draft.
+	borrowed bool //nolint:unused,nolintlint // but on Linux
 
 	launcher launcher
 	// launchErr is why the launcher did not start. It is held back until configure:
@@ -84,7 +87,10 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	}
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}
-	options.Meanwhile = func() { in.tripwires.prepare() }
+	options.Meanwhile = func() {
+		in.openDraft()
+		in.tripwires.prepare()
+	}
 	in.launcher, in.launchErr = startLauncher(p, options)
 	if in.secrets, err = gateway.LoadSecrets(p); err != nil {
 		return nil, in.abandon(err)
@@ -134,11 +140,11 @@ func (in *instance) configure(reopenable [3]*os.File) error {
 }
 
 func (in *instance) awaitReady() (err error) {
-	if in.supervisor, err = in.launcher.Finish(); err != nil {
+	if in.supervisor, err = in.finishLaunch(); err != nil {
 		return in.fail(err)
 	}
 	if err := in.gateway.Start(in.supervisor.Sockets(), in.supervisor.Gone()); err != nil {
-		in.supervisor.Close()
+		in.draft.close(in.supervisor.Close)
 		return in.fail(err)
 	}
 	if running, canAdd := in.launcher.(interface{ Add([]layout.Mount) error }); canAdd {
@@ -164,7 +170,7 @@ func (in *instance) close(result *Result) {
 		in.tripwires.close()
 		result.Warnings = append(result.Warnings, found...)
 	}
-	in.supervisor.Close()
+	in.draft.close(in.supervisor.Close)
 	in.keeper.Stop()
 	in.gateway.Stop()
 	in.layout.Cache.Close()

@@ -164,16 +164,22 @@ func (p *Prepared) Start() (*Process, error) {
 		return nil, policy.AsError(err)
 	}
 	defer p.instance.tripwires.leave() // by then the supervisor counts as busy
+	endInDraft, err := p.instance.draft.begin()
+	if err != nil {
+		p.abandon()
+		return nil, policy.AsError(err)
+	}
 	proxyDenials := p.instance.gateway.Watch(p.refusedByProxy, p.onSecret)
 	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
 	if err != nil {
 		proxyDenials()
+		_ = endInDraft() // nothing ran
 		p.abandon()
 		return nil, err
 	}
 	process.OnRefusal = p.refusedByKernel
 	p.streams.start()
-	return &Process{prepared: p, process: process, proxyDenials: proxyDenials}, nil
+	return &Process{prepared: p, endInDraft: endInDraft, process: process, proxyDenials: proxyDenials}, nil
 }
 
 // Run starts the command and waits for it. If ctx ends first, so does the

@@ -21,6 +21,7 @@ type Process struct {
 	err      error
 
 	proxyDenials func() []policy.Denial
+	endInDraft   func() error
 }
 
 // Signal sends a signal to the command, unless it has ended. A foreground
@@ -43,6 +44,9 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 		}
 		byProxy := p.proxyDenials()
 		p.result.Denials = explain.Merge(byProxy)
+		if err := p.endInDraft(); err != nil {
+			p.result.Warnings = append(p.result.Warnings, "cannot note what the command changed in the draft, so apply may report more conflicts: "+err.Error())
+		}
 		p.prepared.release(&p.result)
 		if err := p.prepared.streams.finish(); err != nil && failure == nil {
 			failure = policy.Errorf(policy.IOError, "the command ran, but its input or output was not all copied: %w", err).

@@ -35,11 +35,14 @@ type generation struct {
 	commands int // that have been prepared in it and have not ended
 	// patrolled and tripped are for [Warm.patrol].
 	patrolled, tripped bool
+	closed             sync.Once
 }
 
 func (g *generation) close(result *Result) {
-	g.instance.close(result)
-	g.anchors.Release()
+	g.closed.Do(func() {
+		g.instance.close(result)
+		g.anchors.Release()
+	})
 }
 
 // Open builds a warm sandbox. The caller must close it.
@@ -138,11 +141,18 @@ func (w *Warm) acquire(dir string, env []string) (*generation, []string, error) 
 }
 
 func (w *Warm) rebuild(why string) error {
+	var last Result
+	if w.policy.Draft != "" { // it can be in one sandbox at a time
+		if w.current.commands > 0 {
+			return policy.Errorf(policy.UnsupportedPolicy, "the sandbox must be rebuilt because %s, but other commands are running in its draft", why).
+				Hint("try again once they have ended")
+		}
+		w.current.close(&last)
+	}
 	fresh, err := w.build()
 	if err != nil {
 		return err
 	}
-	var last Result
 	if w.current.commands == 0 {
 		w.current.close(&last)
 	} else {
@@ -202,6 +212,13 @@ func (w *Warm) Retire() (warnings []string) {
 	}
 	warnings, w.current, w.warnings = append(w.warnings, last.Warnings...), nil, nil
 	return warnings
+}
+
+// IsIdle reports whether no command is running in w.
+func (w *Warm) IsIdle() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.retired) == 0 && (w.current == nil || w.current.commands == 0)
 }
 
 // Ended reports whether w was closed or retired, and has no process left.

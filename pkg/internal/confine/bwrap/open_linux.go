@@ -39,6 +39,8 @@ type Pending struct {
 	// Set by Configure.
 	layout *layout.Layout
 	rules  []int
+	// lock is the draft's, if there is one.
+	lock []int
 }
 
 // Begin starts the launcher. One of Configure and Abandon must follow.
@@ -91,6 +93,12 @@ func (p *Pending) start(args []string, stdout int, extra []int) error {
 // Abandon ends the launcher, and waits until it has gone.
 func (p *Pending) Abandon() { _ = p.abandon() }
 
+// Cancel is [Pending.Abandon] after Configure.
+func (p *Pending) Cancel() {
+	wire.CloseAll(p.rules...)
+	p.Abandon()
+}
+
 func (p *Pending) abandon() *client.EarlyExit {
 	defer wire.CloseAll(p.line, p.report)
 	p.report = -1
@@ -112,9 +120,11 @@ func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 func (p *Pending) Finish() (client.Supervisor, error) {
 	l := p.layout
 	defer wire.CloseAll(p.rules...)
-	mounts := slices.DeleteFunc(slices.Clone(l.Mounts), func(m layout.Mount) bool { return !m.IsPresent() })
+	mounts := l.Present()
 	made, err := p.mountFromOutside(l, withStandIns(l, mounts))
-	if refused, ok := errors.AsType[*joinRefused](err); ok {
+	if refused, ok := errors.AsType[*joinRefused](err); ok && l.Draft != nil {
+		return nil, p.refuseDraft(l, refused)
+	} else if ok {
 		p.refused = refused
 		if l.Home.Store != nil {
 			defer l.Home.Store.LeaveGate()
@@ -134,7 +144,8 @@ func (p *Pending) Finish() (client.Supervisor, error) {
 	ready, err := p.launch.Handshake(&wire.Setup{
 		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
 		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,
-	}, p.rules...)
+		Draft: l.Draft != nil,
+	}, slices.Concat(p.rules, p.lock)...)
 	if p.report >= 0 {
 		p.readReport()
 	}
@@ -212,7 +223,7 @@ func expectations(mounts []layout.Mount) []wire.Mount {
 	mounts = slices.DeleteFunc(slices.Clone(mounts), func(m layout.Mount) bool { return m.Kind == mount.Link })
 	expected := make([]wire.Mount, len(mounts))
 	for i, m := range mounts {
-		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target, Size: int64(len(m.Content))}); m.Source.Info != nil {
+		if expected[i] = (wire.Mount{Kind: m.Kind, Path: m.Target, Overlay: m.Overlay, InDraft: m.InDraft, Size: int64(len(m.Content))}); m.Source.Info != nil {
 			stat := m.Source.Info.Sys().(*syscall.Stat_t)
 			expected[i].Device, expected[i].Inode = uint64(stat.Dev), stat.Ino //nolint:unconvert // narrower on some machines
 		}

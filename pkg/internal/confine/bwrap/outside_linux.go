@@ -34,7 +34,7 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 		p.Abandon()
 		return nil, err
 	}
-	script := mountScript(mounts, consoleOf(p.options.Terminal), p.writableProc())
+	script := mountScript(mounts, draftDirOf(l), consoleOf(p.options.Terminal), p.writableProc())
 	ns, err := p.awaitNamespace()
 	if err == nil {
 		err = script.Run(ns)

@@ -45,8 +45,9 @@ type scriptWriter struct {
 	emptyDir, emptyFile mount.Handle
 }
 
-// mountScript makes what [mountArguments] would. console is the caller's terminal, or "".
-func mountScript(mounts []layout.Mount, console string, writableProc bool) *mount.Script {
+// mountScript makes what [mountArguments] would. draftDir is the overlay's, and
+// console the caller's terminal. Either may be "".
+func mountScript(mounts []layout.Mount, draftDir, console string, writableProc bool) *mount.Script {
 	w := scriptWriter{Script: mount.NewScript(len(mounts) + 20), own: map[string]bool{"/": false}}
 	pins, mounts := splitPins(mounts)
 	mounts = slices.Concat(standardDevices(console), mounts)
@@ -54,9 +55,12 @@ func mountScript(mounts []layout.Mount, console string, writableProc bool) *moun
 	// linear, since a clone looks at each mount on the one that it is taken from.
 	clones := make([]mount.Handle, len(mounts))
 	for i, m := range mounts {
-		if m.Kind.IsHosts() || (m.Kind == mount.Home && !m.IsFresh()) {
+		if (m.Kind.IsHosts() && !m.InDraft) || (m.Kind == mount.Home && !m.IsFresh()) {
 			clones[i] = w.cloneOfHost(m)
 		}
+	}
+	if i := slices.IndexFunc(mounts, func(m layout.Mount) bool { return m.Overlay }); i >= 0 {
+		clones[i] = w.newOverlay(mounts[i].Target, draftDir)
 	}
 	var proc mount.Handle
 	if writableProc {
@@ -67,10 +71,7 @@ func mountScript(mounts []layout.Mount, console string, writableProc bool) *moun
 		w.attachAndClose(proc, "/proc")
 	}
 	if len(pins) > 0 {
-		anything := w.Open("/proc/sys/kernel") // no command will see it
-		for _, pin := range pins {
-			w.attachAndClose(w.Clone(anything), pin.Target)
-		}
+		w.pin(pins, false)
 	}
 	w.makeDev()
 	w.makeStandIns(mounts, blankDir)
@@ -84,6 +85,8 @@ func mountScript(mounts []layout.Mount, console string, writableProc bool) *moun
 		isEmpty := m.Kind == mount.Hidden || m.Kind == mount.Private
 		holdsMore := i+1 < len(mounts) && paths.Within(mounts[i+1].Target, m.Target)
 		switch {
+		case m.Overlay:
+			w.attachOverlay(mounts[i:], clones[i:], pins)
 		case m.IsFresh():
 			w.Close(w.tmpfs(m.Target, freshMode(m)))
 		case isEmpty && holdsMore:
@@ -99,6 +102,16 @@ func mountScript(mounts []layout.Mount, console string, writableProc bool) *moun
 		w.Restrict(dir, mount.ReadOnly)
 	}
 	return w.Script
+}
+
+// pin makes the pins of the host's directories, or of the draft's.
+func (w *scriptWriter) pin(pins []layout.Mount, inDraft bool) {
+	anything := w.Open("/proc/sys/kernel") // no command will see it
+	for _, pin := range pins {
+		if pin.InDraft == inDraft {
+			w.attachAndClose(w.Clone(anything), pin.Target)
+		}
+	}
 }
 
 func standardDevices(console string) (devices []layout.Mount) {

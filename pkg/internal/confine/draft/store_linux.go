@@ -2,8 +2,6 @@ package draft
 
 import (
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
 )
@@ -22,14 +19,10 @@ import (
 // formatLine starts the store's record. It changes with the layout of any stored file.
 const formatLine = "zuno drafts 1\n"
 
-const (
-	draftSuffix = ".draft"
-	trashPrefix = "trash-"
-	maxName     = 64
-)
+const trashPrefix = "trash-"
 
-// ErrInUse is in the error for a draft that a sandbox has open.
-var ErrInUse = errors.New("is in use")
+// StateHint is the remedy for a state directory that cannot hold an overlay's upper layer.
+const StateHint = "set ZUNO_STATE_DIR to a directory on a local file system with extended attributes, such as ext4, XFS or Btrfs"
 
 // Store holds the drafts of one workspace.
 type Store struct {
@@ -41,12 +34,11 @@ type Store struct {
 // OpenStore finds the store of a workspace, given by its real path. If an apply or
 // undo was cut short there, it first leaves the workspace wholly old or wholly new.
 func OpenStore(workspace string) (*Store, error) {
-	if paths.StateDir() == "" {
-		return nil, policy.Errorf(policy.UnsupportedPolicy, "there is no state directory to keep drafts in").Hint("set HOME or ZUNO_STATE_DIR")
+	dir, err := storeDir(workspace)
+	if err != nil {
+		return nil, err
 	}
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(workspace)) // a hash takes every write
-	s := &Store{dir: filepath.Join(paths.StateDir(), "drafts", strconv.FormatUint(hash.Sum64(), 16)), workspace: workspace}
+	s := &Store{dir: dir, workspace: workspace}
 	switch record, err := os.ReadFile(s.path("workspace")); {
 	case errors.Is(err, fs.ErrNotExist):
 		return s, nil
@@ -141,19 +133,11 @@ func (s *Store) Names() (names []string, err error) {
 	return names, err
 }
 
-// CheckName refuses what cannot name a draft.
-func CheckName(name string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
-	if name == "" || len(name) > maxName || strings.Trim(name, allowed) != "" || strings.ContainsAny(name[:1], ".-") {
-		return policy.Errorf(policy.UsageError, "%.80q cannot name a draft", name).
-			Hint("use up to %d letters, digits, dots, dashes and underscores, with no dot or dash first", maxName)
-	}
-	return nil
-}
-
 // Draft is one fork of the workspace.
 type Draft struct {
-	Name  string
+	Name string
+	// IsNew means that [Store.Use] has just made it.
+	IsNew bool
 	store *Store
 	lock  *os.File // nil if it is only looked at
 
@@ -164,18 +148,32 @@ type Draft struct {
 
 func (d *Draft) path(name string) string { return d.store.path(d.Name+draftSuffix, name) }
 
-// Upper and Work are the overlay's directories.
-func (d *Draft) Upper() string { return d.path("upper") }
+// Upper is the directory of what the draft has changed.
+func (d *Draft) Upper() string { return d.path(UpperDir) }
 
-// Work is the overlay's scratch directory.
-func (d *Draft) Work() string { return d.path("work") }
+// Lock is the file that keeps others from taking the draft, while any process has it open.
+func (d *Draft) Lock() *os.File { return d.lock }
+
+// ReadyToMount takes away the mark that the last overlay left, for the kernel will
+// mount no other over it. It says that the overlay was volatile: synced to the
+// disk in the kernel's own time, and not when it was unmounted.
+func (d *Draft) ReadyToMount() error {
+	if d.IsNew {
+		return nil
+	}
+	// The kernel gives the directory no permissions.
+	if err := os.Chmod(d.path(WorkDir+"/work"), 0o700); err != nil {
+		return os.MkdirAll(d.path(WorkDir), 0o700)
+	}
+	return tree.Remove(d.path(WorkDir + "/work/incompat"))
+}
 
 // Look returns a draft to read, which a sandbox may be changing.
 func (s *Store) Look(name string) (*Draft, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	if !s.has(name+draftSuffix, "upper") {
+	if !s.has(name+draftSuffix, UpperDir) {
 		return nil, policy.Errorf(policy.UsageError, "%s has no draft named %s", s.workspace, name).Hint("`zuno draft list` shows its drafts")
 	}
 	return &Draft{Name: name, store: s}, nil
@@ -207,18 +205,27 @@ func (s *Store) Use(name string) (*Draft, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	if !s.has(name+draftSuffix, "upper") {
+	isNew := !s.has(name+draftSuffix, UpperDir)
+	if isNew {
 		if err := s.create(name); err != nil {
-			return nil, fmt.Errorf("cannot make the draft %s: %w", name, err)
+			return nil, policy.Errorf(policy.UnsupportedPolicy, "cannot make the draft %s in %s: %v", name, s.dir, err).Hint(StateHint)
 		}
 	}
-	return s.Take(name)
+	d, err := s.Take(name)
+	if d != nil {
+		d.IsNew = isNew
+	}
+	return d, err
 }
 
 func (s *Store) create(name string) error {
 	top, err := os.Stat(s.workspace)
 	if err == nil {
-		err = os.MkdirAll(s.path(name+draftSuffix, "work"), 0o700)
+		err = os.MkdirAll(s.path(name+draftSuffix, WorkDir), 0o700)
+	}
+	if err == nil && !s.has("workspace") {
+		// Without these the kernel mounts an overlay all the same, which then fails to replace a directory.
+		err = os.NewSyscallError("setxattr", unix.Setxattr(s.dir, "user.zuno", []byte("drafts"), 0))
 	}
 	if err == nil && !s.has("workspace") {
 		err = replaceFile(s.path("workspace"), formatLine+s.workspace, false)
@@ -227,7 +234,7 @@ func (s *Store) create(name string) error {
 		return err
 	}
 	// An overlay's top has the mode of its upper layer.
-	upper := s.path(name+draftSuffix, "upper")
+	upper := s.path(name+draftSuffix, UpperDir)
 	if err := os.Mkdir(upper, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -237,7 +244,8 @@ func (s *Store) create(name string) error {
 // Close lets another take the draft. Its overlay must be gone.
 func (d *Draft) Close() {
 	if d != nil && d.lock != nil {
-		_ = d.lock.Close() // nothing is written to it
+		_ = unix.Flock(int(d.lock.Fd()), unix.LOCK_UN) // a child that has yet to exec holds a copy
+		_ = d.lock.Close()                             // nothing is written to it
 	}
 }
 

@@ -73,6 +73,9 @@ func collect(p policy.Policy, c Command) (*builder, error) {
 	}
 	b.claimPrivate()
 	b.showWorkspace()
+	if err := b.claimDraft(); err != nil {
+		return nil, err
+	}
 	b.showAll(c)
 	if err := errors.Join(b.protectAll(), b.hideAll(), b.claimGlobs(), b.shareSockets(), b.shareDevices()); err != nil {
 		return nil, err

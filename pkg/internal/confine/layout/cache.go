@@ -64,7 +64,7 @@ func Open(p policy.Policy, c Command) (*Layout, error) {
 		}
 	}
 	b.finish()
-	if p.Confined() && p.Mode == policy.WorkspaceWrite {
+	if p.Confined() && p.Mode == policy.WorkspaceWrite && p.Draft == "" { // an overlay copies a file before it is written
 		b.Cache.Installations = b.separator()
 	}
 	return b.Layout, nil

@@ -46,6 +46,7 @@ func (b *builder) claimGlobs() error {
 		for _, match := range matches {
 			b.claimMatch(set.kinds[match.Pattern], match.Path)
 		}
+		b.claimDraftsMatches(set)
 	}
 	return nil
 }
@@ -72,7 +73,7 @@ func withoutGlobs(list []string) []string { return slices.DeleteFunc(slices.Clon
 func (b *builder) hideConfigured() error {
 	for _, path := range withoutGlobs(b.policy.HiddenPaths) {
 		found := b.follow(lookup.Join(b.Workspace.Path, path))
-		if link, _ := b.plantedLink(found); link == "" && errors.Is(found.Err, fs.ErrNotExist) && slices.Contains(b.policy.OptionalPaths, path) {
+		if link, _ := b.plantedLink(found); link == "" && errors.Is(found.Err, fs.ErrNotExist) && (slices.Contains(b.policy.OptionalPaths, path) || b.draftHas(found.Path)) {
 			b.claim(Mount{Kind: mount.Hidden, Source: found.File, Configured: true, Lasting: true})
 		} else if err := b.claimConfigured(mount.Hidden, "hidden path", []string{path}); err != nil {
 			return err

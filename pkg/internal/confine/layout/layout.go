@@ -12,6 +12,7 @@ import (
 	"iter"
 	"time"
 
+	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 )
@@ -34,6 +35,10 @@ type Mount struct {
 
 	// StandIn is a symbolic link to mount on Target instead, where the backend can.
 	StandIn File
+
+	// Overlay has the workspace's mount show [Layout.Draft], and InDraft has a mount
+	// take its source from that overlay, and not from the host.
+	Overlay, InDraft bool
 
 	// Link is the text of a [mount.Link].
 	Link string
@@ -70,6 +75,8 @@ func (m Mount) IsFresh() bool {
 // Layout is a policy's view of the file system.
 type Layout struct {
 	Workspace File
+	// Draft is what commands see in the workspace's place, or nil. All else here describes the host's files.
+	Draft *draft.Place
 	// Mounts go on top of the host's files, read-only, in this order: first the
 	// pins, deepest first, and then each directory before what is in it.
 	Mounts []Mount

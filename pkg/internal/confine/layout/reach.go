@@ -46,6 +46,12 @@ func (l *Layout) Reach(path string, keptAt func(path string) string) string {
 // linkAt is the text of the link that a command finds at path, or "".
 func (l *Layout) linkAt(path string, keptAt func(string) string) string {
 	switch n := l.tree.nearest(path); {
+	case l.InDraft(path):
+		if info, own := l.Draft.Find(path); info == nil {
+			return ""
+		} else if own {
+			path = l.Draft.Upper() + path[len(l.Workspace.Path):]
+		}
 	case !n.access.replaced || !l.IsPrivate(path):
 	case n.path == path && n.claimOf(mount.Link) != nil:
 		return n.claimOf(mount.Link).Link

@@ -96,6 +96,9 @@ func (l *Layout) settle() {
 	walk = func(n *node, a access) (fixed bool) {
 		winner := a.enter(n)
 		winner = l.applyScreen(n, &a, winner)
+		if l.Draft != nil && n.path == l.Workspace.Path {
+			winner = l.overlay(a)
+		}
 		if hide := n.claimOf(mount.Hidden); hide != nil && hide.Lasting && winner != nil && a.masked && a.inTemporary && !a.inRoot {
 			l.showsLateCredentials = true
 		}

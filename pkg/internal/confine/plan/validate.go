@@ -4,6 +4,7 @@ import (
 	"path"
 	"runtime"
 
+	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/policy"
 )
 
@@ -21,5 +22,23 @@ func Validate(p policy.Policy) error {
 			return policy.Errorf(policy.InvalidPolicy, "%q is not a variable's name or a glob", pattern).Hint("write a name, or a glob such as NPM_*")
 		}
 	}
-	return nil
+	return validateDraft(p)
+}
+
+// validateDraft refuses whatever could reach the real files.
+func validateDraft(p policy.Policy) error {
+	refuse := func(why string) *policy.Error { return policy.Errorf(policy.UnsupportedPolicy, "a draft %s", why) }
+	switch {
+	case p.Draft == "":
+		return nil
+	case runtime.GOOS != "linux":
+		return draft.Unsupported()
+	case !p.Confined():
+		return refuse("needs a sandbox, and this run would be unconfined").Hint("drop --draft, or run confined: see `zuno doctor`")
+	case p.GitWrite:
+		return refuse("cannot have a Git grant").Hint("apply the draft, and then commit")
+	case len(p.WritableRoots) > 0 && p.Mode != policy.ReadOnly:
+		return refuse("cannot have other writable roots, such as " + p.WritableRoots[0]).Hint("drop --write and sandbox.writableRoots, or drop --draft")
+	}
+	return draft.CheckName(p.Draft)
 }

@@ -60,7 +60,7 @@ func New(l *layout.Layout) *Watch {
 		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig,
 	}
 	for _, m := range l.Mounts {
-		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) {
+		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) && !l.InDraft(m.Target) {
 			w.writable[m.Target] = m.Kind == mount.Writable
 		}
 	}

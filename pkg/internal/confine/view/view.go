@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"strings"
 
 	"zuno/pkg/internal/confine/layout"
@@ -110,6 +111,9 @@ func (f File) Open() (content io.ReadCloser, size int64, err error) {
 	if text, made := f.view.layout.MadeContent(f.path); made && f.view.policy.Mode != policy.DangerFullAccess {
 		return io.NopCloser(strings.NewReader(text)), int64(len(text)), nil
 	}
+	if f.view.layout.InDraft(f.path) {
+		return f.openInDraft()
+	}
 	err = f.do("read", func() (err error) {
 		content, size, err = safefile.Open(f.stored)
 		return err
@@ -146,6 +150,9 @@ func (f File) TooLarge() error {
 func (f File) Replace(content io.Reader) error {
 	if err := f.CheckWritable(); err != nil {
 		return err
+	}
+	if f.view.layout.InDraft(f.path) {
+		return f.inDraft("write", func(top *os.File, path string) error { return safefile.ReplaceIn(top, path, content) })
 	}
 	return f.do("write", func() error { return safefile.Replace(f.stored, content) })
 }

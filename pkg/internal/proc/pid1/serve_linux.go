@@ -29,6 +29,9 @@ func serve(socket int) error {
 	if err != nil {
 		return err
 	}
+	if setup.Draft && len(fds) > 0 {
+		fds = fds[:len(fds)-1] // the lock stays open for as long as this process lives
+	}
 	var tagKey uintptr
 	if setup.Warm {
 		tagKey = uintptr(rand.Uint64() | 1) // seeded by the kernel

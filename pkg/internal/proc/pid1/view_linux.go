@@ -61,7 +61,9 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 	switch {
 	case !isAt(fd, name):
 		return errors.New("the way to it has a link")
-	case isHosts != wantsHosts || (!isHosts && volume.Type != unix.TMPFS_MAGIC):
+	case m.InDraft && (volume.Type != unix.OVERLAYFS_SUPER_MAGIC || (m.Overlay && isHosts)):
+		return errors.New("it is not the draft's")
+	case !m.InDraft && (isHosts != wantsHosts || (!isHosts && volume.Type != unix.TMPFS_MAGIC)):
 		return errors.New("another file is there")
 	case m.Kind == mount.Made && file.Size != m.Size:
 		return errors.New("its copy is cut short")
@@ -74,6 +76,9 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 		return errors.New("it is writable")
 	}
 	access := accessTo(m.Kind, mayWrite, file.Mode&unix.S_IFMT == unix.S_IFDIR)
+	if m.Overlay {
+		access |= landlock.Read // no rule for the host's directory reaches it
+	}
 	if rules == nil || access == 0 {
 		return nil
 	}

@@ -26,6 +26,7 @@ type Supervisor struct {
 	tagKey       uintptr
 	group        *groupSignals // nil if no signal can reach this process
 	grace        atomic.Int64  // of the latest command
+	exiting      atomic.Bool   // it is killing what is left, and reports none of that
 
 	mu      sync.Mutex
 	running map[int]*command // by process ID
@@ -99,12 +100,24 @@ func (s *Supervisor) exit() {
 	if os.Getpid() != 1 {
 		endTree(everyProcess, time.Duration(s.grace.Load()))
 	}
+	// The kernel would free a draft's lock before it had killed those who can write there.
+	if s.setup.Draft && os.Getpid() == 1 {
+		s.exiting.Store(true)
+		_ = syscall.Kill(-1, syscall.SIGKILL) // there may be none
+		for err := error(nil); !errors.Is(err, syscall.ECHILD); {
+			_, err = syscall.Wait4(-1, nil, 0, nil)
+		}
+	}
 	s.cleanUp()
 	os.Exit(0)
 }
 
 // send ignores failure: the closed connection also ends Serve.
-func (s *Supervisor) send(m wire.Message, fds ...int) { _ = s.conn.Send(m, fds...) }
+func (s *Supervisor) send(m wire.Message, fds ...int) {
+	if !s.exiting.Load() {
+		_ = s.conn.Send(m, fds...)
+	}
+}
 
 // withCommand calls act, under the lock, if the command is still running.
 func (s *Supervisor) withCommand(id wire.ID, act func(*command)) {

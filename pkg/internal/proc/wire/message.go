@@ -81,6 +81,8 @@ type Setup struct {
 	Network     policy.Network
 	Ptrace      policy.Ptrace
 	LandlockABI int
+	// Draft means that the workspace is an overlay. The message's last descriptor is its lock.
+	Draft bool
 	// WritableProc means that /proc was left writable.
 	WritableProc bool
 	// ProcessRlimit has PID 1 hold commands to PIDs processes, or if that is
@@ -105,6 +107,8 @@ type Mount struct {
 	Kind          mount.Kind
 	Path          string
 	Device, Inode uint64
+	// Overlay marks a draft's own mount, and InDraft each whose file is the draft's.
+	Overlay, InDraft bool
 	// Size is that of a file that Zuno made.
 	Size int64
 }
@@ -191,6 +195,7 @@ func (m *Setup) code(c *codec) {
 	number(c, &m.Ptrace)
 	number(c, &m.LandlockABI)
 	flag(c, &m.WritableProc)
+	flag(c, &m.Draft)
 	flag(c, &m.ProcessRlimit)
 	number(c, &m.PIDs)
 	list(c, &m.Listen, number)
@@ -203,6 +208,8 @@ func (m *Setup) code(c *codec) {
 		number(c, &m.Device)
 		number(c, &m.Inode)
 		number(c, &m.Size)
+		flag(c, &m.Overlay)
+		flag(c, &m.InDraft)
 	})
 }
 

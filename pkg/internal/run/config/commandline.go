@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/policy"
 )
@@ -12,6 +13,7 @@ import (
 // These flags hold for one call, so they are not settings.
 const (
 	WorkspaceFlag = "--workspace"
+	DraftFlag     = "--draft"
 	agentFlag     = "--agent"
 )
 
@@ -22,6 +24,8 @@ const WorkspaceVariable = "ZUNO_WORKSPACE"
 func PolicyFlags() []flags.Flag {
 	return append(settingFlags(false), flags.Flag{
 		Name: WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)",
+	}, flags.Flag{
+		Name: DraftFlag, Value: "NAME", Help: "work on a copy-on-write view of the workspace; see `zuno help draft`",
 	})
 }
 
@@ -119,6 +123,13 @@ func MergeWithFlags(line flags.Line, workspace string, layers ...Layer) (Config,
 	}
 	c := Merge(append(layers, Defaults(), given)...)
 	c.Policy.Workspace = workspace
+	if name, ok := line.Last(DraftFlag); ok {
+		// An empty name must not come to mean the real files.
+		if err := draft.CheckName(name); err != nil {
+			return Config{}, err
+		}
+		c.Policy.Draft = name
+	}
 	for setting := range CommandLineSettings {
 		if value, ok := line.Last(setting.Flag); ok && setting.inherited {
 			c.Exports = append(c.Exports, setting.Variable+"="+value)

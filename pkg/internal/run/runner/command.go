@@ -56,7 +56,9 @@ func (r *Runner) dir(c *command) string {
 
 // plan works c out under its current outcome.
 func (r *Runner) plan(c *command) (commandPlan, error) {
-	if c.request.service {
+	if c.request.service && c.policy.Draft != "" {
+		return commandPlan{}, policy.Errorf(policy.UnsupportedPolicy, "a server needs a sandbox of its own, and a draft can be in only one").Hint("leave the server out, or drop --draft")
+	} else if c.request.service {
 		c.policy = servicePolicy(c.policy, c.request.Env)
 	}
 	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(c.request.Env)})
@@ -217,10 +219,14 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 		return box.Begin(planned.Plan, options)
 	}
 	shared.GitWrite = false
+	// In a sandbox that has the terminal any command can open it, so no client's runs there.
+	key := poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client}
+	if shared.Draft != "" {
+		r.pool.leaveDraft(func(other poolKey) bool { return !other.is(key) })
+	}
 	r.pool.using.RLock()
 	defer r.pool.using.RUnlock()
-	// In a sandbox that has the terminal any command can open it, so no client's runs there.
-	warm, err := r.pool.get(poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client})
+	warm, err := r.pool.get(key)
 	if err != nil {
 		return nil, err
 	}

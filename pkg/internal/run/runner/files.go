@@ -41,6 +41,9 @@ func (r *Runner) admitFile(ctx context.Context, d *decision, request FileRequest
 	if err != nil {
 		return file, err
 	}
+	if d.policy.Draft != "" && request.Access == gate.FileEdit {
+		r.pool.leaveDraft(func(key poolKey) bool { return key.policy.Mode == policy.ReadOnly })
+	}
 	d.subject = []string{request.Tool, file.Path()}
 	situation, err := r.situation(d)
 	if err != nil {

@@ -28,8 +28,10 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 		return p, nil, err
 	}
 	confined := p.outcome.Kind == decide.Confined
-	granted := c.askedGitWrite || verdict.Git == gate.GitAllowed
-	if confined && !granted && verdict.Git == gate.GitOffered && c.conversation != nil {
+	// No rule or person can give a draft the grant.
+	grantable := p.Policy().Draft == ""
+	granted := c.askedGitWrite || (grantable && verdict.Git == gate.GitAllowed)
+	if confined && grantable && !granted && verdict.Git == gate.GitOffered && c.conversation != nil {
 		question := gate.Question{Reason: gate.ReasonGit, Text: "it writes to the repository's Git metadata", Key: "git_metadata"}
 		if err := c.approve(ctx, c.describe(), gate.Verdict{Questions: []gate.Question{question}}); err != nil {
 			return p, nil, err
@@ -127,6 +129,8 @@ func (c *command) describe() string {
 func gitDenial(from caller, p commandPlan) policy.Denial {
 	denial := policy.Denial{Operation: "write to", Target: filepath.Join(p.Workspace(), ".git"), Likely: true}
 	switch {
+	case p.Policy().Draft != "":
+		denial.Remedy = "no command in a draft may; apply the draft, and then use Git"
 	case p.outcome.Mode == policy.ReadOnly:
 		denial.Remedy = "a read-only agent or mode never may, even with --allow-git-write"
 	case from.client:

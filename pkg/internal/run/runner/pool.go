@@ -39,6 +39,10 @@ type poolKey struct {
 	onTerminal bool
 }
 
+func (k poolKey) is(other poolKey) bool {
+	return k.agent == other.agent && k.onTerminal == other.onTerminal && plan.SamePolicy(k.policy, other.policy)
+}
+
 type pooled struct {
 	poolKey
 	warm *box.Warm
@@ -51,7 +55,7 @@ func (p *pool) get(key poolKey) (*box.Warm, error) {
 		return nil, policy.Errorf(policy.HelperFailed, "Zuno is shutting down, so nothing ran").Hint("try again once it has restarted")
 	}
 	for _, entry := range p.open {
-		if entry.agent == key.agent && entry.onTerminal == key.onTerminal && plan.SamePolicy(entry.policy, key.policy) {
+		if entry.is(key) {
 			return entry.warm, nil
 		}
 	}
@@ -85,6 +89,25 @@ func (p *pool) retire(changed func(agent string) bool) {
 	})
 	p.retired = slices.DeleteFunc(p.retired, (*box.Warm).Ended)
 }
+
+// leaveDraft ends the idle sandboxes that have a draft and are in the way, since a
+// draft can be in only one.
+func (p *pool) leaveDraft(inTheWay func(poolKey) bool) {
+	p.using.Lock()
+	defer p.using.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open = slices.DeleteFunc(p.open, func(entry pooled) bool {
+		if entry.policy.Draft == "" || !inTheWay(entry.poolKey) || !entry.warm.IsIdle() {
+			return false
+		}
+		p.warnings = append(append(p.warnings, entry.warm.Close()...), "the draft has left its last sandbox, so that one's /tmp and background processes are gone")
+		return true
+	})
+}
+
+// LeaveDraft frees r's draft to be applied, unless a command is running in it.
+func (r *Runner) LeaveDraft() { r.pool.leaveDraft(func(poolKey) bool { return true }) }
 
 // report hands the warnings that have gathered to a command that has ended.
 func (p *pool) report(result *box.Result) {

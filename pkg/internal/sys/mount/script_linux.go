@@ -128,11 +128,16 @@ func (s *Script) Attach(mount Handle, path string) {
 
 // Detach takes off the mount at a path, if there is one.
 func (s *Script) Detach(path string) {
-	parent := s.Open(filepath.Dir(path))
-	s.add(path, unix.SYS_FCHDIR, first, uintptr(parent))
+	s.Enter(filepath.Dir(path))
 	detached := s.add(path, unix.SYS_UMOUNT2, 0, s.text(filepath.Base(path)), unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
 	s.calls[detached].harmless = unix.EINVAL
-	s.Close(parent)
+}
+
+// Enter makes a directory the one from which a file system's options count.
+func (s *Script) Enter(path string) {
+	dir := s.Open(path)
+	s.add(path, unix.SYS_FCHDIR, first, uintptr(dir))
+	s.Close(dir)
 }
 
 // Make creates a directory or an empty file, as mode says, unless something is

@@ -14,8 +14,11 @@ import (
 var ErrNotRegular = errors.New("it is not a regular file")
 
 // Open opens a regular file for reading.
-func Open(path string) (file *os.File, size int64, err error) {
-	if file, err = openFile(path); err != nil {
+func Open(path string) (file *os.File, size int64, err error) { return OpenIn(nil, path) }
+
+// OpenIn is [Open] with top for the root directory, unless that is nil.
+func OpenIn(top *os.File, path string) (file *os.File, size int64, err error) {
+	if file, err = openFile(top, path); err != nil {
 		return nil, 0, err
 	}
 	info, err := file.Stat()

@@ -15,9 +15,16 @@ import (
 )
 
 // openDir walks to dir one name at a time, following no link.
-func openDir(dir string, create bool) (int, error) {
+func openDir(dir string, create bool) (int, error) { return openDirIn(nil, dir, create) }
+
+// openDirIn starts from top, unless that is nil.
+func openDirIn(top *os.File, dir string, create bool) (int, error) {
 	const flags = searchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	fd, err := unix.Open("/", flags, 0)
+	from, start := unix.AT_FDCWD, "/"
+	if top != nil {
+		from, start = int(top.Fd()), "."
+	}
+	fd, err := unix.Openat(from, start, flags, 0)
 	for name := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
 		if err != nil {
 			break
@@ -33,8 +40,8 @@ func openDir(dir string, create bool) (int, error) {
 	return fd, err
 }
 
-func openFile(path string) (*os.File, error) {
-	dir, err := openDir(filepath.Dir(path), false)
+func openFile(top *os.File, path string) (*os.File, error) {
+	dir, err := openDirIn(top, filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +66,11 @@ func statRegular(dir int, name string) (stat unix.Stat_t, err error) {
 
 // Replace gives the file this content in one step, and keeps its permissions.
 // It creates missing directories.
-func Replace(path string, content io.Reader) error {
-	dir, err := openDir(filepath.Dir(path), true)
+func Replace(path string, content io.Reader) error { return ReplaceIn(nil, path, content) }
+
+// ReplaceIn is [Replace] with top for the root directory, unless that is nil.
+func ReplaceIn(top *os.File, path string, content io.Reader) error {
+	dir, err := openDirIn(top, filepath.Dir(path), true)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func open(path string) (*os.File, error) {
 	return file, nil
 }
 
-func openFile(path string) (*os.File, error) {
+func openFile(_ *os.File, path string) (*os.File, error) {
 	release, err := pinDirs(filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
@@ -88,3 +88,6 @@ func Rename(from, to string) error {
 
 // MakeDir creates a directory and its missing parents.
 func MakeDir(path string) error { return os.MkdirAll(path, 0o777) }
+
+// ReplaceIn is not for Windows.
+func ReplaceIn(*os.File, string, io.Reader) error { return errors.ErrUnsupported }

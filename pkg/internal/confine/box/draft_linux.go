@@ -1,0 +1,169 @@
+package box
+
+import (
+	"errors"
+	"os"
+	"sync"
+
+	"zuno/pkg/internal/confine/bwrap"
+	"zuno/pkg/internal/confine/draft"
+	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/policy"
+)
+
+// draftSlots has a *draftSlot for each draft's directory that this process has used.
+var draftSlots sync.Map
+
+// draftSlot leads file operations to the sandbox that has a draft.
+type draftSlot struct {
+	// RWMutex is held to read by a file operation, and to write while a sandbox comes or goes.
+	sync.RWMutex
+	mounted *mountedDraft
+	// borrowing is held while a sandbox is built for one file operation, which others wait for.
+	borrowing sync.Mutex
+}
+
+func slotOf(place *draft.Place) *draftSlot {
+	slot, _ := draftSlots.LoadOrStore(place.Dir, new(draftSlot))
+	return slot.(*draftSlot)
+}
+
+// mountedDraft is the draft of one sandbox. A nil one does nothing.
+type mountedDraft struct {
+	*draft.Draft
+	slot *draftSlot
+	// top is the workspace as commands see it.
+	top      *os.File
+	topErr   error
+	readOnly bool
+	once     sync.Once
+}
+
+// finishLaunch waits for the sandbox, and first takes its draft, if it has one.
+func (in *instance) finishLaunch() (client.Supervisor, error) {
+	if in.layout.Draft == nil {
+		return in.launcher.Finish()
+	}
+	slot := slotOf(in.layout.Draft)
+	if !in.borrowed {
+		slot.borrowing.Lock()
+		defer slot.borrowing.Unlock()
+	}
+	slot.Lock()
+	defer slot.Unlock()
+	taken, err := takeDraft(in.layout)
+	if err != nil {
+		in.launcher.(*bwrap.Pending).Cancel()
+		return nil, err
+	}
+	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path)}
+	in.launcher.(*bwrap.Pending).HoldLock(taken.Lock())
+	supervisor, err := in.launcher.Finish()
+	if err == nil && in.draft.topErr != nil {
+		supervisor.Close()
+		err = in.draft.topErr
+	}
+	if err == nil {
+		slot.mounted = in.draft
+		return supervisor, nil
+	}
+	_ = in.draft.top.Close() // it only names a place, if there is one
+	if taken.IsNew {
+		_ = taken.Drop() // it is empty
+	}
+	taken.Close()
+	in.draft = nil
+	return nil, err
+}
+
+func takeDraft(l *layout.Layout) (*draft.Draft, error) {
+	store, err := draft.OpenStore(l.Workspace.Path)
+	if err != nil {
+		return nil, err
+	}
+	l.Warnings = append(l.Warnings, store.Notes...)
+	taken, err := store.Use(l.Draft.Name)
+	if err == nil {
+		if err = taken.ReadyToMount(); err != nil {
+			taken.Close()
+		}
+	}
+	return taken, err
+}
+
+// openDraft is called once the sandbox has its mounts.
+func (in *instance) openDraft() {
+	if in.draft != nil {
+		in.draft.top, in.draft.topErr = in.launcher.(*bwrap.Pending).OpenDraft()
+	}
+}
+
+// begin and its result go around whatever can change the draft.
+func (d *mountedDraft) begin() (end func() error, err error) {
+	if d == nil || d.readOnly {
+		return func() error { return nil }, nil
+	}
+	return d.BeginCommand()
+}
+
+// close calls endProcesses, and lets another sandbox take the draft once the overlay has gone.
+func (d *mountedDraft) close(endProcesses func()) {
+	if d == nil {
+		endProcesses()
+		return
+	}
+	d.once.Do(func() {
+		d.slot.borrowing.Lock()
+		defer d.slot.borrowing.Unlock()
+		d.release(endProcesses)
+	})
+}
+
+func (d *mountedDraft) release(endProcesses func()) {
+	d.slot.Lock()
+	defer d.slot.Unlock()
+	d.slot.mounted = nil
+	_ = d.top.Close() // it only names a place
+	endProcesses()
+	d.Close()
+}
+
+// InDraft calls act with the top of a draft, as the commands of this process's
+// sandbox for it see it. If there is none, one is built under p for the call.
+func InDraft(p policy.Policy, place *draft.Place, writes bool, act func(top *os.File) error) error {
+	slot := slotOf(place)
+	slot.borrowing.Lock()
+	if slot.mounted == nil {
+		defer slot.borrowing.Unlock()
+		in, err := newInstance(p, layout.Command{}, client.Options{})
+		if err != nil {
+			return err
+		}
+		in.borrowed = true
+		if err := in.configure([3]*os.File{}); err != nil {
+			return err
+		}
+		if err := in.awaitReady(); err != nil {
+			return err
+		}
+		defer in.close(new(Result))
+		defer in.draft.once.Do(func() { in.draft.release(in.supervisor.Close) })
+		return in.draft.use(writes, act)
+	}
+	slot.RLock()
+	defer slot.RUnlock()
+	slot.borrowing.Unlock()
+	return slot.mounted.use(writes, act)
+}
+
+func (d *mountedDraft) use(writes bool, act func(top *os.File) error) error {
+	if !writes {
+		return act(d.top)
+	}
+	end, err := d.begin()
+	if err != nil {
+		return err
+	}
+	return errors.Join(act(d.top), end())
+}
