@@ -7,7 +7,10 @@ import (
 )
 
 // Is reports whether a path is a pattern.
-func Is(path string) bool { return strings.ContainsAny(path, "*?[") }
+func Is(path string) bool {
+	_, set, _ := strings.Cut(path, "[")
+	return strings.ContainsAny(path, "*?") || strings.Contains(set, "]")
+}
 
 // Anchor makes explicit that a pattern with no slash but a last one matches at
 // any depth.
