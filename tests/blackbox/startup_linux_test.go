@@ -17,7 +17,9 @@ func TestNothingIsComputedAtPackageInitialisation(t *testing.T) {
 				t.Fatalf("%s printed no trace: %s", program, trace)
 			}
 			for line := range strings.Lines(trace) {
-				if strings.HasPrefix(line, "init zuno/") {
+				// That package only stores a function, which is what importing it is for.
+				registers := strings.HasPrefix(line, "init zuno/pkg/sandbox/secrets ") && strings.HasSuffix(line, " 0 allocs\n")
+				if strings.HasPrefix(line, "init zuno/") && !registers {
 					t.Errorf("%s does work before main: %s", program, line)
 				}
 			}

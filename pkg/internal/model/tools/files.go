@@ -23,8 +23,11 @@ const (
 	maxReading = 4
 )
 
-// reading returns a channel that holds a value for each read under way.
-var reading = sync.OnceValue(func() chan struct{} { return make(chan struct{}, maxReading) })
+// reading holds a value for each read under way. The first read makes it.
+var (
+	reading     chan struct{}
+	makeReading sync.Once
+)
 
 // editMu keeps two calls that arrive together from losing each other's edit.
 var editMu sync.Mutex
@@ -57,8 +60,9 @@ func (b Box) read(ctx context.Context, arguments readArguments) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	reading() <- struct{}{}
-	defer func() { <-reading() }()
+	makeReading.Do(func() { reading = make(chan struct{}, maxReading) })
+	reading <- struct{}{}
+	defer func() { <-reading }()
 	content, size, err := file.Open()
 	if err != nil {
 		return Result{}, err
