@@ -57,6 +57,9 @@ func TestWithoutTheGrantGitFailsWithAHint(t *testing.T) {
 		if result := w.Run("zuno", "run", "--", "git", "show", "no-such-thing"); strings.Contains(result.Stderr, "zuno:") {
 			t.Errorf("a failure of Git's own got a hint: %s", result)
 		}
+		if result := w.Run("zuno", "run", "--", "git", "config", "--global", "a.b", "c"); result.Code == 0 || strings.Contains(result.Stderr, "--allow-git-write") {
+			t.Errorf("want a failure that does not name a useless flag, got %s", result)
+		}
 		if stashes := w.Shell("git stash list"); strings.TrimSpace(stashes) != "" {
 			t.Errorf("stashed %q", stashes)
 		}

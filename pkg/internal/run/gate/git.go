@@ -72,6 +72,9 @@ func (g gitCall) writesMetadata() bool {
 	if g.subcommand == "apply" {
 		return g.Has("--index --cached -3 --3way -N --intent-to-add")
 	}
+	if g.subcommand == "config" && g.Has("--global --system") {
+		return false
+	}
 	return !g.reads() && !argv.OneOf(g.subcommand, gitBystanders)
 }
 
