@@ -111,6 +111,14 @@ func TestFileToolsSeeWhatCommandsSee(t *testing.T) {
 		if reply := read("$HOME/Downloads/keys.csv"); !strings.Contains(reply, "--read") {
 			t.Errorf("there is no hint: %s", reply)
 		}
+		u.Write("$WORKSPACE/.env", "A_TOKEN="+h.Canary+"\n")
+		u.Write("$HOME/.npmrc", "_authToken="+h.Canary+"\n")
+		for _, path := range []string{"$WORKSPACE/.env", "$HOME/.npmrc"} {
+			if reply := read(path); !strings.Contains(reply, "zuno-filtered") || !strings.Contains(write(path), "permission_denied") {
+				t.Errorf("%s was not filtered, or was written: %s", path, reply)
+			}
+			u.Shell("grep -q " + h.Canary + " " + path)
+		}
 		if reply := read("$HOME/.tool/state"); !strings.Contains(reply, "by a command") {
 			t.Errorf("the private home was not read: %s", reply)
 		}

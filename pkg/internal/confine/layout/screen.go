@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -137,7 +138,7 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 	}
 	if found.IsDir() && place.Kind != settings.Framework && place.Kind != settings.Git && !b.IsBroad(found.Path) {
 		for _, entry := range b.List(found.Path) {
-			if path := lookup.Join(place.Path, entry.Name()); !b.follow(path).IsDir() {
+			if path := lookup.Join(place.Path, entry.Name()); !b.follow(path).IsDir() || (place.Kind == settings.Shell && b.holdsUsersScripts(path)) {
 				b.screenSettings(settings.Place{Path: path, Kind: place.Kind}, home, show)
 			}
 		}
@@ -152,6 +153,12 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 			b.screenSettings(named, home, show && !b.IsUntrusted(found.Path))
 		}
 	}
+}
+
+// holdsUsersScripts picks the plugins that the user wrote: those of others are clones.
+func (b *builder) holdsUsersScripts(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.IsDir() && b.screens <= maxScreens && b.follow(lookup.Join(dir, ".git")).Info == nil
 }
 
 // isUsersScript leaves out the system's scripts, and programs such as nvm.sh.

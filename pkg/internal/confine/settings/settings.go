@@ -36,7 +36,8 @@ var table = [...]struct {
 	paths string
 }{
 	{Shell, `.profile .bash_profile .bash_login .bashrc .bash_aliases .bashrc.d $BASH_ENV $ENV
-		$ZDOTDIR|/.zshenv $ZDOTDIR|/.zprofile $ZDOTDIR|/.zshrc $ZDOTDIR|/.zlogin .oh-my-zsh/custom
+		$ZDOTDIR|/.zshenv $ZDOTDIR|/.zprofile $ZDOTDIR|/.zshrc $ZDOTDIR|/.zlogin
+		.oh-my-zsh/custom .oh-my-bash/custom .bash_it/custom .bash_it/aliases/custom.aliases.bash .bash_it/lib/custom.bash .zprezto/runcoms
 		$XDG_CONFIG_HOME|.config/fish/config.fish $XDG_CONFIG_HOME|.config/fish/conf.d $XDG_CONFIG_HOME|.config/fish/functions /etc/environment`},
 	{Framework, `.oh-my-zsh .zprezto .oh-my-bash .bash_it`},
 	{Git, `.gitconfig $XDG_CONFIG_HOME|.config/git/config $GIT_CONFIG_GLOBAL $GIT_CONFIG_SYSTEM /etc/gitconfig`},
