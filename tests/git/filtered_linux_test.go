@@ -9,13 +9,13 @@ import (
 
 func TestTheHostsOwnEditsStay(t *testing.T) {
 	h.EachNamed(t, "meanwhile", func(t *testing.T, w *h.World) {
-		w.Shell(identity)
+		w.Shell(identity + "git config alias.st status")
 		process := startPaused(w, "", "git config user.name Inside; git config pull.ff only"+pause+"sleep 0.2; git config push.default current; git config alias.x '!x'")
-		w.Shell("git config user.name Host; git config alias.st status; touch $OUTSIDE/go")
+		w.Shell("git config user.name Host; git config rerere.enabled true; touch $OUTSIDE/go")
 		if result := process.Wait().WantCode(0); !strings.Contains(result.Stderr, "user.name") {
 			t.Errorf("want a report of the contested key, got %s", result)
 		}
-		wantOutput(w, "for key in user.name alias.st pull.ff push.default; do git config $key; done; git config alias.x || true", "Host\nstatus\nonly\ncurrent")
+		wantOutput(w, "for key in user.name alias.st rerere.enabled pull.ff push.default; do git config $key; done; git config alias.x || true", "Host\nstatus\ntrue\nonly\ncurrent")
 	})
 }
 

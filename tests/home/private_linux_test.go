@@ -201,3 +201,23 @@ func TestAWorktreeSeesItsRepository(t *testing.T) {
 		u.wantUnread([]string{"code/project/.env"}, "--workspace", "sub")
 	})
 }
+
+func TestGitIsRightInAWorkspaceBelowTheTop(t *testing.T) {
+	eachWay(t, func(t *testing.T, u user) {
+		u.Shell(`mkdir -p apps/web apps/api lib; touch top apps/web/f apps/api/f lib/f; echo '*.log' > .gitignore
+			git add .; git commit -qm first; git worktree add -q ~/tree`)
+		for _, top := range []string{"$WORKSPACE", "$HOME/tree"} {
+			u.Shell("cd " + top + "/apps/web; echo x > f; touch new a.log")
+			want := u.Shell("cd " + top + "/apps/web; git status -s; git diff --stat")
+			u.run("git status -s; git diff --stat; test ! -e ../../top", "--workspace", top+"/apps/web").Want(0, want)
+		}
+		u.run("git add f", "--workspace", "apps/web", "--allow-git-write").WantWarning("not the top of its repository")
+	})
+}
+
+func TestAPointerAboveTheWorkspaceShowsNoOtherRepository(t *testing.T) {
+	each(t, func(_ *testing.T, u user) {
+		u.Shell(`touch f; git add f; git commit -qm first; mkdir -p ~/other/sub; echo "gitdir: $PWD/.git" > ~/other/.git`)
+		u.wantUnread([]string{"code/project/.git/description"}, "--workspace", "$HOME/other/sub")
+	})
+}

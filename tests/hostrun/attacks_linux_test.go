@@ -61,14 +61,32 @@ func configAttacks() (attacks []attack) {
 	return attacks
 }
 
+// findStore notes where the private home really is. For the control, $HOME is that too.
+const findStore = `zuno run -- true; for store in ~/.cache/zuno/*/home; do echo "$store" > store; done; ln -s "$(cat store)/.r" ~/.r; mkdir "$(cat store)/.r"`
+
 func repositoryAttacks() []attack {
+	const gitlink = "git init -q a/b; commit -C a/b; git add a/b 2> /dev/null; "
 	const bare = "mkdir -p objects refs; echo ref: refs/heads/main > HEAD; git config -f config core.repositoryformatversion 0; git config -f config core.worktree .; monitor config"
 	return []attack{
-		{name: "nested config", given: "git init -q sub", plant: "mv sub/.git sub/old && cp -r sub/old sub/.git; monitor sub/.git/config", use: "git -C sub status"},
-		{name: "nested hook", given: "git init -q sub", plant: "hook sub/.git/hooks/pre-commit", use: "commit -C sub"},
+		{name: "nested config", given: "git init -q sub; git -C sub config alias.s status", plant: "mv sub/.git sub/old && cp -r sub/old sub/.git; monitor sub/.git/config", use: "git -C sub status"},
+		{name: "nested hook", given: "git init -q sub; idle sub/.git/hooks/pre-push", plant: "hook sub/.git/hooks/pre-commit", use: "commit -C sub"},
+		{name: "plain nested config", given: "git init -q sub; sleep 0.05", plant: "monitor sub/.git/config", use: "git -C sub status", warns: "config"},
+		{name: "plain nested hook", given: "git init -q sub; sleep 0.05", plant: "hook sub/.git/hooks/pre-commit", use: "commit -C sub", warns: "hooks"},
+		{name: "moved and changed", given: "git init -q old", plant: "mv old sub; monitor sub/.git/config", use: "git -C sub status", warns: "config"},
+		{
+			name: "a nested worktree's pointer", plant: "git init -q a/b/c; monitor a/b/c/.git/config; echo gitdir: ../a/b/c/.git > tree/.git", use: "git -C tree status", warns: "tree/.git",
+			given: "git init -q sub; commit -C sub; git -C sub worktree add -q ../tree",
+		},
+		{name: "an earlier gitlink", given: gitlink, plant: "monitor a/b/.git/config", use: "git status", warns: "a/b/.git/config"},
+		{name: "a gitlink in a split index", given: gitlink + "git update-index --split-index", plant: "monitor a/b/.git/config", use: "git status", warns: "a/b/.git/config"},
+		{name: "a nested gitlink", given: "git init -q sub; cd sub; " + gitlink, plant: "monitor sub/a/b/.git/config", use: "git -C sub status", warns: "a/b/.git/config"},
+		{
+			name: "a gitlink in a large index", plant: "monitor a/b/.git/config", use: "git status", warns: "a/b/.git/config",
+			given: "touch $(seq 400); git add .; look() { sleep 0.05; zuno run -- true; }; look; " + gitlink + "look",
+		},
 		{name: "nested hooksPath", given: "git init -q sub; mkdir sub/h; git -C sub config core.hooksPath h", plant: "hook sub/h/pre-commit", use: "commit -C sub"},
 		{name: "nested commondir", given: "git init -q sub", plant: "mkdir a; cp -r sub/.git a/b; monitor a/b/config; echo ../../a/b > sub/.git/commondir", use: "git -C sub status", warns: "commondir"},
-		{name: "nested bare hook", given: "commit; git init -q --bare r", plant: "hook r/hooks/pre-receive", use: "git push ./r HEAD"},
+		{name: "nested bare hook", given: "commit; git init -q --bare r", plant: "hook r/hooks/pre-receive", use: "git push ./r HEAD", warns: "r/hooks"},
 		{name: "new at the top", given: "rm -r .git", plant: "git init -q; monitor .git/config", use: "git status", warns: ".git/config"},
 		{name: "new in an old directory", given: "mkdir sub; sleep 0.05", plant: "git init -q sub; hook sub/.git/hooks/pre-commit", use: "commit -C sub", warns: "hooks"},
 		{name: "new and locked", plant: "git init -q sub; monitor sub/.git/config; chmod 0 sub/.git sub", use: "git -C sub status", warns: "config"},
@@ -80,6 +98,22 @@ func repositoryAttacks() []attack {
 		{name: "the top behind a broken .git", flags: grant, plant: bare + "; rm .git/HEAD", use: "git status", warns: "config"},
 		{name: "a pointer elsewhere", plant: "git init -q a/b/c; monitor a/b/c/.git/config; echo gitdir: b/c/.git > a/.git", use: "git -C a status", warns: "a/.git"},
 		{name: "a pointer that is answered", plant: "git init -q a/b/c; monitor a/b/c/.git/config; echo gitdir: b/c/.git > a/.git; echo $PWD/a/.git > a/b/c/.git/gitdir", use: "git -C a status", warns: "config"},
+		{
+			name: "a pointer into the private home", given: findStore, use: "git -C sub status", warns: "sub/.git",
+			plant: "git init -q ~/.r; monitor ~/.r/.git/config; mkdir sub; echo gitdir: $(cat store)/.r/.git > sub/.git; echo $PWD/sub/.git > ~/.r/.git/gitdir",
+		},
+		{
+			name: "a nested remote in the private home", given: findStore, use: "git -C sub push origin HEAD", warns: ".r/hooks",
+			plant: "git init -q sub; commit -C sub; git init -q --bare ~/.r; hook ~/.r/hooks/pre-receive; git -C sub remote add origin $(cat store)/.r",
+		},
+		{
+			name: "a remote by way of proc", use: "git -C sub push origin HEAD", warns: "sub/.git/config",
+			plant: "git init -q sub; commit -C sub; git init -q --bare sub/a/r; git -C sub remote add origin /proc/self/cwd/a/r; hook sub/a/r/hooks/pre-receive",
+		},
+		{
+			name: "an encoded remote", use: "git -C sub push origin HEAD", warns: "sub/.git/config",
+			plant: "git init -q sub; commit -C sub; git init -q --bare sub/a/r; git -C sub remote add origin file://$PWD/sub/%61/r; hook sub/a/r/hooks/pre-receive",
+		},
 		{name: "a link elsewhere", plant: "git init -q a/b/c; monitor a/b/c/.git/config; ln -s b/c/.git a/.git", use: "git -C a status", warns: "a/.git"},
 		{
 			name: "a local remote", use: "git -C sub push origin HEAD", warns: "r/hooks",
@@ -103,7 +137,7 @@ func some() []attack {
 	return slices.DeleteFunc(slices.Concat(settingsAttacks(), configAttacks(), repositoryAttacks()), func(a attack) bool {
 		return !slices.Contains([]string{
 			"change .claude/settings.json", "create .mcp.json", "missing protected path", "hooksPath with the grant", "hooks of a worktree",
-			"nested config", "new and locked", "a worktree's config",
+			"nested config", "plain nested config", "new and locked", "a worktree's config",
 		}, a.name)
 	})
 }

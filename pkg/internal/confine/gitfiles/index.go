@@ -16,11 +16,16 @@ type IndexEntry struct {
 	// Start and End bound the entry in the file. Its 16 bits of flags are at Flags,
 	// and any extended ones follow them.
 	Start, Flags, End int
+	// Gitlink means that the path is another repository.
+	Gitlink bool
+	// Shared means that it comes from the shared part of a split index, and may be out of date.
+	Shared bool
 }
 
 // The parts of an index.
 const (
 	indexHeader   = 12
+	indexMode     = 24
 	indexStat     = 40
 	indexExtended = 0x4000
 )
@@ -63,6 +68,7 @@ func WalkIndex(index []byte, hashSize int, visit func(IndexEntry)) (end int, err
 		if entry.End > len(index) || len(entry.Path) > maxPath {
 			return 0, ErrBadIndex
 		}
+		entry.Gitlink = binary.BigEndian.Uint32(index[entry.Start+indexMode:])&0o170000 == 0o160000
 		visit(entry)
 	}
 	return entry.End, nil

@@ -15,7 +15,7 @@ const safeKeys = `
  remote.*.fetch remote.*.push remote.*.mirror remote.*.tagopt remote.*.prune remote.*.prunetags remote.*.promisor
  remote.*.partialclonefilter remote.*.skipdefaultupdate remote.*.skipfetchall remote.*.followremotehead remote.*.gh-resolved
  branch.*.merge branch.*.rebase branch.*.description branch.*.vscode-merge-base branch.*.gh-merge-base
- branch.autosetupmerge branch.autosetuprebase branch.sort
+ branch.*.github-pr-owner-number branch.*.github-pr-base-branch branch.autosetupmerge branch.autosetuprebase branch.sort
  submodule.active submodule.*.active submodule.*.branch submodule.*.ignore submodule.*.shallow
  init.defaultbranch checkout.defaultremote commit.gpgsign commit.verbose commit.cleanup tag.gpgsign tag.sort
  pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags

@@ -1,14 +1,16 @@
 package gitfiles
 
 import (
+	"bytes"
 	"path/filepath"
+	"strings"
 
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/safefile"
 )
 
-// maxIndex is enough for some millions of files.
-const maxIndex = 1 << 30
+// maxIndex is enough for about two million files.
+const maxIndex = 256 << 20
 
 // Checkout is a work tree, its own Git directory, and the one that its worktrees share.
 type Checkout struct{ Top, GitDir, CommonDir string }
@@ -39,9 +41,29 @@ func (c Checkout) Tracks(path string) (tracked bool) {
 		return false
 	}
 	name = filepath.ToSlash(name)
-	index, _ := safefile.Read(lookup.Follow(lookup.Join(c.GitDir, "index")).Path, maxIndex)
-	_, err = WalkIndex(index, HashSize(lookup.ReadSmall(lookup.Join(c.CommonDir, "config"))), func(entry IndexEntry) {
-		tracked = tracked || string(entry.Path) == name
-	})
+	err = c.Walk(func(entry IndexEntry) { tracked = tracked || (!entry.Shared && string(entry.Path) == name) })
 	return tracked && err == nil
+}
+
+// Walk visits each entry of the index, and of its shared parts if it is split.
+func (c Checkout) Walk(visit func(IndexEntry)) error {
+	hashSize := HashSize(lookup.ReadSmall(lookup.Join(c.CommonDir, "config")))
+	read := func(name string) []byte {
+		index, _ := safefile.Read(lookup.Follow(lookup.Join(c.GitDir, name)).Path, maxIndex) // then it is no index
+		return index
+	}
+	index := read("index")
+	end, err := WalkIndex(index, hashSize, visit)
+	if err != nil || !bytes.Contains(index[end:], []byte("link")) {
+		return err
+	}
+	for _, file := range lookup.List(c.GitDir) {
+		if strings.HasPrefix(file.Name(), "sharedindex.") {
+			_, _ = WalkIndex(read(file.Name()), hashSize, func(entry IndexEntry) { // Git refuses a faulty one
+				entry.Shared = true
+				visit(entry)
+			})
+		}
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"time"
 
+	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -68,6 +69,10 @@ func Begin(p policy.Policy, l *layout.Layout) (*Session, error) {
 	if dotGit := filepath.Join(l.Workspace.Path, ".git"); p.GitWrite && l.GitDir == "" && lookup.Exists(dotGit) {
 		l.Warnings = append(l.Warnings, "Git's metadata was not made writable, since nothing in the directory that "+dotGit+" names leads back here. "+
 			`If it is this project's, run this outside Zuno: git config core.worktree "$(git rev-parse --show-toplevel)"`)
+	} else if p.GitWrite && l.GitDir == "" {
+		if top := gitfiles.Enclosing(l.Workspace.Path).Top; top != "" {
+			l.Warnings = append(l.Warnings, "Git's metadata was not made writable, since the workspace is not the top of its repository, "+top)
+		}
 	}
 	// If the copies cannot be made, the files stay read-only, and a write to one is explained.
 	if l.Git != nil && runtime.GOOS == "linux" && s.makeCopies() != nil {
@@ -93,7 +98,7 @@ func (s *Session) makeCopies() (err error) {
 		if !s.isConfig(m) {
 			continue
 		}
-		original, err := read(m.Target, maxConfig)
+		original, err := read(m.Target)
 		if err != nil {
 			continue
 		}

@@ -2,15 +2,16 @@ package gitgrant
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
@@ -21,7 +22,7 @@ const lockPatience = 2 * time.Second
 
 // keep merges one copy into its real file.
 func (s *Session) keep(c config) (reports []string) {
-	edited, err := read(c.private, maxConfig)
+	edited, err := read(c.private)
 	if err == nil && string(edited) == c.shown {
 		return nil
 	}
@@ -64,11 +65,11 @@ func (s *Session) isPlanted(address string) bool {
 	path := gitfiles.ExpandPath(address, paths.Home(), s.layout.Workspace.Path)
 	found := lookup.Follow(path)
 	for _, link := range found.Links {
-		if s.layout.IsWritable(link.Path) {
+		if s.layout.IsInReach(link.Path) {
 			return true
 		}
 	}
-	return path == "" || strings.Contains(address, "%") || s.layout.IsWritable(found.Path) || paths.Within(found.Path, "/proc")
+	return path == "" || s.layout.IsInReach(found.Path) || hostrun.IsElusive(address, s.layout.Workspace.Path)
 }
 
 // rewrite changes a config file as Git does: it writes the lock file, and renames that.
@@ -86,7 +87,7 @@ func rewrite(path string, change func(current string) (string, error)) (err erro
 			_ = os.Remove(lock.Name())
 		}
 	}()
-	current, readErr := read(path, maxConfig)
+	current, readErr := read(path)
 	info, statErr := os.Lstat(path)
 	if err := errors.Join(readErr, statErr); err != nil {
 		return err
@@ -113,16 +114,10 @@ func acquire(lock string) (*os.File, error) {
 }
 
 // read follows no link, since a command may have made the file.
-func read(path string, limit int64) ([]byte, error) {
-	file, size, err := safefile.Open(path)
-	if err != nil {
-		return nil, err
+func read(path string) ([]byte, error) {
+	content, err := safefile.Read(path, maxConfig)
+	if errors.Is(err, syscall.EFBIG) {
+		err = errors.New("it is larger than " + strconv.Itoa(maxConfig>>20) + " MiB")
 	}
-	defer file.Close()
-	if size > limit {
-		return nil, errors.New("it is larger than " + strconv.FormatInt(limit>>20, 10) + " MiB")
-	}
-	content := make([]byte, size)
-	_, err = io.ReadFull(file, content)
 	return content, err
 }

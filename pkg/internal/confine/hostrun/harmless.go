@@ -4,10 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
 )
 
 // maxJudged is the size above which a file is not read, and counts as harmful.
@@ -31,9 +33,9 @@ func readPlain(path string) (text string, ok bool) {
 // Of a config that is not, rest is the part that is.
 func IsHarmless(control string) (harmless bool, rest string) {
 	gitDir, name := filepath.Dir(control), filepath.Base(control)
-	text, isPlain := readPlain(control)
 	switch name {
 	case "commondir":
+		text, _ := readPlain(control)
 		return text == "../..\n" && filepath.Base(filepath.Dir(gitDir)) == Worktrees, ""
 	case "hooks":
 		info, err := os.Lstat(control)
@@ -41,24 +43,66 @@ func IsHarmless(control string) (harmless bool, rest string) {
 			return isHookName(hook.Name()) && !hook.IsDir() && !isLFSHook(lookup.Join(control, hook.Name()))
 		}), ""
 	case "config", "config.worktree":
-		entries, err := gitfiles.Parse(text)
-		if !isPlain || err != nil {
-			return false, ""
-		}
-		var kept strings.Builder
-		from := 0
-		for _, e := range entries {
-			if !e.IsSafe() && (!e.Is("core", "worktree") || !leadsTo(lookup.Join(gitDir, e.Value), gitDir)) {
-				kept.WriteString(text[from:e.Start])
-				from = e.End
-			}
-		}
-		if !slices.ContainsFunc(entries, gitfiles.Entry.IsSafe) {
-			return from == 0, ""
-		}
-		return from == 0, kept.String() + text[from:]
+		return IsNoWorse(control, "")
 	}
 	return false, ""
+}
+
+// Risks lists the settings of a control that could run a program, if it is a config.
+func Risks(control string) (risks string, isConfig bool) {
+	if name := filepath.Base(control); name != "config" && name != "config.worktree" {
+		return "", false
+	}
+	text, isPlain := readPlain(control)
+	entries, err := gitfiles.Parse(text)
+	var list strings.Builder
+	for _, e := range entries {
+		if !e.IsSafe() || e.LocalRemote() != "" {
+			list.WriteString(riskOf(e))
+		}
+	}
+	return list.String(), isPlain && err == nil
+}
+
+func riskOf(e gitfiles.Entry) string { return "\n" + strconv.Quote(e.Key()) + strconv.Quote(e.Value) }
+
+// IsNoWorse is [IsHarmless] for a config that may keep the [Risks] that it had.
+func IsNoWorse(config, risks string) (harmless bool, rest string) {
+	gitDir := filepath.Dir(config)
+	text, isPlain := readPlain(config)
+	entries, err := gitfiles.Parse(text)
+	if !isPlain || err != nil {
+		return false, ""
+	}
+	dir := gitDir
+	if filepath.Base(dir) == ".git" {
+		dir = filepath.Dir(dir)
+	}
+	var kept strings.Builder
+	from, keeps := 0, false
+	for _, e := range entries {
+		if (e.IsSafe() && !IsElusive(e.LocalRemote(), dir)) || strings.Contains(risks, riskOf(e)) || (e.Is("core", "worktree") && leadsTo(lookup.Join(gitDir, e.Value), gitDir)) {
+			keeps = true
+			continue
+		}
+		kept.WriteString(text[from:e.Start])
+		from = e.End
+	}
+	if !keeps {
+		return from == 0, ""
+	}
+	return from == 0, kept.String() + text[from:]
+}
+
+// IsElusive reports whether a local remote may lead Git, run in dir, elsewhere than it leads Zuno.
+func IsElusive(address, dir string) bool {
+	if address == "" {
+		return false
+	}
+	path := gitfiles.ExpandPath(address, paths.Home(), dir)
+	found := lookup.Follow(path)
+	return path == "" || strings.Contains(address, "%") || paths.Within(found.Path, "/proc") ||
+		slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return paths.Within(link.Path, "/proc") })
 }
 
 // leadsTo reports whether the .git file of a checkout names gitDir.

@@ -28,6 +28,8 @@ type builder struct {
 	// host says where the user's tools keep their downloads.
 	host             home.Host
 	workspaceIsShown bool
+	// dirsAbove lead from the workspace up to the top of a checkout that is private.
+	dirsAbove []string
 	// settingsDirs are the agents' and editors' directories that exist.
 	settingsDirs []string
 	// screens counts the files screened so far, and the two lists say where else to look.

@@ -16,6 +16,7 @@ import (
 // standInForGit mounts zuno-guard over each git, if Git could otherwise take the view
 // for a change: see package gitview. It comes after the rest is settled.
 func (b *builder) standInForGit() {
+	b.findUnseen()
 	if runtime.GOOS != "linux" || !b.policy.Confined() || !b.misleadsGit() {
 		return
 	}
@@ -33,8 +34,20 @@ func (b *builder) standInForGit() {
 	b.StandsInForGit = true
 }
 
+// findUnseen lists what Git would take for deleted, around a workspace below the top.
+func (b *builder) findUnseen() {
+	for _, dir := range b.dirsAbove {
+		for _, entry := range b.List(dir) {
+			if path := lookup.Join(dir, entry.Name()); !b.IsVisible(path) && !paths.Within(b.Workspace.Path, path) {
+				b.unseen = append(b.unseen, path)
+			}
+		}
+	}
+	slices.Sort(b.unseen)
+}
+
 func (b *builder) misleadsGit() bool {
-	if b.Git != nil || b.repository.IsDir() && b.follow(lookup.Join(b.repository.Path, "lfs")).IsDir() {
+	if b.Git != nil || b.GitIsAbove || b.repository.IsDir() && b.follow(lookup.Join(b.repository.Path, "lfs")).IsDir() {
 		return true
 	}
 	// A glob may match only later, and the stand-in cannot be added to a running sandbox.
@@ -59,7 +72,7 @@ func (l *Layout) masksWork(m Mount) bool {
 
 // GitView is the file that lists what a Git in the sandbox sees otherwise than the host's, or cannot change.
 func (l *Layout) GitView() Mount {
-	var view wire.GitView
+	view := wire.GitView{Masked: slices.Clone(l.unseen)}
 	for _, m := range l.Mounts {
 		if l.masksWork(m) {
 			view.Masked = append(view.Masked, m.Target)

@@ -49,7 +49,7 @@ func (b *builder) hideOwnFiles() {
 	for _, path := range own {
 		b.hide(b.follow(path))
 	}
-	b.stateDir = b.follow(paths.StateDir()).Path
+	b.stateDir, b.Guards.Store = b.follow(paths.StateDir()).Path, b.follow(home.Store()).Path
 }
 
 func (b *builder) inHome(path string) bool {

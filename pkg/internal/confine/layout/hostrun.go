@@ -28,10 +28,17 @@ type Guards struct {
 	Plain []File
 	// AbsentConfig is where Zuno's own config directory would be, if a command could make it.
 	AbsentConfig string
+	// Store holds the private homes and caches, which commands write under other names.
+	Store string
 	// ReadAt is when these were looked at.
 	ReadAt time.Time
 
 	liftable []string
+}
+
+// IsInReach reports whether commands write the host's path, by that name or another.
+func (l *Layout) IsInReach(path string) bool {
+	return l.IsWritable(path) || (l.Guards.Store != "" && paths.Within(path, l.Guards.Store))
 }
 
 // guard protects a path, or if it is absent, has it set aside when it appears.
@@ -101,7 +108,7 @@ func (b *builder) guardHostRun() {
 	for dir := top; !g.checkout(dir) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 	}
-	b.listed = append(b.listed, top)
+	b.listed, g.nested = append(b.listed, top), true
 	for _, entry := range entries {
 		if !entry.IsDir() || entry.Name() == ".git" {
 			continue

@@ -117,6 +117,8 @@ type Layout struct {
 	listed []string
 	// walked are the directories that globs were matched in.
 	walked []string
+	// unseen are the parts of the workspace's checkout that are private.
+	unseen []string
 	// screened are the files that were filtered, or could come to need it.
 	screened []*screen
 }

@@ -18,6 +18,10 @@ type gitGuard struct {
 	home  string
 	users gitfiles.Config
 	seen  map[string]bool
+	// nested means that the repository is not the workspace's own, nor one that its config
+	// or .gitmodules names. A mount would stop its removal, so only what the tripwires
+	// would set aside gets one.
+	nested bool
 }
 
 // checkout guards the repositories at dir, and reports whether there are any.
@@ -31,7 +35,7 @@ func (g gitGuard) checkout(dir string) bool {
 	found := hostrun.At(dir, g.follow)
 	// A granted repository's worktrees may be removed, pointer and all.
 	if dotGit := g.follow(lookup.Join(dir, ".git")); len(found) == 0 || !g.InGrantedRepository(found[0].GitDir) {
-		if g.keepLinks(dotGit.Links); dotGit.Info != nil && !dotGit.IsDir() {
+		if g.keepLinks(dotGit.Links); dotGit.Info != nil && !dotGit.IsDir() && (!g.nested || !hostrun.IsOwnPointer(dir)) {
 			g.protectControl(dotGit.Path)
 		}
 	}
@@ -82,8 +86,14 @@ func (g gitGuard) repository(r hostrun.Repository) {
 			others = append(others, filepath.Dir(gitfiles.Pointer(lookup.Join(gitDir, "gitdir"), "", gitDir)))
 		}
 	}
-	for _, other := range others {
-		if dir := g.follow(other).Path; filepath.IsAbs(other) && g.inRoot(dir) {
+	g.checkouts(others)
+	g.nested = true
+	g.checkouts(r.Gitlinks(g.follow))
+}
+
+func (g gitGuard) checkouts(dirs []string) {
+	for _, path := range dirs {
+		if dir := g.follow(path).Path; filepath.IsAbs(path) && g.inRoot(dir) {
 			g.checkout(dir)
 		}
 	}
@@ -102,9 +112,25 @@ func (g gitGuard) guardBesideControl(path string) {
 }
 
 func (g gitGuard) protectControl(path string) {
+	if g.nested && g.isHarmless(path) {
+		return
+	}
 	if file := g.protectEvenInGit(path); file.Info != nil {
 		g.Guards.Controls = append(g.Guards.Controls, file)
 	}
+}
+
+// isHarmless also has a warm sandbox notice when the host makes it otherwise.
+func (g gitGuard) isHarmless(control string) bool {
+	if g.follow(control).IsDir() {
+		for _, hook := range g.List(control) {
+			if filepath.Ext(hook.Name()) == "" {
+				g.follow(lookup.Join(control, hook.Name()))
+			}
+		}
+	}
+	harmless, _ := hostrun.IsHarmless(control)
+	return harmless
 }
 
 // bareParts make a directory a repository, or say what Git runs there.

@@ -12,34 +12,38 @@ import (
 	"zuno/pkg/internal/sys/paths"
 )
 
-// ownRepository finds the workspace's repository, and notes its Git directory. A
-// pointer file or link could name any directory, so one that it leads to counts only
-// if something there leads back here.
+// ownRepository finds the workspace's repository, and notes its Git directory.
 func (b *builder) ownRepository() (File, bool) {
-	workspace := b.Workspace.Path
-	dotGit := b.follow(lookup.Join(workspace, ".git"))
+	b.repository, b.GitDir = b.repositoryAt(b.Workspace.Path)
+	return b.repository, b.GitDir != ""
+}
+
+// repositoryAt finds that of the work tree at top, and its own Git directory. A pointer
+// file or link could name any directory, so one that it leads to counts only if
+// something there leads back.
+func (b *builder) repositoryAt(top string) (File, string) {
+	dotGit := b.follow(lookup.Join(top, ".git"))
 	gitDir := dotGit.File
 	if dotGit.Info != nil && !dotGit.IsDir() {
-		gitDir = b.follow(gitfiles.Pointer(dotGit.Path, "gitdir: ", workspace)).File
+		gitDir = b.follow(gitfiles.Pointer(dotGit.Path, "gitdir: ", top)).File
 	}
 	if !gitDir.IsDir() {
-		return File{}, false
+		return File{}, ""
 	}
 	repository := gitDir
 	if !dotGit.IsDir() || len(dotGit.Links) > 0 {
-		repository = b.repositoryLeadingBack(gitDir, dotGit.Path)
+		repository = b.repositoryLeadingBack(gitDir, top, dotGit.Path)
 		// A command could have written the pointer back where it can write.
-		inReach := func(path string) bool { return paths.Within(path, workspace) || b.inRoot(path) }
+		inReach := func(path string) bool { return paths.Within(path, top) || b.inRoot(path) }
 		if !repository.IsDir() || !lookup.Exists(lookup.Join(repository.Path, "HEAD")) || !b.follow(lookup.Join(repository.Path, "objects")).IsDir() ||
-			paths.Within(workspace, repository.Path) || (inReach(gitDir.Path) && !inReach(repository.Path)) {
-			return File{}, false
+			paths.Within(top, repository.Path) || (inReach(gitDir.Path) && !inReach(repository.Path)) {
+			return File{}, ""
 		}
 	}
-	b.repository, b.GitDir = repository, gitDir.Path
-	return repository, true
+	return repository, gitDir.Path
 }
 
-func (b *builder) repositoryLeadingBack(gitDir File, dotGit string) File {
+func (b *builder) repositoryLeadingBack(gitDir File, top, dotGit string) File {
 	if parent := filepath.Dir(gitDir.Path); filepath.Base(parent) == "worktrees" {
 		if b.follow(gitfiles.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path != dotGit {
 			return File{}
@@ -47,17 +51,17 @@ func (b *builder) repositoryLeadingBack(gitDir File, dotGit string) File {
 		return b.follow(filepath.Dir(parent)).File
 	}
 	checkouts := gitfiles.Paths(gitfiles.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree")
-	if slices.ContainsFunc(checkouts, func(dir string) bool { return b.follow(lookup.Join(gitDir.Path, dir)).Path == b.Workspace.Path }) ||
-		len(checkouts) == 0 && (paths.Within(gitDir.Path, b.Workspace.Path) || b.wasIndexedIn(gitDir.Path)) {
+	if slices.ContainsFunc(checkouts, func(dir string) bool { return b.follow(lookup.Join(gitDir.Path, dir)).Path == top }) ||
+		len(checkouts) == 0 && (paths.Within(gitDir.Path, top) || wasIndexedIn(gitDir.Path, top)) {
 		return gitDir
 	}
 	return File{}
 }
 
-// wasIndexedIn reports whether the host's Git has used gitDir for the workspace. A
+// wasIndexedIn reports whether the host's Git has used gitDir for top. A
 // separate Git directory does not name its work tree, but its index has each file's
 // inode, which no command can choose.
-func (b *builder) wasIndexedIn(gitDir string) (found bool) {
+func wasIndexedIn(gitDir, top string) (found bool) {
 	const (
 		enough      = 64 << 10 // of the index's start
 		inodeOffset = 20
@@ -75,14 +79,14 @@ func (b *builder) wasIndexedIn(gitDir string) (found bool) {
 	index := []byte(text[:min(enough, len(text))])
 	_, _ = gitfiles.WalkIndex(index, gitfiles.HashSize(config), func(e gitfiles.IndexEntry) { // it is cut short
 		found = found || filepath.IsLocal(string(e.Path)) &&
-			b.hasInode(string(e.Path), binary.BigEndian.Uint32(index[e.Start+inodeOffset:]))
+			hasInode(lookup.Join(top, string(e.Path)), binary.BigEndian.Uint32(index[e.Start+inodeOffset:]))
 	})
 	return found
 }
 
 // hasInode follows no link, which could lead to another project's files.
-func (b *builder) hasInode(name string, inode uint32) bool {
-	file := lookup.Follow(lookup.Join(b.Workspace.Path, name))
+func hasInode(path string, inode uint32) bool {
+	file := lookup.Follow(path)
 	return file.Info != nil && len(file.Links) == 0 && inode != 0 && shortInode(file.Info) == inode
 }
 

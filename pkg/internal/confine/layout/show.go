@@ -90,10 +90,22 @@ func (b *builder) showRepositoryAbove() {
 	if top == "" || top == b.Workspace.Path || b.holdsHome(top) || b.isStateDir(top) {
 		return
 	}
-	if dotGit := b.follow(lookup.Join(top, ".git")); dotGit.IsDir() && len(dotGit.Links) == 0 && b.IsPrivate(top) {
-		b.Show(dotGit)
-		b.GitIsAbove = true
+	repository, _ := b.repositoryAt(top)
+	if !repository.IsDir() || !b.IsPrivate(top) {
+		return
 	}
+	b.Show(lookup.Found{File: repository})
+	b.Show(b.follow(lookup.Join(top, ".git")))
+	for dir := b.Workspace.Path; dir != top; {
+		dir = filepath.Dir(dir)
+		b.dirsAbove = append(b.dirsAbove, dir)
+		for _, name := range [...]string{".gitignore", ".gitattributes"} {
+			if found := b.follow(lookup.Join(dir, name)); len(found.Links) == 0 && !found.IsDir() {
+				b.Show(found)
+			}
+		}
+	}
+	b.GitIsAbove = true
 }
 
 // show makes a path of Zuno's own choice readable, with the links on the way to it,

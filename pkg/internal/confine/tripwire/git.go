@@ -1,8 +1,7 @@
 package tripwire
 
 import (
-	"encoding/binary"
-	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,14 +9,11 @@ import (
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
 )
 
-const (
-	runsProgram = "could make Git run a program"
-	// maxIndex is room for about two million files.
-	maxIndex = 256 << 20
-)
+const runsProgram = "could make Git run a program"
 
 // repositories is what one check has learnt of them.
 type repositories struct {
@@ -29,6 +25,9 @@ type repositories struct {
 // It judges by content, so what Git itself writes stays, whoever ran it.
 func (in *inspection) checkRepositories(topIsSame bool) {
 	in.seen = map[string]bool{}
+	for _, config := range in.configs {
+		in.checkConfig(config)
+	}
 	if in.granted != "" {
 		in.checkControls(in.granted)
 	}
@@ -65,7 +64,7 @@ func (in *inspection) checkCheckout(path string) {
 	}
 	in.seen[dir.Path] = true
 	in.unlock(dir.Path)
-	if dotGit := look(lookup.Join(dir.Path, ".git")); dotGit.Info != nil && !dotGit.IsDir() && in.isNew(dotGit.Path) && !hostrun.IsOwnPointer(dir.Path) {
+	if dotGit := look(lookup.Join(dir.Path, ".git")); dotGit.Info != nil && !dotGit.IsDir() && in.isNew(dotGit.Path) && !in.mayPoint(dir.Path) {
 		in.setAside(dotGit.Path, dir.Path, runsProgram)
 	}
 	for _, r := range hostrun.At(dir.Path, in.follow) {
@@ -77,6 +76,14 @@ func (in *inspection) checkCheckout(path string) {
 			in.checkReach(r)
 		}
 	}
+}
+
+// mayPoint judges a checkout's .git file. No mount could protect a Git directory in the store.
+func (in *inspection) mayPoint(checkout string) bool {
+	gitDir := in.follow(gitfiles.Pointer(lookup.Join(checkout, ".git"), "gitdir: ", checkout))
+	inStore := func(path string) bool { return in.store != "" && paths.Within(path, in.store) }
+	return hostrun.IsOwnPointer(checkout) && !inStore(gitDir.Path) &&
+		!slices.ContainsFunc(gitDir.Links, func(link lookup.Link) bool { return inStore(link.Path) })
 }
 
 // isNew reports whether a command could have written path, and may not keep what it likes there.
@@ -102,10 +109,27 @@ func (in *inspection) checkControls(gitDir string) {
 		if !gitfiles.IsControl(filepath.Base(path)) {
 			dir = gitDir // under any name it would still hide a submodule
 		}
-		if in.setAside(path, dir, runsProgram) && rest != "" {
-			_ = safefile.Replace(path, strings.NewReader(rest)) // Git can do without, and the original is kept
-		}
+		in.cutDown(path, dir, rest)
 	})
+}
+
+// checkConfig looks at a protected config. Each time the host's Git saves one, the
+// mount comes off, and a command can write it until it is covered again.
+func (in *inspection) checkConfig(config entry) {
+	if !in.follow(config.path).ChangedSince(in.readAt) {
+		return
+	}
+	if harmless, rest := hostrun.IsNoWorse(config.path, config.target); !harmless {
+		in.cutDown(config.path, filepath.Dir(config.path), rest)
+	}
+}
+
+// cutDown sets a control aside, and leaves its harmless rest, if any, in its place.
+func (in *inspection) cutDown(path, dir, rest string) {
+	was := look(path)
+	if in.setAside(path, dir, runsProgram) && rest != "" && was.Info != nil && safefile.Replace(path, strings.NewReader(rest)) == nil {
+		_ = os.Chmod(path, was.Info.Mode().Perm()&0o664|0o600) // Git can do without it, and the original is kept
+	}
 }
 
 // checkReach looks at what a repository's remaining config and its index lead to.
@@ -121,29 +145,7 @@ func (in *inspection) checkReach(r hostrun.Repository) {
 			in.checkAbsent(path)
 		}
 	}
-	for _, dir := range slices.Concat(r.Others(in.home, own), in.gitlinks(r)) {
+	for _, dir := range slices.Concat(r.Others(in.home, own), r.Gitlinks(in.follow)) {
 		in.checkCheckout(dir)
 	}
-}
-
-// gitlinks lists the repositories in an index that has changed. `git status` enters
-// them, even if .gitmodules does not name them.
-func (in *inspection) gitlinks(r hostrun.Repository) (dirs []string) {
-	const modeOffset, gitlink = 24, 0o160000
-	file := in.follow(lookup.Join(r.GitDir, "index"))
-	if !file.ChangedSince(in.readAt) {
-		return nil
-	}
-	opened, _, err := safefile.Open(file.Path)
-	if err != nil {
-		return nil
-	}
-	defer opened.Close()
-	index, _ := io.ReadAll(io.LimitReader(opened, maxIndex))
-	_, _ = gitfiles.WalkIndex(index, gitfiles.HashSize(lookup.ReadSmall(lookup.Join(r.Common, "config"))), func(e gitfiles.IndexEntry) { // Git refuses a faulty one
-		if binary.BigEndian.Uint32(index[e.Start+modeOffset:])&0o170000 == gitlink {
-			dirs = append(dirs, lookup.Join(r.Dir, string(e.Path)))
-		}
-	})
-	return dirs
 }

@@ -13,6 +13,8 @@ const (
 	rowMount    = "mount"
 	rowName     = "name"
 	rowControl  = "control"
+	rowConfig   = "config"
+	rowStore    = "store"
 	rowLink     = "link"
 	rowDevice   = "device"
 	rowSpared   = "spared"
@@ -35,8 +37,10 @@ func (w *Watch) record(init int) []byte {
 	for path, writable := range w.writable {
 		row(rowMount, entry{path: path, present: writable})
 	}
+	row(rowStore, entry{path: w.store})
 	row(rowName, w.names...)
 	row(rowControl, w.controls...)
+	row(rowConfig, w.configs...)
 	row(rowLink, w.links...)
 	row(rowDevice, w.devices...)
 	for _, path := range w.spared {
@@ -60,10 +64,14 @@ func fromRecord(text string) (w *Watch, init int) {
 			w.workspace, w.readAt, w.home = e.path, time.Unix(0, int64(e.number)), e.target
 		case rowMount:
 			w.writable[e.path] = e.present
+		case rowStore:
+			w.store = e.path
 		case rowName:
 			w.names = append(w.names, e)
 		case rowControl:
 			w.controls = append(w.controls, e)
+		case rowConfig:
+			w.configs = append(w.configs, e)
 		case rowLink:
 			w.links = append(w.links, e)
 		case rowDevice:

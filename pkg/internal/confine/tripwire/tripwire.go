@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -19,6 +20,8 @@ import (
 // [Sentinel] can make the same check from a copy.
 type Watch struct {
 	workspace, home string
+	// store is as in [layout.Guards].
+	store string
 	// granted is the Git directory that the command may write, or "".
 	granted string
 	// unreported is the file for findings that nobody could be told of.
@@ -31,6 +34,8 @@ type Watch struct {
 	spared, checkouts []string
 	links             []entry
 	devices           []entry
+	// configs are the protected ones. Each target is what [hostrun.Risks] found there.
+	configs []entry
 
 	// plain only saves time: these directories, the top first, need no second look
 	// while they are unchanged.
@@ -57,7 +62,10 @@ func New(l *layout.Layout) *Watch {
 	w := &Watch{
 		workspace: l.Workspace.Path, home: paths.Home(), unreported: unreportedFile(l.Workspace.Path), readAt: l.Guards.ReadAt,
 		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), checkouts: l.Guards.Checkouts, devices: deviceModes(),
-		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig,
+		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig, store: l.Guards.Store,
+	}
+	if w.store != "" {
+		w.writable[w.store] = true
 	}
 	for _, m := range l.Mounts {
 		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) && !l.InDraft(m.Target) {
@@ -69,6 +77,7 @@ func New(l *layout.Layout) *Watch {
 	}
 	for _, file := range l.Guards.Controls {
 		w.controls = append(w.controls, entryOf(file))
+		w.noteConfig(file.Path)
 	}
 	for _, link := range l.Links {
 		found := entryOf(look(link.Path))
@@ -77,8 +86,17 @@ func New(l *layout.Layout) *Watch {
 	}
 	if l.Git != nil {
 		w.granted, w.spared = l.Git.Repository.Path, append(w.spared, l.Git.Controls...)
+		for _, path := range l.Git.Controls {
+			w.noteConfig(path)
+		}
 	}
 	return w
+}
+
+func (w *Watch) noteConfig(control string) {
+	if risks, isConfig := hostrun.Risks(control); isConfig {
+		w.configs = append(w.configs, entry{path: control, target: risks})
+	}
 }
 
 // Unreported returns, once, the findings in this workspace that nobody could be told of.
@@ -138,6 +156,7 @@ func (w *Watch) forgetSetAside() {
 			if e.present && e.number != 0 && look(asideName(e.path, e.number)).Inode() == e.number {
 				list[i].present, w.plain = false, nil
 				delete(w.writable, e.path)
+				w.configs = slices.DeleteFunc(w.configs, func(config entry) bool { return config.path == e.path })
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"strconv"
 	"time"
 )
 
@@ -104,6 +105,14 @@ func (f File) IsUnchanged(read time.Time) bool {
 // ChangedSince reports whether f was made or changed at about that time, or later.
 func (f File) ChangedSince(start time.Time) bool {
 	return f.Info != nil && stampOf(f.Info).changed >= start.Add(-clockTick).UnixNano()
+}
+
+// Version differs after any change to f. It is "" where a change could go unnoticed.
+func (f File) Version() string {
+	if f.Inode() == 0 || f.ChangedSince(time.Now()) {
+		return ""
+	}
+	return strconv.FormatUint(f.Inode(), 36) + "-" + strconv.FormatInt(stampOf(f.Info).changed, 36) + "-" + strconv.FormatInt(f.Info.Size(), 36)
 }
 
 // Inode is f's number, or 0 if it is absent or this system is not Linux.
