@@ -57,10 +57,10 @@ func TestTmuxStartsInsideTmux(t *testing.T) {
 
 func TestExplainSpeaksAfterSuccess(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		const script = "touch file $OUTSIDE/x; curl -s http://web.test/; git add -A; true"
+		const script = "touch file $OUTSIDE/x /var/x; curl -s http://web.test/; git add -A; true"
 		on := newHost(w)
 		result := on.run("--explain", script).WantCode(0)
-		for _, flag := range []string{"--write $OUTSIDE\n", "--allow-domain web.test\n", "--allow-git-write\n"} {
+		for _, flag := range []string{"--write $OUTSIDE\n", "write to /var/x: ", "--allow-domain web.test\n", "--allow-git-write\n"} {
 			if !strings.Contains(result.Stderr, w.Expand(flag)) {
 				t.Errorf("no hint of %q: %s", flag, result)
 			}

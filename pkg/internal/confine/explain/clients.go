@@ -89,11 +89,17 @@ func (f *Failure) targets(args []string) []endpoint {
 			return []endpoint{e}
 		}
 	}
-	if found := endpoints(wordsOf(complaints(f.Output))); found != nil && c.port == "" && len(named) == 0 {
-		return found
+	usual := c.endpoints(cmp.Or(f.variable(c.variables), f.setting(c), c.hosts), port)
+	// A complaint names only the first host that was tried, so it counts if it names another.
+	told := endpoints(wordsOf(complaints(f.Output)))
+	isNews := func(e endpoint) bool {
+		return !slices.ContainsFunc(usual, func(u endpoint) bool { return u.host == e.host })
 	}
-	if found := c.endpoints(cmp.Or(f.variable(c.variables), f.setting(c), c.hosts), port); found != nil {
-		return found
+	switch {
+	case c.port == "" && len(named) == 0 && slices.ContainsFunc(told, isNews):
+		return told
+	case usual != nil:
+		return usual
 	}
 	return named
 }

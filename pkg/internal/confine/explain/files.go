@@ -29,11 +29,11 @@ func (f *Failure) fileDenials() (denials []policy.Denial) {
 		if !message.isReadOnly() && !mentions(lower, "permission denied", "eacces", "no such file", "enoent", "resource busy", "not found", "nonexistent") {
 			continue
 		}
-		for _, written := range suspects(line, message.isReadOnly()) {
+		for i, written := range suspects(line, message.isReadOnly()) {
 			if budget--; budget < 0 {
 				return denials
 			}
-			message.text = strings.ReplaceAll(lower, strings.ToLower(written), "")
+			message.text, message.isLikeliest = strings.ReplaceAll(lower, strings.ToLower(written), ""), i == 0
 			if denial, ok := f.fileDenial(f.Layout.Locate(f.Start.Dir, written), message); ok {
 				denials = append(denials, likely(denial))
 				break
@@ -87,10 +87,11 @@ func (f *Failure) fileDenial(file layout.File, message complaint) (policy.Denial
 		if file.Info == nil { // it may have been about to be made
 			dir := filepath.Dir(path)
 			_, outOfSight := f.readDenial(lookup.Follow(dir))
+			fix := f.outsideRemedy(path, message)
 			if f.creates(message) {
-				return f.outsideRemedy(path, message).after("it is in a private place; ").deny("write to", path), outOfSight && writable(dir)
+				return fix.after("it is in a private place; ").deny("write to", path), outOfSight && writable(dir)
 			}
-			return f.readRemedy(dir).deny("find", dir), outOfSight
+			return advise("it is in a private place, and the host has no such file in it either; if one was to be made, "+fix.text).deny("find", dir), outOfSight
 		}
 		return f.readDenial(lookup.Found{File: file})
 	case file.Info != nil && !l.IsPrivate(path) && !l.IsVisible(path) && !paths.Within(l.Workspace.Path, path):
@@ -101,7 +102,10 @@ func (f *Failure) fileDenial(file layout.File, message complaint) (policy.Denial
 	case !readOnly || paths.Within(path, "/proc") || paths.Within(path, "/sys") || (l.IsWritable(path) && !l.IsGuarded(path)):
 		return policy.Denial{}, false
 	}
-	return f.writeRemedy(path, message).deny("write to", path), writable(existing(path))
+	if !writable(existing(path)) {
+		return advise("you may not write there outside the sandbox either, so no flag helps").deny("write to", path), message.isLikeliest
+	}
+	return f.writeRemedy(path, message).deny("write to", path), true
 }
 
 func hiddenRemedy(path string) remedy {

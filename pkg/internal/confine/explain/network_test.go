@@ -37,6 +37,9 @@ func TestWhereAProgramWasGoing(t *testing.T) {
 			Layout: l, Refusals: []wire.Refusal{{Kind: wire.RefusedSocket, Args: args}},
 			Start: &wire.Start{Args: args, Dir: l.Workspace.Path, Env: []string{"GOPROXY=file:///cache,https://proxy.golang.org,direct"}},
 		}
+		if args[0] == "go" {
+			failure.Output = `go: Get "https://proxy.golang.org/a/@v/list": dial tcp: socket: operation not permitted`
+		}
 		var flags []string
 		for _, denial := range failure.NetworkDenials() {
 			allow := strings.Join(denial.Allow.Args(), " ")

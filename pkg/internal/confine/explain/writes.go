@@ -18,7 +18,11 @@ import (
 const maxTrace = 120
 
 // complaint is an error message in lower case, and the indented lines before it.
-type complaint struct{ text, trace string }
+type complaint struct {
+	text, trace string
+	// isLikeliest means that the path in hand is the one most likely meant.
+	isLikeliest bool
+}
 
 func (c complaint) isReadOnly() bool {
 	return mentions(c.text, "read-only file system", "erofs") ||
