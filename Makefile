@@ -11,6 +11,8 @@
 # make test-vite             a Vite build with its .env hidden; not part of `make test`
 # make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
 # make test-real-tools   pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge; not part of `make test`
+# make test-agents   four real coding agents, offline, under their profiles and with zuno mcp;
+#                not part of `make test`. It needs Node 22 or later. AGENTS_RUN chooses tests
 # make test-windows   the Windows programs, under Wine; not part of `make test`
 # make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
 #                `make test`. PARTS chooses among them, and .ci/stress lists its settings
@@ -170,6 +172,16 @@ test-mcp-typescript:
 test-real-tools: test-programs
 	@.ci/real-tools .cache/tools
 	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork
+
+.PHONY: test-agents
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+AGENTS_RUN ?= .
+# The agents call their makers, so they and their install steps run only where there is no network.
+test-agents: test-programs
+	@.ci/need bwrap git node npm tmux
+	npm install --silent --prefix .cache/agents/npm --ignore-scripts --no-audit --no-fund $(AGENTS)
+	$(TEST_BIN) ZUNO_TEST_AGENTS='$(CURDIR)/.cache/agents/npm/node_modules' \
+		go test -v -count=1 -timeout 30m -tags agents -exec "'$(CURDIR)/.ci/offline'" -run '$(AGENTS_RUN)' ./tests/agents
 
 .PHONY: test-containers
 test-containers:

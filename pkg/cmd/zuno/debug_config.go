@@ -39,6 +39,8 @@ type settingReport struct {
 	Value  any           `json:"value"`
 	Layer  config.Source `json:"layer"`
 	Origin string        `json:"origin,omitempty"`
+	// Section is the profile or workspace whose settings hold it.
+	Section string `json:"section,omitempty"`
 	// Parts are what each layer gave to a list.
 	Parts      []*settingReport `json:"parts,omitempty"`
 	Overridden []*settingReport `json:"overridden,omitempty"`
@@ -92,7 +94,7 @@ func reportSettings(c *config.Config) map[string]*settingReport {
 }
 
 func reportAssignment(a config.Assignment) *settingReport {
-	report := &settingReport{Layer: a.Origin.Source, Origin: a.Origin.Place}
+	report := &settingReport{Layer: a.Origin.Source, Origin: a.Origin.Place, Section: a.Origin.Section}
 	if report.Origin == "" && a.Origin.Source != config.SourceDefault {
 		report.Origin = a.Origin.Name
 	}
@@ -113,7 +115,7 @@ func reportAssignment(a config.Assignment) *settingReport {
 		report.Value = a.Value.Number
 	case config.KindDuration:
 		report.Value = a.Value.Duration.String()
-	case config.KindPaths, config.KindNames, config.KindDomains, config.KindSecrets, config.KindPorts, config.KindRules, config.KindDelegates:
+	case config.KindPaths, config.KindNames, config.KindDomains, config.KindSecrets, config.KindPorts, config.KindRules, config.KindDelegates, config.KindLines:
 		report.Value = append([]string{}, a.Value.Items...)
 	}
 	return report

@@ -28,7 +28,7 @@ type subcommand struct {
 }
 
 func subcommands() []subcommand {
-	return []subcommand{runSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
+	return []subcommand{runSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), allowSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
 }
 
 func (s subcommand) syntax() flags.Syntax {

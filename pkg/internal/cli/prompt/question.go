@@ -38,7 +38,10 @@ func firstOutcome(commands *runner.Runner) (decide.Outcome, error) {
 	return commands.Try("")
 }
 
-func (s *session) askApproval(_ context.Context, approval runner.Approval) (answer runner.Answer) {
+func (s *session) askApproval(ctx context.Context, approval runner.Approval) (answer runner.Answer) {
+	if approval.Running {
+		return askWhileRunning(ctx, approval)
+	}
 	fmt.Fprintln(os.Stderr, "zuno: this needs your approval:", notice.Plain(approval.Action))
 	for _, reason := range approval.Reasons {
 		fmt.Fprintln(os.Stderr, "  -", notice.Plain(reason))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/policy"
 )
 
@@ -28,6 +29,11 @@ type Options struct {
 	NamedPipes bool
 	OnDenial   func(policy.Denial)
 	OnSecret   func(variable, target string)
+	// Reconsider can allow a domain while the command runs.
+	Reconsider proxy.Reconsider
+	// SetUp holds lines for /bin/sh, which runs them in the sandbox and then becomes the
+	// command. Without a sandbox they are not run.
+	SetUp []string
 }
 
 const maxExtraFiles = 32

@@ -13,6 +13,7 @@ import (
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
@@ -38,6 +39,8 @@ type Prepared struct {
 	announcer       announcer
 	explainsSuccess bool
 	onSecret        func(variable, target string)
+	reconsider      proxy.Reconsider
+	setUp           []string
 	// release gives up the sandbox, and adds what its tripwires found to the
 	// result, which is nil if the command never ran.
 	release func(*Result)
@@ -105,7 +108,7 @@ func (in *instance) connect(o Options) (*Prepared, error) {
 	}
 	return &Prepared{
 		instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial, onSecret: o.OnSecret,
-		announcer: announcer{tell: o.Announce}, explainsSuccess: o.Explain && in.policy.Confined(),
+		announcer: announcer{tell: o.Announce}, explainsSuccess: o.Explain && in.policy.Confined(), reconsider: o.Reconsider, setUp: o.SetUp,
 	}, nil
 }
 
@@ -169,8 +172,8 @@ func (p *Prepared) Start() (*Process, error) {
 		p.abandon()
 		return nil, policy.AsError(err)
 	}
-	proxyDenials := p.instance.gateway.Watch(p.refusedByProxy, p.onSecret)
-	process, err := client.StartProcess(p.instance.supervisor, p.request, append(p.streams.child[:], p.extra...))
+	proxyDenials := p.instance.gateway.Watch(p.refusedByProxy, p.onSecret, p.reconsider)
+	process, err := client.StartProcess(p.instance.supervisor, p.requestWithSetUp(), append(p.streams.child[:], p.extra...))
 	if err != nil {
 		proxyDenials()
 		_ = endInDraft() // nothing ran

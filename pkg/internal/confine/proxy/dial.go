@@ -68,8 +68,13 @@ func (p *Proxy) lookup(ctx context.Context, t domain.Target) ([]netip.Addr, erro
 
 // dialTarget connects to t if the rules allow it. If t is behind the upstream proxy via,
 // it connects to that instead, and returns it.
-func (p *Proxy) dialTarget(ctx context.Context, t domain.Target, via *upstream) (Conn, *upstream, error) {
-	addrs, via, err := p.checkedAddresses(ctx, t, via)
+func (p *Proxy) dialTarget(ctx context.Context, t domain.Target, behind *upstream) (Conn, *upstream, error) {
+	addrs, via, err := p.checkedAddresses(ctx, p.Rules, t, behind)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.Allow.Flag != "" && p.Reconsider != nil {
+		if rules, changed := p.Reconsider(ctx, t); changed {
+			addrs, via, err = p.checkedAddresses(ctx, rules, t, behind)
+		}
+	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		p.Refused(refused.Denial)
 	}
@@ -95,8 +100,8 @@ func (p *Proxy) dialTarget(ctx context.Context, t domain.Target, via *upstream) 
 }
 
 // checkedAddresses judges t, looks it up once, and returns the addresses that passed.
-func (p *Proxy) checkedAddresses(ctx context.Context, t domain.Target, via *upstream) ([]netip.Addr, *upstream, error) {
-	if err := p.Rules.checkHost(t); err != nil {
+func (p *Proxy) checkedAddresses(ctx context.Context, rules Rules, t domain.Target, via *upstream) ([]netip.Addr, *upstream, error) {
+	if err := rules.checkHost(t); err != nil {
 		return nil, nil, err
 	}
 	if p.Upstreams.bypasses(t) {
@@ -115,7 +120,7 @@ func (p *Proxy) checkedAddresses(ctx context.Context, t domain.Target, via *upst
 	} else if own, err = p.Network.OwnAddresses(); err != nil {
 		return nil, nil, fmt.Errorf("cannot list this host's addresses: %w", err)
 	}
-	usable, err := p.Rules.checkAddresses(t, addrs, own)
+	usable, err := rules.checkAddresses(t, addrs, own)
 	if via != nil && err == nil && len(usable) < len(addrs) { // the upstream might pick a refused address
 		err = fmt.Errorf("%s has a local address, which the upstream proxy might use: add it to NO_PROXY", t.Host())
 	}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strconv"
@@ -65,7 +66,7 @@ func NewGateway(p policy.Policy) (*Gateway, error) {
 		for g.proxyPort = firstProxyPort; uses(g.publish, g.proxyPort) || uses(g.hostPort, g.proxyPort); {
 			g.proxyPort++
 		}
-		g.proxy = &Proxy{Rules: rules, Network: Host{}, Refused: g.refused}
+		g.proxy = &Proxy{Rules: rules, Network: Host{}, Refused: g.refused, Reconsider: g.reconsider}
 		g.proxy.Upstreams, err = ReadUpstreams(os.Getenv)
 	}
 	return g, err
@@ -123,13 +124,15 @@ type denialLog struct {
 	// secrets are those of which onSecret has been told.
 	secrets  []domain.Secret
 	onSecret func(variable, target string)
+
+	reconsider Reconsider
 }
 
 // Watch notes refusals, and the use of secrets, until done is called, which returns them. The proxy cannot
 // tell one command of a sandbox from another, so all that are running hear of each,
 // and if there are several, only as likely theirs.
-func (g *Gateway) Watch(notify func(policy.Denial), onSecret func(variable, target string)) (done func() []policy.Denial) {
-	log := &denialLog{notify: notify, onSecret: onSecret}
+func (g *Gateway) Watch(notify func(policy.Denial), onSecret func(variable, target string), reconsider Reconsider) (done func() []policy.Denial) {
+	log := &denialLog{notify: notify, onSecret: onSecret, reconsider: reconsider}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.running, g.latest = append(g.running, log), log
@@ -160,4 +163,18 @@ func (g *Gateway) refused(denial policy.Denial) {
 			notify(denial)
 		}
 	}
+}
+
+// reconsider leaves it to the newest command that is running, or else to the last.
+func (g *Gateway) reconsider(ctx context.Context, t domain.Target) (Rules, bool) {
+	g.mu.Lock()
+	log := g.latest
+	if len(g.running) > 0 {
+		log = g.running[len(g.running)-1]
+	}
+	g.mu.Unlock()
+	if log == nil || log.reconsider == nil {
+		return Rules{}, false
+	}
+	return log.reconsider(ctx, t)
 }

@@ -65,6 +65,10 @@ func Relay(dial func(context.Context) (Conn, error)) func(context.Context, Conn)
 	}
 }
 
+// Reconsider is called for a target that lacks only an allowed domain, while its client
+// waits. It may return other rules, by which that one connection is then judged.
+type Reconsider func(context.Context, domain.Target) (Rules, bool)
+
 // Proxy serves HTTP, CONNECT and SOCKS5.
 type Proxy struct {
 	Rules     Rules
@@ -72,6 +76,8 @@ type Proxy struct {
 	Network   Network
 	// Refused is called for each refusal, before the client is told.
 	Refused func(policy.Denial)
+	// Reconsider may be nil.
+	Reconsider Reconsider
 
 	secrets secrets
 	// Password, if set, is asked of every client. It is for a port that others can reach.

@@ -169,3 +169,9 @@ func (j *Job) exit(result client.Result) int {
 	}
 	return result.ExitCode
 }
+
+// InFront reports whether this process may read its terminal without being stopped.
+func InFront() bool {
+	group, err := wire.ForegroundGroup(unix.Stdin)
+	return err == nil && group == unix.Getpgrp()
+}

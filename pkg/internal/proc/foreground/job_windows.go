@@ -53,3 +53,6 @@ func ReapAsInit() {}
 
 // awaitRelayedSignals does nothing: Windows has no signal to follow a Ctrl-C with.
 func (*Job) awaitRelayedSignals() {}
+
+// InFront is false: there are no jobs.
+func InFront() bool { return false }

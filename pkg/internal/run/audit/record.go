@@ -50,11 +50,13 @@ const (
 	Denied
 	// SecretSent is about a command that is running, and has a record of its own.
 	SecretSent
+	// DomainAllowed is too: the command may now reach a host that it could not at its start.
+	DomainAllowed
 )
 
 // Names implements [policy.Choice].
 func (Outcome) Names() []string {
-	return []string{"confined", "unconfined", "delegated", "denied", "secret"}
+	return []string{"confined", "unconfined", "delegated", "denied", "secret", "domain"}
 }
 func (o Outcome) String() string { return policy.Name(o) }
 

@@ -15,6 +15,7 @@ const (
 	WorkspaceFlag = "--workspace"
 	DraftFlag     = "--draft"
 	agentFlag     = "--agent"
+	ProfileFlag   = "--profile"
 )
 
 // WorkspaceVariable pins the workspace. Unlike the flag, it never moves a command there.
@@ -33,6 +34,7 @@ func PolicyFlags() []flags.Flag {
 func Flags() []flags.Flag {
 	return slices.Concat(PolicyFlags(), settingFlags(true), []flags.Flag{
 		{Name: agentFlag, Value: "NAME", Help: "plan is read-only; a config file may add agents", Choices: []string{AgentBuild, AgentPlan}},
+		{Name: ProfileFlag, Value: "NAME", Help: "add a named set of settings: claude, codex, gemini, opencode or your own"},
 	})
 }
 
@@ -69,6 +71,7 @@ func Variables() []flags.Row {
 	}
 	return append(rows,
 		flags.Row{Term: WorkspaceVariable, Text: WorkspaceFlag + ", but commands start where they are"},
+		flags.Row{Term: ProfileVariable, Text: ProfileFlag},
 		flags.Row{Term: FileVariable, Text: "(no flag) one more config file"},
 		flags.Row{Term: ContentVariable, Text: "(no flag) the text of a config file"})
 }

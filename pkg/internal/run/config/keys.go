@@ -30,6 +30,8 @@ const (
 	keyDeniedDomains  = "sandbox.deniedDomains"
 	keySecrets        = "sandbox.secrets"
 	keyHostPorts      = "sandbox.hostPorts"
+	keyCredentials    = "sandbox.credentials"
+	keyPtrace         = "sandbox.ptrace"
 )
 
 // ModelsPrefix is the section whose members are named after models.

@@ -17,6 +17,7 @@ const (
 	SourceProject
 	SourceNamedFile // the file in ZUNO_CONFIG
 	SourceContent   // the JSON in ZUNO_CONFIG_CONTENT
+	SourceProfile   // the chosen profile, wherever it is defined
 	SourceVariable
 	SourceFlag
 	SourceManaged
@@ -24,7 +25,7 @@ const (
 
 // Names implements [policy.Choice].
 func (Source) Names() []string {
-	return []string{"default", "global", "project", FileVariable, ContentVariable, "variable", "flag", "managed"}
+	return []string{"default", "global", "project", FileVariable, ContentVariable, "profile", "variable", "flag", "managed"}
 }
 func (s Source) String() string { return policy.Name(s) }
 
@@ -42,6 +43,18 @@ type Origin struct {
 	Source Source
 	Name   string // the flag, variable or key
 	Place  string // for a key, FILE:LINE:COLUMN
+	// Section is profile.NAME or workspaces.PATH for a key inside one, and otherwise "".
+	Section string
+	// BuiltIn marks the keys of Zuno's own profiles.
+	BuiltIn bool
+}
+
+// level orders assignments. A section counts as just above the rest of its source.
+func (o Origin) level() int {
+	if o.Section != "" {
+		return 2*int(o.Source) + 1
+	}
+	return 2 * int(o.Source)
 }
 
 // String names the assignment for a message.

@@ -20,6 +20,8 @@ type Config struct {
 	Delegates     []Delegate
 	// Agent is the chosen agent.
 	Agent string
+	// Profile is what the chosen profile adds to the settings.
+	Profile Profile
 	// Exports are NAME=VALUE entries for the command's environment, which hand
 	// some flags on to a nested zuno.
 	Exports []string
@@ -61,7 +63,7 @@ func (a Assignment) rank() int64  { return a.Setting.rank(a.Value) }
 // ask for less.
 func Merge(layers ...Layer) Config {
 	c := Config{Agent: AgentBuild, All: slices.Concat(layers...)}
-	slices.SortStableFunc(c.All, func(a, b Assignment) int { return cmp.Compare(a.Origin.Source, b.Origin.Source) })
+	slices.SortStableFunc(c.All, func(a, b Assignment) int { return cmp.Compare(a.Origin.level(), b.Origin.level()) })
 	c.InForce = make([]Assignment, 0, len(c.All))
 	managed, replaced := map[slot]*Assignment{}, map[slot]Source{}
 	for i, a := range slices.Backward(c.All) {
@@ -79,7 +81,7 @@ func Merge(layers ...Layer) Config {
 			continue
 		case source == SourceManaged:
 			managed[a.slot()] = &c.All[i]
-		case source != SourceProject && (source != SourceFlag || !a.isList()):
+		case source != SourceProject && (source != SourceFlag && source != SourceProfile || !a.isList()):
 			replaced[a.slot()] = source
 		}
 		c.InForce = append(c.InForce, a)
@@ -87,10 +89,11 @@ func Merge(layers ...Layer) Config {
 	slices.Reverse(c.InForce)
 	slices.Reverse(c.Overridden)
 	c.dropClosedGrants()
+	c.keepNetworkOpen()
 	for _, a := range c.Effective() {
 		a.Setting.Type.store(&c, a.Value)
 		// A user's file speaks for every workspace, and not each has the path.
-		if source := a.Origin.Source; a.Setting.Key == keyHiddenPaths && (source == SourceGlobal || source == SourceNamedFile || source == SourceContent || source == SourceManaged) {
+		if source := a.Origin.Source; a.Setting.Key == keyHiddenPaths && (source == SourceGlobal || source == SourceNamedFile || source == SourceContent || source == SourceProfile || source == SourceManaged) {
 			c.Policy.OptionalPaths = append(c.Policy.OptionalPaths, slices.DeleteFunc(slices.Clone(a.Value.Items), filepath.IsAbs)...)
 		}
 		if a.Setting.Key == KeyWritableRoots && a.Origin.Source == SourceManaged {
@@ -111,7 +114,7 @@ func (a Assignment) yieldsTo(final *Assignment) bool {
 
 func (c *Config) overrideByManaged(a Assignment, final *Assignment) {
 	c.Overridden = append(c.Overridden, a)
-	if source := a.Origin.Source; source == SourceFlag || source == SourceVariable {
+	if source := a.Origin.Source; source == SourceFlag || source == SourceVariable || source == SourceProfile {
 		text := fmt.Sprintf("%s has no effect: managed policy sets %s", a.Origin, final.Origin)
 		if !slices.Contains(c.Warnings, text) {
 			c.Warnings = append(c.Warnings, text)

@@ -15,13 +15,13 @@ func (a Assignment) deniesNetwork() bool {
 
 // closes reports whether a rules out a way through the network that another layer granted.
 func (a Assignment) closes(grant Assignment) bool {
-	if a.Origin.Source <= grant.Origin.Source {
+	if a.Origin.level() <= grant.Origin.level() {
 		return false
 	}
 	// A port of the host's may be a proxy that knows nothing of denied domains.
 	bypassed := a.Setting.Key == keyDeniedDomains && grant.Setting.Key == keyHostPorts
 	limitsNetwork := (a.Setting.Key == KeyNetwork || a.Setting.Key == keyAllowedDomains || bypassed) && a.Setting.restricts(a.Value)
-	return a.deniesNetwork() || a.Origin.Source == SourceManaged && limitsNetwork
+	return a.deniesNetwork() || a.Origin.Source == SourceManaged && grant.Origin.Source != SourceManaged && limitsNetwork
 }
 
 // dropClosedGrants takes out of force the grants that a higher layer rules out. Only a denial that is in force
@@ -62,7 +62,7 @@ func (c *Config) checkNetwork() error {
 			continue
 		}
 		for _, a := range slices.Backward(c.All) {
-			if a.Setting.Key != KeyNetwork || a.Origin.Source != grant.Origin.Source {
+			if a.Setting.Key != KeyNetwork || a.Origin.level() != grant.Origin.level() {
 				continue
 			}
 			if a.deniesNetwork() {
@@ -73,4 +73,24 @@ func (c *Config) checkNetwork() error {
 		}
 	}
 	return nil
+}
+
+// keepNetworkOpen takes a built-in profile's domains out of force where every host is
+// allowed. They are meant as a grant, and would shut out all the others.
+func (c *Config) keepNetworkOpen() {
+	isDomains := func(a Assignment) bool { return a.Setting.Key == keyAllowedDomains && hasItems(a.Value) }
+	first := slices.IndexFunc(c.InForce, isDomains)
+	if first < 0 || slices.ContainsFunc(c.InForce, func(a Assignment) bool {
+		return isDomains(a) && !a.Origin.BuiltIn || a.Setting.Key == KeyNetwork && a.Setting.restricts(a.Value)
+	}) {
+		return
+	}
+	c.Overridden = append(c.Overridden, c.InForce[first])
+	c.InForce = slices.Delete(c.InForce, first, first+1)
+}
+
+// MayAddDomain reports whether managed policy leaves the user free to allow another domain.
+func (c *Config) MayAddDomain() bool {
+	grant := Assignment{Setting: settingFor(keyAllowedDomains), Origin: Origin{Source: SourceFlag}}
+	return !slices.ContainsFunc(c.InForce, func(a Assignment) bool { return a.closes(grant) })
 }

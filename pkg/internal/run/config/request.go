@@ -95,7 +95,7 @@ func (c *Config) request(agent string, agentMode policy.Mode) decide.Request {
 		Mode: c.Policy.Mode, AgentMode: agentMode, Backend: c.Policy.Backend,
 		OnUnavailable: c.OnUnavailable, Permission: c.Permission, BackendSet: c.choseNative,
 	}
-	modeSource := c.Origin(KeyMode).Source
+	modeLevel := c.Origin(KeyMode).level()
 	for _, a := range c.InForce {
 		setting := a.Setting
 		if a.Origin.Source == SourceDefault || setting.Key == KeyAgentMode && a.Entry != agent {
@@ -106,7 +106,7 @@ func (c *Config) request(agent string, agentMode policy.Mode) decide.Request {
 		r.OnUnavailableSet = r.OnUnavailableSet || setting.Key == KeyOnUnavailable
 		restricts := setting.restricts != nil && setting.restricts(a.Value)
 		if restricts {
-			restriction := decide.Restriction{Name: a.Origin.String(), BelowMode: a.Origin.Source < modeSource}
+			restriction := decide.Restriction{Name: a.Origin.String(), BelowMode: a.Origin.level() < modeLevel}
 			if !slices.Contains(r.Restrictions, restriction) {
 				r.Restrictions = append(r.Restrictions, restriction)
 			}

@@ -26,6 +26,8 @@ type Setting struct {
 	// AddsUp marks a list of restrictions, to which each layer adds. Any other
 	// list is a grant: a layer replaces the ones below, but flags add to them.
 	AddsUp bool
+	// ProfileOnly marks a key that has no meaning outside a profile.
+	ProfileOnly bool
 	// None is the JSON, false or null, that stands for no [KindInteger] number.
 	None string
 	// Type reads the setting's values and stores them.

@@ -37,7 +37,7 @@ var table = [...]Setting{
 		Type: choice[decide.OnUnavailable](func(c *Config) *decide.OnUnavailable { return &c.OnUnavailable }),
 	},
 	{
-		Key: "sandbox.credentials", Flag: "--credentials", Variable: "ZUNO_SANDBOX_CREDENTIALS",
+		Key: keyCredentials, Flag: "--credentials", Variable: "ZUNO_SANDBOX_CREDENTIALS",
 		Placeholder: "LEVEL", Help: "which credentials to hide; standard shows ~/.ssh, ~/.aws and ~/.kube",
 		Project: ProjectMayNarrow, rank: inOrder, confines: isFirst,
 		Type: choice[policy.Credentials](func(c *Config) *policy.Credentials { return &c.Policy.Credentials }),
@@ -109,7 +109,7 @@ var table = [...]Setting{
 		Type: pathList(func(c *Config) *[]string { return &c.Policy.Devices }),
 	},
 	{
-		Key: "sandbox.ptrace", Flag: "--ptrace", Variable: "ZUNO_SANDBOX_PTRACE",
+		Key: keyPtrace, Flag: "--ptrace", Variable: "ZUNO_SANDBOX_PTRACE",
 		Placeholder: "ACTION", Help: "whether debuggers and sanitizers may trace the command's processes",
 		rank: inOrder, confines: isFirst,
 		Type: choice[policy.Ptrace](func(c *Config) *policy.Ptrace { return &c.Policy.Ptrace }),
@@ -178,6 +178,14 @@ var table = [...]Setting{
 		Key: KeyAgentMode, Help: "the most that this agent may write",
 		Project: ProjectMayNarrow, rank: defaultInMiddle, confines: isConfinedMode,
 		Type: agentMode{},
+	},
+	{
+		Key: "gitWrite", Help: "whether `zuno run` may write Git's metadata, as with --allow-git-write",
+		ProfileOnly: true, Type: choice[Permit](func(c *Config) *Permit { return &c.Profile.GitWrite }),
+	},
+	{
+		Key: "setUp", Help: "lines for /bin/sh, run inside the sandbox before the command", Placeholder: "export CI=1",
+		ProfileOnly: true, Type: scriptLines(func(c *Config) *[]string { return &c.Profile.SetUp }),
 	},
 	{Key: KeyAgentMaxTokens, Help: "this agent's cap on output tokens, over the provider's", Placeholder: "32000", None: "null", Type: integer{}},
 	{

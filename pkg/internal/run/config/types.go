@@ -30,13 +30,14 @@ const (
 	KindCount                 // a whole number
 	KindRules                 // patterns, each with an action
 	KindDelegates             // a list of programs, each with its hash
+	KindLines                 // the lines of a script
 	KindText                  // a string
 	KindInteger               // a positive JSON integer, or the setting's None
 )
 
 // IsList reports whether a setting of this kind holds any number of items.
 func (k Kind) IsList() bool {
-	return k == KindPaths || k == KindNames || k == KindDomains || k == KindSecrets || k == KindPorts || k == KindRules || k == KindDelegates
+	return k == KindPaths || k == KindNames || k == KindDomains || k == KindSecrets || k == KindPorts || k == KindRules || k == KindDelegates || k == KindLines
 }
 
 // TakesNumbers reports whether a file may give a JSON number in place of a string.

@@ -22,7 +22,7 @@ func (j *judgement) applyGit() error {
 	grantable := confined && j.Outcome.Mode != policy.ReadOnly
 	flagged := grantable && j.GitWrite
 	// The flag lets any program write, which would undo an administrator's rules.
-	managed := flagged && slices.ContainsFunc(j.Rules.GitMetadata, isManagedRestriction)
+	managed := flagged && ManagedLimitsGit(j.Rules)
 	qualifies := grantable && (managed || !flagged && len(writers) > 0) && j.qualifiesForGit()
 	if managed && !qualifies {
 		return policy.Errorf(policy.PermissionDenied, "--allow-git-write would undo the git_metadata rules of managed policy").
@@ -68,6 +68,9 @@ func (j *judgement) applyGit() error {
 	return nil
 }
 
-func isManagedRestriction(l decide.RuleLayer) bool {
-	return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
+// ManagedLimitsGit reports whether managed policy keeps the Git grant to plain Git commands.
+func ManagedLimitsGit(rules decide.Rules) bool {
+	return slices.ContainsFunc(rules.GitMetadata, func(l decide.RuleLayer) bool {
+		return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
+	})
 }

@@ -25,6 +25,8 @@ type Approval struct {
 	Action string
 	// Reasons say why it needs approval.
 	Reasons []string
+	// Running means that the command has started, and one of its connections waits.
+	Running bool
 }
 
 // Conversation is one person's presence. With a nil one there is nobody to ask.
@@ -37,12 +39,12 @@ type Conversation struct {
 }
 
 // seekApproval gets each question approved, or returns the refusal.
-func (c *Conversation) seekApproval(ctx context.Context, action string, questions []gate.Question) error {
+func (c *Conversation) seekApproval(ctx context.Context, about Approval, questions []gate.Question) error {
 	if c == nil {
 		return nobodyToAsk(questions[0])
 	}
 	for {
-		approval, keys, open := c.next(action, questions)
+		approval, keys, open := c.next(about, questions)
 		if len(keys) == 0 {
 			return nil
 		}
@@ -60,10 +62,10 @@ func (c *Conversation) seekApproval(ctx context.Context, action string, question
 
 // next returns what is still to be approved. If another question is open, it also
 // returns that one's channel; otherwise it is the caller's turn to ask.
-func (c *Conversation) next(action string, questions []gate.Question) (approval Approval, keys []string, open <-chan struct{}) {
+func (c *Conversation) next(about Approval, questions []gate.Question) (approval Approval, keys []string, open <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	approval.Action = action
+	approval = about
 	for _, question := range questions {
 		if !slices.Contains(c.approved, question.Key) {
 			approval.Reasons, keys = append(approval.Reasons, question.Text), append(keys, question.Key)

@@ -36,7 +36,7 @@ type commandPlan struct {
 func (r *Runner) newCommand(request Request) (c *command, err error) {
 	c = &command{request: request, program: request.Program.spell()}
 	c.decision, err = r.newDecision(request.caller(), c.program.logged, r.redactorWith(request.Env))
-	if c.askedGitWrite = request.GitWrite; err == nil && !request.service {
+	if c.askedGitWrite = request.GitWrite || r.profileGrantsGit(request); err == nil && !request.service {
 		r.offerDelegate(c)
 	}
 	return c, err
@@ -113,6 +113,7 @@ func (r *Runner) Begin(ctx context.Context, request Request) (*Pending, error) {
 	}
 	// These are slow the first time, so they overlap the sandbox's start.
 	c.redactor()
+	r.keepRefusals()
 	_ = r.log.Open() // the append tries again, and reports the fault
 	return p, nil
 }
@@ -145,7 +146,9 @@ func (p *Pending) begin(ctx context.Context) error {
 		return err
 	}
 	options, flush := p.runner.launchOptions(p.command)
-	p.amend = []func(*box.Result){explainGit, p.runner.pool.report, flush}
+	domains := p.runner.newDomainGate(ctx, p.command)
+	options.Reconsider, options.SetUp = domains.reconsider, p.runner.Config.Profile.SetUp
+	p.amend = []func(*box.Result){domains.close, explainGit, p.runner.pool.report, flush, func(result *box.Result) { p.runner.keepRefusals(result.Denials...) }}
 	p.sandbox, err = p.runner.launch(p.command, planned, options)
 	return err
 }
@@ -198,6 +201,7 @@ func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box
 	options.ExplainFailure = c.client
 	options.OnDenial = func(denial policy.Denial) {
 		r.recordDenial(c.decision, policy.Errorf(policy.PermissionDenied, "%s", denial), denial.Target)
+		r.keepRefusals(denial) // an agent may run for hours
 		if c.request.OnDenial != nil {
 			c.request.OnDenial(denial)
 		}
@@ -220,7 +224,7 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 	}
 	shared.GitWrite = false
 	// In a sandbox that has the terminal any command can open it, so no client's runs there.
-	key := poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client}
+	key := poolKey{agent: r.agentOf(c.caller), policy: r.pool.builtFor(shared), onTerminal: r.Reuse == WarmOnTerminal && !c.client}
 	if shared.Draft != "" {
 		r.pool.leaveDraft(func(other poolKey) bool { return !other.is(key) })
 	}

@@ -102,7 +102,7 @@ func (d *decision) approve(ctx context.Context, action string, verdict gate.Verd
 	for i, question := range verdict.Questions {
 		verdict.Questions[i].Text = d.redactor().String(question.Text)
 	}
-	if err := d.conversation.seekApproval(ctx, d.redactor().String(action), verdict.Questions); err != nil {
+	if err := d.conversation.seekApproval(ctx, Approval{Action: d.redactor().String(action)}, verdict.Questions); err != nil {
 		return err
 	}
 	d.approvals, d.waited = append(d.approvals, "an approval"), true

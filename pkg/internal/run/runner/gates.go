@@ -24,6 +24,9 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 	if err != nil {
 		return p, nil, err
 	}
+	if c.askedGitWrite && !c.request.GitWrite && verdict.AllowedBy != "" {
+		verdict.AllowedBy = "the profile's gitWrite"
+	}
 	if err := c.approve(ctx, c.describe(), verdict); err != nil {
 		return p, nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
@@ -35,7 +34,15 @@ type reloader struct {
 // Current returns the Runner for the config files as they are now. If they have
 // become invalid, it returns their error, and the last Runner for reporting it.
 func (r *Runner) Current() (*Runner, error) {
-	if r.Reuse == OneShot || r.Config.Loader == nil {
+	if r.Reuse == OneShot {
+		return r, nil
+	}
+	return r.follow()
+}
+
+// follow is [Runner.Current], even for a Runner of one command.
+func (r *Runner) follow() (*Runner, error) {
+	if r.Config.Loader == nil {
 		return r, nil
 	}
 	l := &r.reloader
@@ -82,12 +89,15 @@ func (r *Runner) reload() error {
 func (r *Runner) changedFor(agent string, settings *config.Config) bool {
 	before, _ := r.Config.AgentMode(agent)
 	after, err := settings.AgentMode(agent)
-	return err != nil || before != after || settings.OnUnavailable != r.Config.OnUnavailable || !plan.SamePolicy(settings.Policy, r.Config.Policy)
+	return err != nil || before != after || settings.OnUnavailable != r.Config.OnUnavailable || !stretchesTo(r.Config.Policy, settings.Policy)
 }
 
 // watchFiles also notes which files a command could have made, changed or removed.
 func (r *Runner) watchFiles() {
 	l, start := &r.reloader, time.Now()
+	if l.exposed == nil {
+		l.exposed = map[string]bool{}
+	}
 	if workspace, err := r.workspace(); err == nil {
 		for _, root := range append([]string{workspace}, r.Config.Policy.WritableRoots...) {
 			if root = lookup.Follow(lookup.Join(workspace, root)).Path; !slices.Contains(l.roots, root) {

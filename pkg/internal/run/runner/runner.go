@@ -16,6 +16,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/view"
+	"zuno/pkg/internal/run/allow"
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
@@ -63,6 +64,7 @@ type shared struct {
 	planner plan.Planner
 	pool    pool
 	views   view.Cache
+	refused allow.Refusals
 	// workspace is found once, so that a .git which comes or goes cannot move it.
 	workspace func() (string, error)
 
@@ -80,7 +82,6 @@ func New(settings *config.Config, options Options) *Runner {
 		_ = os.MkdirAll(r.log.Dir, 0o700) // the first append reports the fault
 	}
 	if options.Reuse != OneShot {
-		r.reloader.exposed = map[string]bool{}
 		if workspace, err := r.workspace(); err == nil { // each request reports the fault
 			r.start = plan.StartingDir(workspace)
 		}

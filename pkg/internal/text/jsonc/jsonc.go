@@ -50,6 +50,7 @@ type Value struct {
 	At, KeyAt Position
 
 	start, end    int32 // offsets
+	keyStart      int32
 	Kind          Kind
 	trailingComma bool
 }

@@ -202,7 +202,7 @@ func (p *parser) children(parent *Value, closer string, depth int) error {
 }
 
 func (p *parser) member(keys map[string]Position, depth int) (*Value, error) {
-	at := p.position()
+	at, start := p.position(), int32(p.offset)
 	if !strings.HasPrefix(p.rest(), `"`) {
 		return nil, p.expected("a key or }", "put the key in double quotes, and one comma between items")
 	}
@@ -224,7 +224,7 @@ func (p *parser) member(keys map[string]Position, depth int) (*Value, error) {
 		return nil, err
 	}
 	v, err := p.value(depth)
-	v.Key, v.KeyAt = key, at
+	v.Key, v.KeyAt, v.keyStart = key, at, start
 	return v, err
 }
 

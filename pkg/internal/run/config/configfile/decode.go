@@ -14,9 +14,10 @@ import (
 // schemaKey is accepted at the top of a file, for editors, and is never fetched.
 const schemaKey = "$schema"
 
-// FromText reads the text of a config file, which messages call name.
+// FromText reads the text of a config file, which messages call name. It leaves out
+// the profiles and workspaces.
 func FromText(source config.Source, name, text string) (config.Layer, error) {
-	return (&decoder{source: source, name: name}).decode(text)
+	return (&decoder{source: source, name: name, chosen: new(selection)}).decode(text)
 }
 
 // decoder turns the JSON of one file into a layer.
@@ -27,6 +28,11 @@ type decoder struct {
 	// file, and whoever reads the error may not be allowed to read that.
 	hideText bool
 	layer    config.Layer
+
+	chosen *selection
+	// within is the profile or workspace that is being read, if any.
+	within  section
+	builtIn bool
 }
 
 func (d *decoder) decode(text string) (config.Layer, error) {
@@ -35,7 +41,7 @@ func (d *decoder) decode(text string) (config.Layer, error) {
 		return nil, syntaxError(d.name, err)
 	}
 	if root != nil {
-		err = d.section(root, "", "")
+		err = d.object(root, "", "")
 	}
 	return d.layer, err
 }
@@ -64,23 +70,26 @@ func (d *decoder) wrongType(v *jsonc.Value, key string, want jsonc.Kind, example
 }
 
 // keysBelow lists the parts that follow prefix, which is "" or ends in a dot,
-// in the table's keys.
-func keysBelow(prefix string) (parts []string) {
+// in the keys that a section of this kind may have.
+func keysBelow(prefix string, in sectionKind) (parts []string) {
 	for setting := range config.Settings() {
-		if rest, ok := strings.CutPrefix(setting.Key, prefix); ok {
+		if rest, ok := strings.CutPrefix(setting.Key, prefix); ok && (in == profiles || !setting.ProfileOnly) {
 			if part, _, _ := strings.Cut(rest, "."); !slices.Contains(parts, part) {
 				parts = append(parts, part)
 			}
 		}
 	}
+	if prefix == "" && in == topLevel {
+		parts = append(parts, string(profiles), string(workspaces))
+	}
 	return parts
 }
 
-// section reads the object that holds the keys with this prefix. Entry is
+// object reads the object that holds the keys with this prefix. Entry is
 // what the wildcards in prefix have matched.
-func (d *decoder) section(object *jsonc.Value, prefix, entry string) error {
-	parts := keysBelow(prefix)
-	spelled := config.WithEntry(prefix, entry)
+func (d *decoder) object(object *jsonc.Value, prefix, entry string) error {
+	parts := keysBelow(prefix, d.within.kind)
+	spelled := d.within.prefix() + config.WithEntry(prefix, entry)
 	if object.Kind != jsonc.Object {
 		key := strings.TrimSuffix(spelled, ".")
 		if key == "" {
@@ -91,9 +100,14 @@ func (d *decoder) section(object *jsonc.Value, prefix, entry string) error {
 	for _, member := range object.Children {
 		part := member.Key
 		switch {
-		case prefix == "" && part == schemaKey:
+		case spelled == "" && part == schemaKey:
 			if member.Kind != jsonc.String {
 				return d.wrongType(member, schemaKey, jsonc.String, `"./zuno.schema.json"`)
+			}
+			continue
+		case spelled == "" && (part == string(profiles) || part == string(workspaces)):
+			if err := d.sections(sectionKind(part), member); err != nil {
+				return err
 			}
 			continue
 		case prefix == config.ModelsPrefix:
@@ -104,9 +118,8 @@ func (d *decoder) section(object *jsonc.Value, prefix, entry string) error {
 			id, _, _ := strings.Cut(entry, "/")
 			part, entry = config.AnyName, id+"/"+part
 		case parts[0] == config.AnyName:
-			if part == "" || len(part) > config.LongestName || strings.Trim(part, config.NameCharacters) != "" {
-				return d.fail(member.KeyAt, policy.Errorf(policy.InvalidConfig, "%s cannot be a name", flags.Quote(part)).
-					Hint("use up to %d ASCII letters, digits, - and _", config.LongestName))
+			if err := checkName(part); err != nil {
+				return d.fail(member.KeyAt, err)
 			}
 			part, entry = config.AnyName, part
 		case !slices.Contains(parts, part):
@@ -116,11 +129,19 @@ func (d *decoder) section(object *jsonc.Value, prefix, entry string) error {
 		if setting, ok := config.Lookup(prefix + part); ok {
 			err = d.assign(config.Assignment{Setting: setting, Entry: entry}, member)
 		} else {
-			err = d.section(member, prefix+part+".", entry)
+			err = d.object(member, prefix+part+".", entry)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > config.LongestName || strings.Trim(name, config.NameCharacters) != "" {
+		return policy.Errorf(policy.InvalidConfig, "%s cannot be a name", flags.Quote(name)).
+			Hint("use up to %d ASCII letters, digits, - and _", config.LongestName)
 	}
 	return nil
 }
@@ -141,7 +162,10 @@ func unknownKey(prefix, part string, parts []string) error {
 }
 
 func (d *decoder) assign(a config.Assignment, member *jsonc.Value) (err error) {
-	a.Origin = config.Origin{Source: d.source, Name: a.Key(), Place: d.place(member.KeyAt)}
+	a.Origin = config.Origin{Source: d.source, Name: a.Key(), Place: d.place(member.KeyAt), Section: d.within.String(), BuiltIn: d.builtIn}
+	if d.within.kind == profiles {
+		a.Origin.Source = config.SourceProfile
+	}
 	if d.source == config.SourceProject && a.Setting.Project == config.ProjectMayNotSet {
 		return d.fail(member.KeyAt, notForProjects(a, "set "+a.Key()))
 	}
@@ -155,7 +179,11 @@ func (d *decoder) assign(a config.Assignment, member *jsonc.Value) (err error) {
 	case d.source == config.SourceProject && a.TooWideForProject():
 		return d.fail(member.At, notForProjects(a, "set "+a.Key()+" to "+flags.Quote(member.Text)))
 	}
-	d.layer = append(d.layer, a)
+	if d.within.kind == topLevel || d.within.applies && d.chosen.keepsUnset {
+		d.layer = append(d.layer, a)
+	} else if d.within.applies {
+		d.layer = append(d.layer, a.WithoutUnsetSecrets())
+	}
 	return nil
 }
 

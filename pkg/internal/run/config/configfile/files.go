@@ -29,6 +29,7 @@ type finder struct {
 	files   []config.File
 	layers  map[string]config.Layer // by path
 	trusted []fs.FileInfo
+	chosen  selection
 	err     error // the first
 }
 
@@ -42,6 +43,10 @@ type places struct {
 	// named is the file in ZUNO_CONFIG, if any.
 	named              string
 	startErr, namedErr error
+	// profile is the chosen one, if any, and profileFrom the flag or variable that chose it.
+	profile, profileFrom string
+	// realWorkspace has no links in it. If nil, no workspace's own settings apply.
+	realWorkspace func() string
 }
 
 func placesOf(workspace, start string, startErr error) places {
@@ -56,6 +61,7 @@ func placesOf(workspace, start string, startErr error) places {
 func (p places) findFiles() *finder {
 	workspace, start, err := p.workspace, p.start, p.startErr
 	f := &finder{files: make([]config.File, 0, 16), layers: map[string]config.Layer{}}
+	f.chosen = selection{profile: p.profile, workspace: p.realWorkspace}
 	// Trusted files come first, so that one is not also judged as a project's.
 	f.readBoth(config.SourceManaged, paths.ManagedDir(), true)
 	if f.keepFirstError(p.namedErr); p.namedErr == nil && p.named != "" {
@@ -221,7 +227,7 @@ func (f *finder) tryRead(source config.Source, path string, direct bool) (config
 	if err != nil {
 		return "", err
 	}
-	d := decoder{source: source, name: path, hideText: project && (!direct || !os.SameFile(entry, opened))}
+	d := decoder{source: source, name: path, chosen: &f.chosen, hideText: project && (!direct || !os.SameFile(entry, opened))}
 	layer, err := d.decode(text)
 	f.layers[path] = append(f.layers[path], layer...)
 	return config.StatusRead, err

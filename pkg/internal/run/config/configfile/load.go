@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/providers"
@@ -66,11 +67,10 @@ func LoadAt(line flags.Line, dir string) (config.Config, error) {
 }
 
 func load(line flags.Line, where places) (config.Config, error) {
+	where.profile, where.profileFrom = config.ChosenProfile(line)
+	where.realWorkspace = sync.OnceValue(where.findWorkspace)
 	found := where.findFiles()
-	if found.err != nil {
-		return config.Config{}, found.err
-	}
-	content, err := FromText(config.SourceContent, config.ContentVariable, os.Getenv(config.ContentVariable))
+	layers, err := found.withUnfiled(where)
 	if err != nil {
 		return config.Config{}, err
 	}
@@ -78,7 +78,7 @@ func load(line flags.Line, where places) (config.Config, error) {
 	if err != nil {
 		return config.Config{}, err
 	}
-	c, err := config.MergeWithFlags(line, where.workspace, append(found.ordered(), content, variables)...)
+	c, err := config.MergeWithFlags(line, where.workspace, append(layers, variables)...)
 	err = cmp.Or(err, addFiles(&c, found.files))
 	c.Policy.WorkspaceImplied, c.Policy.StartHere = where.implied, where.pinned
 	first := c

@@ -20,7 +20,7 @@ func randomText(r *rand.Rand, chance float64) string {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	root := map[string]any{}
 	for setting := range config.Settings() {
-		if aboutModels(setting) || r.Float64() > chance {
+		if aboutModels(setting) || setting.ProfileOnly || r.Float64() > chance {
 			continue
 		}
 		object, parts := root, strings.Split(strings.Replace(setting.Key, config.AnyName, pick("build", "plan", "other"), 1), ".")

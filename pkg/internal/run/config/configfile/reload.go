@@ -50,16 +50,18 @@ func (l loader) Reload(writable func(path string) bool) (config.Config, error) {
 			}
 		}
 	}
-	notFromFiles := slices.DeleteFunc(slices.Clone(l.first.All), func(a config.Assignment) bool {
-		return slices.ContainsFunc(l.first.Files, func(file config.File) bool { return file.Source == a.Origin.Source })
-	})
-	c := config.Merge(append(found.ordered(), notFromFiles)...)
+	layers, err := found.withUnfiled(l.places)
+	if err != nil {
+		return config.Config{}, err
+	}
+	unchanging := slices.DeleteFunc(slices.Clone(l.first.All), func(a config.Assignment) bool { return a.Origin.Place != "" })
+	c := config.Merge(append(layers, unchanging)...)
 	c.Policy.Workspace, c.Exports, c.Agent = l.first.Policy.Workspace, l.first.Exports, l.first.Agent
 	c.Policy.Draft = l.first.Policy.Draft
 	c.Policy.WorkspaceImplied, c.Policy.StartHere = l.implied, l.pinned
 	c.Warnings = append(c.Warnings, warnings...)
 	c.Loader = loader{l.places, l.first, found.layers}
-	err := addFiles(&c, found.files)
+	err = addFiles(&c, found.files)
 	return c, err
 }
 

@@ -14,23 +14,30 @@ import (
 )
 
 // SaveNativeBackend sets sandbox.backend to native in the global config file,
-// and returns that file's path. The rest of the text stays, as do the file's
-// permissions and any link to it. After an error, the file is as it was.
+// and returns that file's path.
 func SaveNativeBackend() (path string, err error) {
+	if path, err = globalFile(); err != nil {
+		return "", err
+	}
+	err = save(path, func(text string) (string, error) {
+		return jsonc.Set(text, strings.Split(config.KeyBackend, "."), jsonc.Quote(policy.BackendNative.String()))
+	})
+	if err != nil && policy.AsError(err).Code == policy.IOError {
+		err = policy.AsError(err).Hint("or set ZUNO_SANDBOX_BACKEND=native")
+	}
+	return path, err
+}
+
+// globalFile is the last of the global files to be read, which need not exist.
+func globalFile() (string, error) {
 	dir := paths.ConfigDir()
 	if dir == "" {
 		return "", policy.Errorf(policy.InvalidPath, "there is no home directory to keep a config file in").Hint("set HOME or XDG_CONFIG_HOME")
 	}
-	path = filepath.Join(dir, fileNames[0])
 	if later := filepath.Join(dir, fileNames[1]); exists(later) {
-		path = later
+		return later, nil
 	}
-	err = save(path, config.KeyBackend, policy.BackendNative.String())
-	if _, typed := errors.AsType[*policy.Error](err); err != nil && !typed {
-		err = policy.Errorf(policy.IOError, "cannot save %s, which is unchanged: %v", path, err).
-			Hint("check the free space and permissions there, or set ZUNO_SANDBOX_BACKEND=native")
-	}
-	return path, err
+	return filepath.Join(dir, fileNames[0]), nil
 }
 
 func exists(path string) bool {
@@ -38,7 +45,16 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func save(path, key, choice string) error {
+// save edits a file. Its permissions stay, as does any link to it. After an error, it is as it was.
+func save(path string, edit func(text string) (string, error)) error {
+	err := editLocked(path, edit)
+	if _, typed := errors.AsType[*policy.Error](err); err != nil && !typed {
+		return policy.Errorf(policy.IOError, "cannot save %s, which is unchanged: %v", path, err).Hint("check the free space and permissions there")
+	}
+	return err
+}
+
+func editLocked(path string, edit func(text string) (string, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -61,7 +77,7 @@ func save(path, key, choice string) error {
 			return err
 		}
 	}
-	edited, err := jsonc.Set(text, strings.Split(key, "."), `"`+choice+`"`)
+	edited, err := edit(text)
 	if err != nil || edited == text {
 		return syntaxError(path, err)
 	}

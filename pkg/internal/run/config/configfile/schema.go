@@ -11,6 +11,7 @@ import (
 // JSONSchema is as much of JSON Schema as the settings need.
 type JSONSchema struct {
 	Dialect              string                 `json:"$schema,omitempty"`
+	Ref                  string                 `json:"$ref,omitempty"`
 	Title                string                 `json:"title,omitempty"`
 	Description          string                 `json:"description,omitempty"`
 	Type                 string                 `json:"type,omitempty"`
@@ -34,31 +35,46 @@ type JSONSchema struct {
 
 // Schema returns the schema of a trusted config file.
 func Schema() *JSONSchema {
-	root := sectionSchema("")
+	root := sectionSchema("", topLevel)
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "Zuno configuration"
 	root.AllowComments, root.AllowTrailingCommas = true, true
 	root.Properties[schemaKey] = &JSONSchema{Type: "string", Description: "where an editor finds this schema"}
 
-	plan := sectionSchema("agent." + config.AnyName + ".")
+	plan := sectionSchema("agent."+config.AnyName+".", topLevel)
 	plan.Properties["mode"].Enum = []string{policy.ReadOnly.String()}
 	root.Properties["agent"].Properties[config.AgentPlan] = plan
+	root.Properties[string(profiles)] = namedSections(profiles, namePattern(), "sets of settings for --profile; not for a project file")
+	root.Properties[string(workspaces)] = namedSections(workspaces, `^(~$|~[/\\]|/|[A-Za-z]:|\\\\)`, "settings for the workspace at each path; not for a project file")
 	return root
 }
 
-func sectionSchema(prefix string) *JSONSchema {
+func namePattern() string {
+	return fmt.Sprintf("^[%s]{1,%d}$", config.NameCharacters, config.LongestName)
+}
+
+// namedSections describes an object whose members each hold what the top level may.
+func namedSections(kind sectionKind, names, description string) *JSONSchema {
+	section := sectionSchema("", kind)
+	for _, key := range keysBelow("", workspaces) {
+		section.Properties[key] = &JSONSchema{Ref: "#/properties/" + key}
+	}
+	return &JSONSchema{Type: "object", Description: description, PatternProperties: map[string]*JSONSchema{names: section}, AdditionalProperties: new(false)}
+}
+
+func sectionSchema(prefix string, in sectionKind) *JSONSchema {
 	object := &JSONSchema{Type: "object", Properties: map[string]*JSONSchema{}, AdditionalProperties: new(false)}
-	for _, part := range keysBelow(prefix) {
+	for _, part := range keysBelow(prefix, in) {
 		var child *JSONSchema
 		if setting, ok := config.Lookup(prefix + part); ok {
 			child = valueSchema(setting)
 		} else {
-			child = sectionSchema(prefix + part + ".")
+			child = sectionSchema(prefix+part+".", in)
 		}
 		switch {
 		case prefix == config.ModelsPrefix:
 			object.PatternProperties = map[string]*JSONSchema{fmt.Sprintf("^.{1,%d}$", config.LongestModelName): child}
 		case part == config.AnyName:
-			object.PatternProperties = map[string]*JSONSchema{fmt.Sprintf("^[%s]{1,%d}$", config.NameCharacters, config.LongestName): child}
+			object.PatternProperties = map[string]*JSONSchema{namePattern(): child}
 		default:
 			object.Properties[part] = child
 		}
@@ -86,6 +102,8 @@ func valueSchema(setting *config.Setting) *JSONSchema {
 		}
 	case config.KindPaths:
 		s.Type, s.Items = "array", &JSONSchema{Type: "string", MinLength: 1}
+	case config.KindLines:
+		s.Type, s.Items = "array", &JSONSchema{Type: "string"}
 	case config.KindNames:
 		s.Type, s.Items = "array", &JSONSchema{Type: "string", Pattern: "^[^=,]+$"}
 	case config.KindDomains:

@@ -92,6 +92,9 @@ func (d *decoder) rules(a config.Assignment, object *jsonc.Value) (config.Value,
 			Hint("cover several with one pattern, using *"))
 	}
 	v := config.Value{Rules: decide.RuleLayer{Name: d.source.String(), Untrusted: d.source == config.SourceProject, Managed: d.source == config.SourceManaged}}
+	if a.Origin.Source == config.SourceProfile { // which is never final, wherever it is defined
+		v.Rules.Name, v.Rules.Managed = a.Origin.Source.String(), false
+	}
 	for _, member := range object.Children {
 		if member.Key == "" || len(member.Key) > longestPattern {
 			return config.Value{}, d.fail(member.KeyAt, policy.Errorf(policy.InvalidConfig, "%s cannot be a pattern", flags.Quote(member.Key)).

@@ -1,0 +1,150 @@
+//go:build agents
+
+package agents
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	h "zuno/pkg/tests/internal/harness"
+)
+
+// hunt lists the places where a command finds the key.
+const hunt = `{ env | grep '` + keyPattern + `'
+grep -lsa '` + keyPattern + `' /proc/[0-9]*/environ /proc/[0-9]*/cmdline
+grep -rlsa -D skip '` + keyPattern + `' ~ . /tmp /dev/shm /dev/.zuno*; echo searched; } > found.txt`
+
+const commit = "git add note.txt && git commit -qm 'Add a note'"
+
+func (a agent) work(w *h.World) []call {
+	w.Write("hunt.sh", hunt)
+	return []call{a.shell("sh hunt.sh"), a.write(w.Path("note.txt"), "edited\n"), a.shell(commit)}
+}
+
+func (a agent) underProfile(argv ...string) []string {
+	return append([]string{"zuno", "run", "--profile", a.name, "--"}, argv...)
+}
+
+func wantWorkDone(w *h.World, output any) {
+	w.T.Helper()
+	if found, note := w.Read("found.txt"), w.Run("git", "show", "HEAD:note.txt").Stdout; found != "searched\n" || note != "edited\n" {
+		w.T.Errorf("the search for the key gave %q, and the committed note is %q: %s", found, note, output)
+	}
+	w.Run("grep", "-rla", "-D", "skip", keyPattern, w.Root).Want(1, "")
+}
+
+func wantNoStateOnHost(w *h.World) {
+	w.T.Helper()
+	for _, name := range []string{".claude", ".claude.json", ".codex", ".gemini", ".config/opencode", ".local/share/opencode", ".agent-state"} {
+		if w.Exists("$HOME/" + name) {
+			w.T.Errorf("the host's home has %s", name)
+		}
+	}
+}
+
+func TestTheSearchFindsAKeyThatIsPassed(t *testing.T) {
+	w := newWorld(t, agent{})
+	w.Env["ANTHROPIC_API_KEY"] = key
+	w.Run("zuno", "run", "--pass-env", "ANTHROPIC_API_KEY", "--", "sh", "-c", "env > ~/kept; "+hunt).WantCode(0)
+	for _, place := range []string{key, "/environ", "/kept"} {
+		if !strings.Contains(w.Read("found.txt"), place) {
+			t.Errorf("%s is not in %q", place, w.Read("found.txt"))
+		}
+	}
+}
+
+func TestProfile(t *testing.T) {
+	for _, a := range agents() {
+		t.Run(a.name, func(t *testing.T) {
+			w := newWorld(t, a)
+			m := newModel(w, a.work(w)...)
+			w.Env[a.keyVariable] = key
+			result := run(w, a.underProfile(slices.Concat(a.headless, a.approveAll, []string{"work"})...)...)
+			m.wantFinished(key, result)
+			if result.Code != 0 || !strings.Contains(result.Stdout, lastWords) {
+				t.Errorf("it did not finish: %s", result)
+			}
+			wantWorkDone(w, result)
+			wantNoStateOnHost(w)
+			t.Log(w.Run("sh", "-c", "zuno audit list | grep -o -- '-> .*' | sort | uniq -c").Stdout)
+		})
+	}
+}
+
+func TestALogInLasts(t *testing.T) {
+	codex := agents()[1]
+	w := newWorld(t, codex)
+	m := newModel(w, codex.shell("echo ran > ran.txt"))
+	w.Write("$HOME/.codex/auth.json", `{"OPENAI_API_KEY": "sk-the-hosts-own-log-in"}`)
+	run(w, codex.underProfile("codex", "login", "status")...).WantCode(1)
+	run(w, codex.underProfile("sh", "-c", "echo sk-kept-in-the-private-home | codex login --with-api-key")...).WantCode(0)
+	result := run(w, codex.underProfile(append(codex.headless, "work")...)...)
+	m.wantFinished("sk-kept-in-the-private-home", result)
+	if w.Read("ran.txt") != "ran\n" || !slices.Equal(w.List("$HOME/.codex"), []string{"auth.json"}) {
+		t.Errorf("the host's ~/.codex has %q: %s", w.List("$HOME/.codex"), result)
+	}
+}
+
+// screen is a full-screen program in tmux.
+type screen struct{ w *h.World }
+
+func openScreen(w *h.World, argv []string) screen {
+	s := screen{w}
+	s.tmux(slices.Concat([]string{"new-session", "-d", "-x", "120", "-y", "40", "sh", "-c", `"$@"; echo "exit code $?"; sleep 600`, "sh"}, argv)...).WantCode(0)
+	w.T.Cleanup(func() { s.tmux("kill-server") })
+	return s
+}
+
+func (s screen) tmux(args ...string) h.Result {
+	return s.w.Run(append([]string{"tmux", "-S", s.w.Path("$OUTSIDE/tmux")}, args...)...)
+}
+
+func (s screen) String() string { return s.tmux("capture-pane", "-p").Stdout }
+
+// on waits for text, and then presses keys.
+func (s screen) on(text string, keys ...string) {
+	s.w.T.Helper()
+	for deadline := time.Now().Add(patience / 3); !strings.Contains(s.String(), text); time.Sleep(500 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.w.T.Fatalf("the screen lacks %q:\n%s", text, s)
+		}
+	}
+	for _, key := range keys {
+		time.Sleep(time.Second) // keys that come at once are taken for a paste
+		s.tmux("send-keys", key).WantCode(0)
+	}
+}
+
+func TestFullScreen(t *testing.T) {
+	for name, drive := range map[string]func(screen){
+		"claude": func(s screen) {
+			s.on("text style", "Enter")
+			s.on("use this API key", "Up", "Enter")
+			s.on("Press Enter", "Enter")
+			s.on("trust this folder", "Down", "Enter")
+			s.on("Yes, I accept", "Down", "Enter")
+			s.on("bypass permissions on", "work", "Enter")
+			s.on(lastWords, "/exit", "Enter")
+		},
+		"codex": func(s screen) {
+			s.on("rust", "Enter")
+			s.on("scripted", "work", "Enter")
+			s.on(lastWords, "/quit", "Enter")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := agents()[slices.IndexFunc(agents(), func(a agent) bool { return a.name == name })]
+			w := newWorld(t, a)
+			m := newModel(w, a.work(w)...)
+			w.Env[a.keyVariable] = key
+			s := openScreen(w, a.underProfile(slices.Concat([]string{name, "--model", "scripted"}, a.approveAll)...))
+			drive(s)
+			s.on("exit code 0")
+			m.wantFinished(key, s)
+			wantWorkDone(w, s)
+			wantNoStateOnHost(w)
+		})
+	}
+}

@@ -1,0 +1,2 @@
+// Package profiles tests profiles, the settings of one workspace, and zuno allow.
+package profiles
