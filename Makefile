@@ -5,10 +5,13 @@
 # make demo      run a few real commands in the sandbox
 # make test      every check and test; `make lint`, `test-unit`, `test-confined`, `test-race`
 #                and `test-blackbox` are its parts. A skip fails unless .ci/expected-skips has it
+# make test-full   the same with every case as root too, on every surface and kind of host, where
+#                `make test` runs a sample of these. SHORT= does that for one part
 # make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
 #                `make test`. docs/platforms.md lists its parts
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
 # make test-vite             a Vite build with its .env hidden; not part of `make test`
+# make test-servers          PostgreSQL and tsx on their own Unix sockets; not part of `make test`
 # make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
 # make test-real-tools   pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge; not part of `make test`
 # make test-agents   four real coding agents, offline, under their profiles and with zuno mcp;
@@ -49,14 +52,16 @@ TOTALS := bin/test-totals
 REPORT = mkdir -p bin && go run ./tests/internal/testreport -totals $(TOTALS)
 # Go's test cache knows neither of the sandbox nor of the programs that a test starts, hence
 # -count=1. Vetting is the linter's job.
-GO_TEST := go test -json -vet=off -count=1
+GO_TEST = go test -json -vet=off -count=1 $(SHORT)
+# Runs every case once, and a sample of the other combinations. See tests/internal/harness/sample.go.
+SHORT := -short
 AS_ROOT := '$(CURDIR)/.ci/as-root'
 TEST_BIN := ZUNO_TEST_BIN='$(CURDIR)/bin/test'
 
 export CGO_ENABLED := 0
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build install dist deb demo test test-suites test-unit test-confined test-race test-blackbox test-programs test-tools test-windows test-vm \
+.PHONY: build install dist deb demo test test-full test-suites test-unit test-confined test-race test-blackbox test-programs test-tools test-windows test-vm \
 	lint lint-format lint-vet lint-golangci bench bench-quick clean
 
 build:
@@ -84,6 +89,9 @@ test: lint-format test-tools
 	@$(MAKE) -j2 test-suites lint; status=$$?; \
 	awk '{ p += $$1; f += $$3; s += $$5 } END { printf "%d passed, %d failed, %d skipped\n", p, f, s }' $(TOTALS); \
 	exit $$status
+
+test-full:
+	@$(MAKE) test SHORT=
 
 test-suites:
 	@for suite in $(SUITES); do $(MAKE) $$suite || exit; done
@@ -187,6 +195,7 @@ test-agents: test-programs
 test-containers:
 	$(GUEST) -p 'apparmor crun docker.io libc-bin podman' ./tests/containers
 
+test-old-bwrap: SHORT :=
 test-old-bwrap: test-programs test-tools
 	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT) '$(CURDIR)/.ci/old-bwrap'" $(CONFINEMENT)
 

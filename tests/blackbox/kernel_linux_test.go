@@ -7,7 +7,7 @@ import (
 )
 
 // An older kernel may cost a convenience, or a boundary that the report names, and nothing else.
-func TestCasesWithoutLandlock(t *testing.T) { h.Check(t, withoutLandlock(), allCases()) }
+func TestCasesWithoutLandlock(t *testing.T) { h.Check(t, withoutLandlock(), h.Sample(t, allCases())) }
 
 func withoutLandlock() h.CommandLine {
 	surface := h.ZunoRun()

@@ -34,11 +34,11 @@ func TestCredentialsWithTheHomeShown(t *testing.T) {
 }
 
 func TestCasesInAWarmSandbox(t *testing.T) {
-	h.Check(t, h.CommandLine{Program: []string{"testaid", "warm"}}, allCases())
+	h.Check(t, h.CommandLine{Program: []string{"testaid", "warm"}}, h.Sample(t, allCases()))
 }
 
 func TestCasesInZunoShell(t *testing.T) {
-	h.Check(t, h.ZunoShell(), slices.Concat(viewCases(), hidingCases(), environmentCases(), networkCases()))
+	h.Check(t, h.ZunoShell(), h.Sample(t, slices.Concat(viewCases(), hidingCases(), environmentCases(), networkCases())))
 }
 
 // confined returns the argv that runs a command in the default sandbox.

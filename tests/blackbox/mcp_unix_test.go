@@ -8,4 +8,4 @@ import (
 	h "zuno/pkg/tests/internal/harness"
 )
 
-func TestCasesInMCP(t *testing.T) { h.Check(t, h.MCP{}, allCases()) }
+func TestCasesInMCP(t *testing.T) { h.Check(t, h.MCP{}, h.Sample(t, allCases())) }

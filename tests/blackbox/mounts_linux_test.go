@@ -14,7 +14,7 @@ import (
 func TestCasesWithoutJoining(t *testing.T) {
 	surface := h.ZunoRun()
 	surface.Wrapper = []string{"testaid", "without", "setns"}
-	h.Check(t, surface, allCases())
+	h.Check(t, surface, h.Sample(t, allCases()))
 }
 
 // hideMany names more files than bwrap's arguments could.

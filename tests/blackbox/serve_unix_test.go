@@ -8,4 +8,4 @@ import (
 	h "zuno/pkg/tests/internal/harness"
 )
 
-func TestCasesInZunoServe(t *testing.T) { h.Check(t, h.ZunoServe{}, allCases()) }
+func TestCasesInZunoServe(t *testing.T) { h.Check(t, h.ZunoServe{}, h.Sample(t, allCases())) }

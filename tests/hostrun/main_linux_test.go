@@ -64,7 +64,7 @@ func check(t *testing.T, launcher string, attacks []attack) {
 	t.Parallel()
 	for _, a := range attacks {
 		h.EachNamed(t, a.name, func(t *testing.T, w *h.World) {
-			if launcher == "zuno run" && !w.User.IsRoot() {
+			if launcher == "zuno run" && w.User.Name != "root" {
 				a.control(t)
 			}
 			prepare(w, a.given)

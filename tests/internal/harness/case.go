@@ -2,6 +2,7 @@ package harness
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -65,8 +66,13 @@ func Check(t *testing.T, surface Surface, cases []Case) {
 func eachCase(t *testing.T, cases []Case, test func(Case, *World)) {
 	t.Helper()
 	EachUser(t, func(t *testing.T, user User) {
+		root, sample := user.IsRoot(), Sample(t, cases)
 		for _, c := range cases {
-			if (c.RootOnly && !user.IsRoot()) || (c.LinuxOnly && runtime.GOOS != "linux") {
+			runs := !c.RootOnly
+			if root {
+				runs = c.RootOnly || slices.ContainsFunc(sample, func(s Case) bool { return s.Name == c.Name })
+			}
+			if !runs || (c.LinuxOnly && runtime.GOOS != "linux") {
 				continue
 			}
 			t.Run(c.Name, func(t *testing.T) {

@@ -12,6 +12,8 @@
 // What the sandbox allows and refuses is written as a table of [Case] values. [Check] runs a table
 // through any [Surface], and [Control] shows that each action succeeds without Zuno.
 //
+// With -short, the combinations of users, hosts and surfaces are cut down: see [Sample].
+//
 // The programs are built from the checkout, once for each test process, unless ZUNO_TEST_BIN names
 // a directory that holds the four programs and testaid, as it does under make and in a guest.
 //

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"sync/atomic"
 	"testing"
 )
 
@@ -9,10 +10,17 @@ import (
 type User struct {
 	Name     string
 	UID, GID int
+
+	asked *atomic.Bool // if set, records that the test treats root differently
 }
 
 // IsRoot reports whether the user is the superuser.
-func (u User) IsRoot() bool { return u.UID == 0 }
+func (u User) IsRoot() bool {
+	if u.asked != nil {
+		u.asked.Store(true)
+	}
+	return u.UID == 0
+}
 
 // OrdinaryUser needs no account. It is not 65534, which is how an unmapped owner appears.
 func OrdinaryUser() User {
@@ -34,22 +42,32 @@ func NeedRoot(t testing.TB) {
 	t.Skip("this test needs root: run the suite with sudo")
 }
 
-// EachUser runs test in parallel subtests, as root and as an ordinary user.
+// EachUser runs test in subtests, as an ordinary user and as root. With -short, root has its turn
+// in a sample of the tests, in those that ask [User.IsRoot], and in those that the other user skips.
 func EachUser(t *testing.T, test func(*testing.T, User)) {
 	t.Helper()
 	t.Parallel()
-	for _, user := range []User{{Name: "root"}, OrdinaryUser()} {
-		t.Run(user.Name, func(t *testing.T) {
+	var needsRoot atomic.Bool
+	user := OrdinaryUser()
+	user.asked = &needsRoot
+	always := !testing.Short() || turn(t) == 0
+	t.Run(user.Name, func(t *testing.T) {
+		if always {
 			t.Parallel()
-			if user.IsRoot() {
-				NeedRoot(t)
-			}
-			test(t, user)
+		}
+		defer func() { needsRoot.CompareAndSwap(false, t.Skipped()) }()
+		test(t, user)
+	})
+	if always || needsRoot.Load() {
+		t.Run("root", func(t *testing.T) {
+			t.Parallel()
+			NeedRoot(t)
+			test(t, User{Name: "root"})
 		})
 	}
 }
 
-// Each runs test in parallel subtests, in a fresh world for each user.
+// Each runs test in a fresh world for each user of [EachUser].
 func Each(t *testing.T, test func(*testing.T, *World)) {
 	t.Helper()
 	EachUser(t, func(t *testing.T, user User) { test(t, NewWorld(t, user)) })
