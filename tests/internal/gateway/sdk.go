@@ -8,9 +8,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -56,13 +56,16 @@ type sdk struct {
 }
 
 var loadSDK = sync.OnceValues(func() (*sdk, error) {
-	address := reflect.ValueOf(constant.Response.Default).Pointer()
-	constants, _ := runtime.FuncForPC(address).FileLine(address)
+	// The import keeps the module in go.mod, and has the build download it.
+	found, err := exec.Command("go", "list", "-f", "{{.Module.Dir}}", reflect.TypeFor[constant.Response]().PkgPath()).Output()
+	if err != nil {
+		return nil, fmt.Errorf("finding the SDK's source: %w", err)
+	}
 	s := &sdk{map[string]ast.Expr{}, map[string][]string{}, map[string][]ast.Expr{}}
 	for _, name := range []string{"responses/response.go", "chatcompletion.go", "completion.go", "shared/shared.go"} {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(constants, "../../..", name), nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(strings.TrimSpace(string(found)), name), nil, parser.SkipObjectResolution)
 		if err != nil {
-			return nil, fmt.Errorf("reading the SDK's source, which -trimpath would hide: %w", err)
+			return nil, fmt.Errorf("reading the SDK's source: %w", err)
 		}
 		s.declare(file)
 	}
