@@ -61,12 +61,13 @@ func measureSecret(b *bench) error {
 		}
 	}
 	printHeading("Requests with a secret", fmt.Sprintf(
-		"curl through CONNECT to a loopback HTTPS server, for 1 KiB: %d requests on one connection, and %d on one each. Medians of 3.", secretRequests, secretConnections))
-	const authorization = `--http1.1 -H "Authorization: Bearer $BENCH_KEY"`
+		"`curl --insecure` through CONNECT to a loopback HTTPS server, for 1 KiB: %d requests on one connection, and %d on one each. Medians of 3.", secretRequests, secretConnections))
+	// Otherwise curl would spend most of each connection parsing its roots.
+	const options = `--insecure --http1.1 -H "Authorization: Bearer $BENCH_KEY"`
 	var rows [][]string
 	for _, s := range sandboxes {
-		kept, keptErr := b.curlSeconds(s, authorization, server.URL+"/[1-"+strconv.Itoa(secretRequests)+"]")
-		fresh, freshErr := b.curlSeconds(s, authorization+` -H "Connection: close"`, server.URL+"/[1-"+strconv.Itoa(secretConnections)+"]")
+		kept, keptErr := b.curlSeconds(s, options, server.URL+"/[1-"+strconv.Itoa(secretRequests)+"]")
+		fresh, freshErr := b.curlSeconds(s, options+` -H "Connection: close"`, server.URL+"/[1-"+strconv.Itoa(secretConnections)+"]")
 		if err := errors.Join(keptErr, freshErr); err != nil {
 			return err
 		}

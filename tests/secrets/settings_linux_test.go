@@ -89,6 +89,16 @@ func TestEverySurfaceHasTheSecret(t *testing.T) {
 	})
 }
 
+func TestOnHostsThatLackAFeature(t *testing.T) {
+	for _, feature := range []string{"setns", "landlock"} {
+		h.EachNamed(t, feature, func(_ *testing.T, w *h.World) {
+			api, entry := bind(w)
+			w.Run(append([]string{"testaid", "without", feature}, command("--secret "+entry, use)...)...).Want(0, "")
+			api.want(w, 1, 1)
+		})
+	}
+}
+
 func TestAWarmSandboxOfTheGoAPI(t *testing.T) {
 	w := h.NewWorld(t, h.User{UID: os.Getuid(), GID: os.Getgid()})
 	api, entry := bind(w)

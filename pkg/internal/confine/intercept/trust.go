@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -32,21 +31,19 @@ type trust struct {
 	env   []string
 	files map[string]string
 	// read holds the certificates of each file that was looked at.
-	read map[string]string
+	read map[string][]byte
 	// own are those in the files that the user's variables name.
-	own []string
+	own map[string][]byte
 }
 
 func readTrust(authority string) *trust {
-	t := &trust{files: map[string]string{}, read: map[string]string{}}
+	t := &trust{files: map[string]string{}, read: map[string][]byte{}, own: map[string][]byte{}}
 	made := map[[2]string]string{} // by its sources
 	for _, name := range layout.BundleVariables() {
 		var sources [2]string
 		switch own := cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name))); {
-		case t.certificates(own) != "":
-			if sources[0] = own; !slices.Contains(t.own, t.read[own]) {
-				t.own = append(t.own, t.read[own])
-			}
+		case len(t.certificates(own)) > 0:
+			sources[0], t.own[own] = own, t.read[own]
 		case name != "NODE_EXTRA_CA_CERTS": // Node has roots of its own, and parses these at every start
 			// Some clients would have used the one, and some the other.
 			if sources = [2]string{t.systemBundle(), os.Getenv("SSL_CERT_FILE")}; sources[0] == sources[1] {
@@ -55,7 +52,7 @@ func readTrust(authority string) *trust {
 		}
 		if made[sources] == "" {
 			made[sources] = bundlePrefix + strconv.Itoa(len(made)) + ".pem"
-			t.files[made[sources]] = t.certificates(sources[0]) + t.certificates(sources[1]) + authority
+			t.files[made[sources]] = string(t.certificates(sources[0])) + string(t.certificates(sources[1])) + authority
 		}
 		t.env = append(t.env, name+"="+made[sources])
 	}
@@ -64,7 +61,7 @@ func readTrust(authority string) *trust {
 
 func (t *trust) systemBundle() string {
 	for _, path := range systemBundles {
-		if t.certificates(path) != "" {
+		if len(t.certificates(path)) > 0 {
 			return path
 		}
 	}
@@ -73,26 +70,22 @@ func (t *trust) systemBundle() string {
 
 // certificates returns those in a PEM file, and nothing else of it. The file may
 // also hold a private key, or be a link that a command has pointed at one.
-func (t *trust) certificates(path string) string {
+func (t *trust) certificates(path string) []byte {
 	if known, ok := t.read[path]; ok || path == "" {
 		return known
 	}
 	const begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
 	absolute, _ := filepath.Abs(path)
 	text, _ := safefile.Read(lookup.Follow(absolute).Path, maxBundle) // one that cannot be read has none
-	var kept strings.Builder
-	kept.Grow(len(text) + 1)
-	for {
+	for kept := text[:0]; ; {
 		_, after, _ := bytes.Cut(text, []byte(begin))
 		length := bytes.IndexByte(after, '-')
 		if length < 0 {
-			t.read[path] = kept.String()
-			return kept.String()
+			t.read[path] = kept
+			return kept
 		}
 		if text = after[length:]; bytes.HasPrefix(text, []byte(end)) {
-			kept.WriteString(begin)
-			kept.Write(after[:length])
-			kept.WriteString(end + "\n")
+			kept = append(append(append(kept, begin...), after[:length]...), end+"\n"...)
 		}
 	}
 }
@@ -104,7 +97,7 @@ func (t *trust) pool() *x509.CertPool {
 		pool = x509.NewCertPool()
 	}
 	for _, text := range t.own {
-		pool.AppendCertsFromPEM([]byte(text))
+		pool.AppendCertsFromPEM(text)
 	}
 	return pool
 }
