@@ -41,6 +41,10 @@ const maxPath = 1023
 
 // Supports returns why Seatbelt cannot express p, or nil.
 func Supports(p policy.Policy) error {
+	if len(p.Secrets) > 0 {
+		return policy.Errorf(policy.UnsupportedPolicy, "secrets are not supported on macOS").
+			Hint("drop --secret; --pass-env with --allow-domain gives the command the value itself")
+	}
 	if p.Network != policy.NetworkLoopback && len(p.HostPorts)+len(p.PublishPorts) == 0 {
 		return nil
 	}
