@@ -52,7 +52,7 @@ type Policy struct {
 	AllowedDomains, DeniedDomains []string
 	// Secrets are NAME@HOST[:PORT]. Each allows the host, and gives commands a stand-in for
 	// this process's variable NAME, which the proxy swaps for the value in requests to that
-	// host. An unconfined command gets neither. A program must import zuno/pkg/sandbox/secrets.
+	// host. An unconfined command gets neither. Call [zuno/pkg/sandbox/secrets.Enable] first.
 	Secrets []string
 	// PublishPorts let the host reach the sandbox, and HostPorts the reverse.
 	PublishPorts, HostPorts []PortMap

@@ -11,7 +11,7 @@ import (
 
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
-	_ "zuno/pkg/sandbox/secrets"
+	"zuno/pkg/sandbox/secrets"
 	h "zuno/pkg/tests/internal/harness"
 )
 
@@ -105,6 +105,7 @@ func TestAWarmSandboxOfTheGoAPI(t *testing.T) {
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE", "THING", "HOST"} {
 		t.Setenv(name, w.Env[name])
 	}
+	secrets.Enable()
 	warm, err := sandbox.Open(policy.Policy{Workspace: w.Workspace, HelperDir: h.BinDir(), Secrets: []string{entry}})
 	w.Must(err)
 	defer warm.Close()
@@ -150,6 +151,9 @@ func TestBadSecretsAreRefused(t *testing.T) {
 		}
 		for _, name := range []string{"UNSET", "EMPTY", "SHORT", "LINES"} {
 			run(w, "--secret "+name+"@api.test", "echo ran").WantRefusal("invalid_policy")
+		}
+		if report := w.Run("zuno", "doctor", "--secret", "UNSET@api.test"); report.Code == 0 || !strings.Contains(report.Stdout, "UNSET is not set") {
+			w.T.Errorf("want the doctor to find the missing secret, got %s", report)
 		}
 		run(w, "--secret THING@api.test --network deny", "echo ran").WantRefusal("invalid_config")
 		run(w, "--secret THING@api.test --sandbox danger-full-access", "echo ran").WantRefusal("invalid_policy")

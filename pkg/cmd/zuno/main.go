@@ -12,6 +12,7 @@ import (
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
+	"zuno/pkg/sandbox/secrets"
 )
 
 // subcommand is one thing that zuno does. Each has a file of its own.
@@ -37,6 +38,7 @@ func (s subcommand) syntax() flags.Syntax {
 
 // Main runs the program, and exits.
 func Main() {
+	secrets.Enable()
 	log.SetOutput(io.Discard) // net/http logs what a server sends unasked, which may echo a secret
 	sub, args, err := dispatch(os.Args[1:])
 	if err != nil {

@@ -1,9 +1,5 @@
 // Package secrets makes [zuno/pkg/policy.Policy.Secrets] work. It links net/http and
-// crypto/tls, so a program asks for it:
-//
-//	import _ "zuno/pkg/sandbox/secrets"
-//
-// Without it, a policy that has a secret is refused as unsupported.
+// crypto/tls, which package sandbox alone does not.
 package secrets
 
 import (
@@ -11,4 +7,6 @@ import (
 	"zuno/pkg/internal/confine/proxy"
 )
 
-func init() { proxy.NewInterceptor = intercept.New }
+// Enable lets this program's sandboxes use secrets. Call it once, before making any.
+// Without it, a policy that has a secret is refused as unsupported.
+func Enable() { proxy.NewInterceptor = intercept.New }

@@ -48,7 +48,7 @@ type Outside struct {
 	Used func(variable string, t domain.Target)
 }
 
-// NewInterceptor is nil unless the program imports zuno/pkg/sandbox/secrets. That
+// NewInterceptor is nil until zuno/pkg/sandbox/secrets sets it. That
 // keeps TLS out of the helpers.
 var NewInterceptor func([]Binding, Outside) (Interceptor, error)
 
@@ -101,23 +101,36 @@ func (g *Gateway) LoadSecrets(p policy.Policy) (Interceptor, error) {
 		return nil, err
 	}
 	if NewInterceptor == nil {
-		return nil, policy.Errorf(policy.UnsupportedPolicy, "this program has no TLS, so it cannot keep a secret for a command").
-			Hint(`add: import _ "zuno/pkg/sandbox/secrets"`)
+		return nil, policy.Errorf(policy.UnsupportedPolicy, "this program has not enabled secrets").
+			Hint("call Enable of zuno/pkg/sandbox/secrets first")
 	}
 	var bindings []Binding
 	s := &g.proxy.secrets
 	for _, secret := range parsed {
-		secret.Port = cmp.Or(secret.Port, 443)
-		b := Binding{Variable: secret.Variable, Value: strings.TrimSpace(os.Getenv(secret.Variable)), Target: Canonical(secret.Target)}
+		b := bind(secret)
 		if err := b.check(); err != nil {
 			return nil, err
 		}
-		if bindings = append(bindings, b); !g.proxy.Rules.denies(secret.Target) {
+		if secret.Port, bindings = b.Target.Port, append(bindings, b); !g.proxy.Rules.denies(secret.Target) {
 			s.targets = append(s.targets, b.Target)
 		}
 	}
 	s.Interceptor, err = NewInterceptor(bindings, Outside{Dial: g.proxy.dialThrough, Refused: g.refused, Used: g.secretUsed})
 	return s.Interceptor, err
+}
+
+// CheckSecrets returns why this process could not give p's secrets their values, or nil.
+func CheckSecrets(p policy.Policy) error {
+	parsed, err := parseSecrets(p)
+	for _, secret := range parsed {
+		err = cmp.Or(err, bind(secret).check())
+	}
+	return err
+}
+
+func bind(secret domain.Secret) Binding {
+	secret.Port = cmp.Or(secret.Port, 443)
+	return Binding{Variable: secret.Variable, Value: strings.TrimSpace(os.Getenv(secret.Variable)), Target: Canonical(secret.Target)}
 }
 
 func (b Binding) check() error {

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/decide"
@@ -40,6 +41,9 @@ type Settings struct {
 // SettingsOf picks them out of c.
 func SettingsOf(c config.Config) Settings {
 	request, refusal := c.Request(c.Agent)
+	if refusal == nil && c.Policy.Confined() { // zuno-probe is not given the values
+		refusal = proxy.CheckSecrets(c.Policy)
+	}
 	return Settings{c.Policy, c.Policy.RootsAreFinal, c.OnUnavailable, request, policy.AsError(refusal)}
 }
 

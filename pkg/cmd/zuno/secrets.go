@@ -1,3 +1,0 @@
-package zuno
-
-import _ "zuno/pkg/sandbox/secrets" // for --secret
