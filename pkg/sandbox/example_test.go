@@ -54,7 +54,7 @@ func ExampleResult() {
 	for _, denial := range result.Denials {
 		fmt.Println(result.ExitCode, denial.Remedy)
 	}
-	// Output: 1 this run is read-only; allow it with --sandbox workspace-write, and an agent that may write
+	// Output: 1 this run is read-only; for an agent that may write, allow it with --sandbox workspace-write
 }
 
 // Commands in a warm sandbox share its private /tmp.

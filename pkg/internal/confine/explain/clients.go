@@ -134,7 +134,7 @@ func (c client) endpoints(list, port string) (found []endpoint) {
 
 func (c client) operandIn(words []string) string {
 	for i, word := range words {
-		isValue := i > 0 && (len(words[i-1]) == 2 && strings.Contains("oOiFpTdHlE", words[i-1][1:]) && words[i-1][0] == '-' || strings.HasPrefix(words[i-1], "--output"))
+		isValue := i > 0 && among(words[i-1], "-o -O -i -F -T -d -H -l -E --output --output-document --data --header")
 		if c.operand && !isValue && !strings.HasPrefix(word, "-") && strings.ContainsAny(word, ".@") && !strings.ContainsAny(word[:1], "./~") {
 			return word
 		}

@@ -10,9 +10,10 @@ import (
 
 func samples() []Message {
 	return []Message{
-		&Setup{SharedGroup: true, Warm: true, Network: policy.NetworkAllow, LandlockABI: 9, Mounts: []Mount{{mount.Pin, "/a\n\xff", 1 << 40, 7, 3}}, Ptrace: policy.PtraceAllow},
+		&Setup{SharedGroup: true, Warm: true, Network: policy.NetworkAllow, LandlockABI: 9, Mounts: []Mount{{Kind: mount.Pin, Path: "/a\n\xff", Device: 1 << 40, Inode: 7, Size: 3}}, Ptrace: policy.PtraceAllow},
 		&Ready{},
-		&Start{ID: 3, Args: []string{"sh", "", "\xfe"}, Env: []string{"A=b"}, Dir: "/", Timeout: 5, Grace: 6, Foreground: true},
+		&Start{ID: 3, Args: []string{"sh", "", "\xfe"}, Env: []string{"A=b"}, Dir: "/", Timeout: 5, Grace: 6, Foreground: true, Watched: true},
+		&Refused{ID: 3, Refusal: Refusal{Kind: RefusedRoute, Target: "a", Args: []string{"npm"}}},
 		&Signal{ID: 1, Signal: 15},
 		&Cancel{ID: 2},
 		&Idle{Starts: 2},

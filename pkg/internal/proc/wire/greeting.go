@@ -32,5 +32,5 @@ func SupervisorSocket(args []string) (int, error) {
 // that `pkill zuno` reaches it only through Zuno, like any other signal.
 const InitName = "sandbox-init"
 
-// TunnelFlag, with a host and a port, has zuno-shell join its stdio to them through the proxy.
+// TunnelFlag has zuno-shell join its stdio, through the proxy, to the host and port that follow.
 const TunnelFlag = "--tunnel"
