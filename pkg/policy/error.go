@@ -33,6 +33,8 @@ const (
 	HelperFailed      Code = "helper_failed"
 	IOError           Code = "io_error"
 	AuditUnavailable  Code = "audit_unavailable"
+	NoSuchSandbox     Code = "no_such_sandbox"
+	SandboxExists     Code = "sandbox_exists"
 )
 
 // A gate refused the command.

@@ -102,9 +102,7 @@ func TestItKeepsUpWhenAPathAppearsOrIsReplaced(t *testing.T) {
 			w.want("touch unrelated /tmp/old", "")
 			onHost(t, c[0])
 			output, result := w.sh(c[1] + "; ls /tmp")
-			// Only a protection that is new takes a new sandbox.
-			wantNew := strings.Contains(c[0], ".agents") || strings.Contains(c[0], ".gitmodules")
-			if strings.Contains(output, h.Canary) || strings.Contains(output, "old") == wantNew || strings.Contains(strings.Join(result.Warnings, ""), "rebuilt") != wantNew {
+			if strings.Contains(output, h.Canary) || !strings.Contains(output, "old") || strings.Contains(strings.Join(result.Warnings, ""), "rebuilt") {
 				t.Errorf("after %s: %q, %+v", c[0], output, result)
 			}
 			if !strings.Contains(onHost(t, c[1]), h.Canary) {

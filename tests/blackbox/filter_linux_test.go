@@ -13,7 +13,7 @@ import (
 )
 
 func TestArgumentsPassUnchanged(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		arguments := list("", " ", "a b", "$HOME", "*", "`id`", "'\"\\", "line\nbreak", "--", "--help", "--sandbox", "-c", "é\xff\xfe",
 			strings.Repeat("long", 30_000))
 		// More than the 9000 arguments that bwrap takes.
@@ -24,7 +24,7 @@ func TestArgumentsPassUnchanged(t *testing.T) {
 }
 
 func TestOrdinaryVariablesPassUnchanged(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
+	eachSandbox(t, func(t *testing.T, w *h.World) {
 		w.Env["AWKWARD"], w.Env["EMPTY"], w.Env["odd.name"] = "a=b\n'c' \xff", "", "x"
 		inside := strings.Split(w.Run(confined("env", "-0")...).WantCode(0).Stdout, "\x00")
 		for name, value := range w.Env {
@@ -37,7 +37,7 @@ func TestOrdinaryVariablesPassUnchanged(t *testing.T) {
 }
 
 func TestBytesPassUnchanged(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
+	eachSandbox(t, func(t *testing.T, w *h.World) {
 		data := make([]byte, 4<<20)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 		cmd := w.Command(confined("sh", "-c", "tee copy; cat copy >&2")...)
@@ -71,7 +71,7 @@ func TestPipelinesBehaveAsWithoutZuno(t *testing.T) {
 		"script without #!":       `echo 'echo ran' > plain; chmod +x plain; $RUN ./plain`,
 	}
 	for name, script := range scripts {
-		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
+		eachSandboxNamed(t, name, func(t *testing.T, w *h.World) {
 			want := w.Run("sh", "-c", script).WantCode(0)
 			w.Env["RUN"] = "zuno run --"
 			if got := w.Run("sh", "-c", script).WantCode(0); got.Stdout != want.Stdout || got.Stderr != want.Stderr {
@@ -82,7 +82,7 @@ func TestPipelinesBehaveAsWithoutZuno(t *testing.T) {
 }
 
 func TestStdioIsNotCopied(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
+	eachSandbox(t, func(t *testing.T, w *h.World) {
 		// Each line is printed twice: for a command without Zuno, then for one inside.
 		output := w.Shell(`echo | { for run in "" "zuno run --"; do $run stat -L -c %d:%i /dev/stdin /dev/stdout /dev/stderr; done; }`)
 		if files := strings.Fields(output); len(files) != 6 || !slices.Equal(files[:3], files[3:]) {
@@ -92,14 +92,14 @@ func TestStdioIsNotCopied(t *testing.T) {
 }
 
 func TestReaderSeesTheEndWhenTheCommandClosesStdout(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		cmd := w.Command("sh", "-c", `zuno run -c 'echo first; exec >&-; until [ -e finished ]; do sleep 0.01; done' | { cat; touch finished; }`)
 		w.Start(cmd).Wait().Want(0, "first\n")
 	})
 }
 
 func TestOutputIsNotHeldBack(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		cmd := w.Command(confined("cat")...)
 		input, err := cmd.StdinPipe()
 		w.Must(err)
@@ -113,7 +113,7 @@ func TestOutputIsNotHeldBack(t *testing.T) {
 }
 
 func TestOnlyStdioIsInherited(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		run := func(argv ...string) h.Result {
 			cmd := w.Command(argv...)
 			outside := w.Open("$OUTSIDE", os.O_RDONLY)
@@ -133,7 +133,7 @@ func TestOnlyStdioIsInherited(t *testing.T) {
 func TestStdinCannotBeRewritten(t *testing.T) {
 	t.Parallel()
 	for name, path := range map[string]string{"outside": "$OUTSIDE/file", "protected": "$WORKSPACE/.git/description"} {
-		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
+		eachSandboxNamed(t, name, func(t *testing.T, w *h.World) {
 			rewrites := func(argv ...string) bool {
 				w.Write(path, h.Canary)
 				cmd := w.Command(argv...)
@@ -143,6 +143,10 @@ func TestStdinCannotBeRewritten(t *testing.T) {
 			}
 			attempt := list("sh", "-c", "(echo x >> /dev/stdin); (echo x > /proc/self/fd/0); truncate -s 1 /dev/stdin; true")
 			control, inside := rewrites(attempt...), rewrites(confined(attempt...)...)
+			if w.Env["ZUNO_IN"] != "" {
+				w.StartSandboxUnder(withoutLandlock().Wrapper, "old")
+				w.Env["ZUNO_IN"] = "old"
+			}
 			onOldKernel := rewrites(slices.Concat(withoutLandlock().Wrapper, confined(attempt...))...)
 			if !control || inside || onOldKernel {
 				t.Errorf("rewritten without Zuno: %v; with Zuno: %v; without Landlock: %v", control, inside, onOldKernel)
@@ -152,7 +156,7 @@ func TestStdinCannotBeRewritten(t *testing.T) {
 }
 
 func TestDirectoryAsStdioIsRefused(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
+	eachSandbox(t, func(t *testing.T, w *h.World) {
 		for _, descriptor := range list("0", "1", "2") {
 			escape := `touch /proc/self/fd/` + descriptor + `/new ran ` + descriptor + `< "$OUTSIDE"`
 			w.Run("sh", "-c", "zuno run -- "+escape).WantCode(125)

@@ -9,6 +9,8 @@ import (
 // An older kernel may cost a convenience, or a boundary that the report names, and nothing else.
 func TestCasesWithoutLandlock(t *testing.T) { h.Check(t, withoutLandlock(), h.Sample(t, allCases())) }
 
+func TestCasesInANamedSandbox(t *testing.T) { h.Check(t, h.Named{}, allCases()) }
+
 func withoutLandlock() h.CommandLine {
 	surface := h.ZunoRun()
 	surface.Wrapper = []string{"testaid", "without", "landlock"}

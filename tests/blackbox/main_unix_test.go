@@ -4,6 +4,7 @@ package blackbox
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -39,6 +40,26 @@ func TestCasesInAWarmSandbox(t *testing.T) {
 
 func TestCasesInZunoShell(t *testing.T) {
 	h.Check(t, h.ZunoShell(), h.Sample(t, slices.Concat(viewCases(), hidingCases(), environmentCases(), networkCases())))
+}
+
+// eachSandbox is [h.Each], once with a fresh sandbox for each `zuno run`, and once with a named one.
+func eachSandbox(t *testing.T, test func(*testing.T, *h.World)) {
+	t.Helper()
+	t.Parallel()
+	h.EachNamed(t, "fresh", test)
+	if runtime.GOOS == "linux" {
+		h.EachNamed(t, "named", func(t *testing.T, w *h.World) {
+			w.StartSandbox("test")
+			w.Env["ZUNO_IN"] = "test"
+			test(t, w)
+		})
+	}
+}
+
+// eachSandboxNamed is [eachSandbox] in a subtest, for the rows of a table.
+func eachSandboxNamed(t *testing.T, name string, test func(*testing.T, *h.World)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) { eachSandbox(t, test) })
 }
 
 // confined returns the argv that runs a command in the default sandbox.

@@ -65,7 +65,7 @@ func TestSignalsArriveOnce(t *testing.T) {
 	}
 	for caller, start := range callers {
 		for target, sign := range map[string]int{"to the process": 1, "to the group": -1} {
-			h.EachNamed(t, caller+" "+target, func(_ *testing.T, w *h.World) {
+			eachSandboxNamed(t, caller+" "+target, func(_ *testing.T, w *h.World) {
 				for _, signal := range relayedSignals() {
 					count := counterOf(signal)
 					process, pid := start(w, confined(count.argv()...))
@@ -78,7 +78,7 @@ func TestSignalsArriveOnce(t *testing.T) {
 }
 
 func TestDeathBySignalIs128PlusN(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		for _, signal := range relayedSignals() {
 			sleeper := w.Start(w.Command(confined("sh", "-c", "ulimit -c 0; echo up; exec sleep 600")...))
 			sleeper.Expect("up")
@@ -94,7 +94,7 @@ func TestKillingOwnGroupSparesTheCaller(t *testing.T) {
 	t.Parallel()
 	const caller = `trap 'echo caller hit' TERM; $RUN sh -c 'kill 0'; echo "status $?."`
 	for _, place := range list("no terminal", "terminal") {
-		h.EachNamed(t, place, func(t *testing.T, w *h.World) {
+		eachSandboxNamed(t, place, func(t *testing.T, w *h.World) {
 			w.Need(h.SignalIsolation)
 			status := "status 143."
 			hitsCaller := func() bool {

@@ -10,7 +10,7 @@ import (
 func TestTerminalInputCannotBeInjected(t *testing.T) {
 	t.Parallel()
 	for _, call := range list("tiocsti", "tiocsti-high-bits", "tioclinux") {
-		h.EachNamed(t, call, func(t *testing.T, w *h.World) {
+		eachSandboxNamed(t, call, func(t *testing.T, w *h.World) {
 			attempt := list("sh", "-c", `testaid try "$0"; echo "status $?."`, call)
 			w.StartOnTerminal(w.Command(attempt...)).Expect("status 0.")
 

@@ -17,12 +17,14 @@ import (
 func onBash(t *testing.T, dialogue func(*h.World, *h.Terminal)) {
 	t.Helper()
 	t.Parallel()
-	for name, run := range map[string]string{"without Zuno": "", "confined": "zuno run --"} {
-		h.EachNamed(t, name, func(_ *testing.T, w *h.World) {
+	with := func(run string) func(*testing.T, *h.World) {
+		return func(_ *testing.T, w *h.World) {
 			w.Env["RUN"] = run
 			dialogue(w, w.InteractiveBash())
-		})
+		}
 	}
+	h.EachNamed(t, "without Zuno", with(""))
+	eachSandboxNamed(t, "confined", with("zuno run --"))
 }
 
 // wantStatus waits for the prompt, and checks the status of the last command.
@@ -68,7 +70,7 @@ func TestCtrlCReachesTheCommandsChildren(t *testing.T) {
 }
 
 func TestKeysSignalOnce(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		for key, signal := range map[string]syscall.Signal{h.CtrlC: syscall.SIGINT, h.CtrlBackslash: syscall.SIGQUIT} {
 			count := counterOf(signal)
 			terminal := w.StartOnTerminal(w.Command(confined(count.argv()...)...))
@@ -79,7 +81,7 @@ func TestKeysSignalOnce(t *testing.T) {
 }
 
 func TestCtrlCOnASessionLeaderIsExit130(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		terminal := w.StartOnTerminal(w.Command(confined("sh", "-c", "exec "+echoer)...))
 		wantEcho(terminal, "one")
 		terminal.Type(h.CtrlC)

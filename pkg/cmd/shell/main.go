@@ -14,6 +14,7 @@ import (
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/proc/pid1"
+	"zuno/pkg/internal/proc/supervisor"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/config"
@@ -33,6 +34,9 @@ func Main() {
 	args := os.Args[1:]
 	if pid1.Invoked(args) {
 		os.Exit(pid1.Main(args))
+	}
+	if supervisor.IsLeader(args) {
+		os.Exit(supervisor.Lead(args))
 	}
 	if tripwire.Invoked(args) {
 		os.Exit(tripwire.Main())

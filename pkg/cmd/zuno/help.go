@@ -71,7 +71,7 @@ func groupHelp(word string) subcommand {
 
 func runHelp(_ flags.Syntax, line flags.Line) (int, error) {
 	all, name := subcommands(), strings.Join(line.Operands, " ")
-	sub, ok := named(all, name)
+	sub, ok := findSubcommand(all, name)
 	switch {
 	case line.Has(manFlag):
 		return printText(manualPage())

@@ -29,7 +29,7 @@ type subcommand struct {
 }
 
 func subcommands() []subcommand {
-	return []subcommand{runSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), allowSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
+	return []subcommand{runSubcommand(), startSubcommand(), psSubcommand(), stopSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), allowSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
 }
 
 func (s subcommand) syntax() flags.Syntax {
@@ -80,7 +80,7 @@ func dispatch(args []string) (subcommand, []string, error) {
 		}
 		name = strings.TrimPrefix(name+" "+line.Operands[0], " ")
 		args = slices.Concat(args[:len(args)-len(line.Operands)], line.Operands[1:])
-		if sub, ok := named(all, name); ok {
+		if sub, ok := findSubcommand(all, name); ok {
 			return sub, args, nil
 		}
 		if len(group(all, name)) == 0 {
@@ -89,7 +89,7 @@ func dispatch(args []string) (subcommand, []string, error) {
 	}
 }
 
-func named(all []subcommand, name string) (subcommand, bool) {
+func findSubcommand(all []subcommand, name string) (subcommand, bool) {
 	if i := slices.IndexFunc(all, func(s subcommand) bool { return s.name == name }); i >= 0 {
 		return all[i], true
 	}

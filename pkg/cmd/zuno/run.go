@@ -40,6 +40,7 @@ func runSubcommand() subcommand {
 		summary: "run a command or a script in the sandbox",
 		usage:   runUsage,
 		flags: append(append(runnerFlags(), turnFlags()...),
+			flags.Flag{Name: inFlag, Value: "NAME", Help: "run in the sandbox that `zuno start` gave this name"},
 			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except hooks and config"},
 			flags.Flag{Name: explainFlag, Help: "name removed variables and refused files, even after exit 0"},
 			flags.Flag{Name: redactFlag, Help: "replace credentials in the output"},
@@ -52,6 +53,9 @@ func runSubcommand() subcommand {
 }
 
 func run(syntax flags.Syntax, line flags.Line) (int, error) {
+	if name, ok := sandboxName(line); ok {
+		return runIn(name, syntax, line)
+	}
 	if err := checkTurnFlags(line); err != nil {
 		return 0, err
 	}

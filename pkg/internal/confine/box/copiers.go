@@ -76,6 +76,8 @@ type drainer struct {
 	pipe *os.File
 	sink io.Writer
 	done chan error
+	// late, if set, gets what comes after the command has ended.
+	late *os.File
 }
 
 func (d *drainer) run() {
@@ -93,6 +95,9 @@ func (d *drainer) run() {
 	// What is there now counts; what comes later must not break that process.
 	_, err = io.CopyN(d.sink, source, unread(d.pipe))
 	d.done <- err
+	if d.late != nil {
+		_, _ = io.Copy(d.late, source) // nobody is left to tell
+	}
 	_, _ = io.Copy(io.Discard, source)
 }
 
@@ -101,7 +106,7 @@ func (d *drainer) finish() error {
 	return <-d.done
 }
 
-func (d *drainer) discard() { closeFiles(d.pipe) }
+func (d *drainer) discard() { closeFiles(d.pipe, d.late) }
 
 // watchedReader tells a copy's read errors from its write errors. It also keeps
 // io.Copy from splicing, which would hide a deadline.

@@ -59,6 +59,8 @@ type instance struct {
 	reopenable [3]*os.File
 
 	keeper *cover.Keeper
+	// latest is the newest layout that a warm sandbox has been brought up to, or nil.
+	latest atomic.Pointer[layout.Layout]
 
 	lastEnvironment atomic.Pointer[environment]
 

@@ -9,6 +9,7 @@ import (
 
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/proxy"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/policy"
 )
 
@@ -34,6 +35,17 @@ type Options struct {
 	// SetUp holds lines for /bin/sh, which runs them in the sandbox and then becomes the
 	// command. Without a sandbox they are not run.
 	SetUp []string
+	// Caller is set for a command that another process asked for.
+	Caller *Caller
+}
+
+// Caller is what a command takes from a process other than this one.
+type Caller struct {
+	Heritage wire.Heritage
+	// Terminal, if set, becomes the command's controlling terminal. Only Linux can do that.
+	Terminal *os.File
+	// PipeNumbers are the rising numbers at which the command gets the ExtraFiles.
+	PipeNumbers []int
 }
 
 const maxExtraFiles = 32

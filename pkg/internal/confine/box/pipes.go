@@ -11,22 +11,24 @@ import (
 // lendNamedPipes gives the command each pipe that this process inherited and that
 // an argument names, as a shell's <(COMMAND) does. It returns their numbers.
 func (p *Prepared) lendNamedPipes(args []string) (numbers []int, err error) {
-	first := len(p.streams.child) + len(p.extra)
-	for _, number := range namedDescriptors(args) {
-		if number < first {
-			continue
-		}
-		pipe, err := inheritedPipe(number)
+	if numbers, err = NamedPipes(args, len(p.streams.child)+len(p.extra)); err != nil {
+		return nil, err
+	}
+	for _, number := range numbers {
+		pipe, err := duplicate(number)
 		if err != nil {
 			return nil, err
 		}
-		if pipe == nil {
-			continue
-		}
-		p.streams.lent = append(p.streams.lent, pipe)
-		if p.extra, numbers = append(slices.Clip(p.extra), pipe), append(numbers, number); len(p.extra) > maxExtraFiles {
-			return nil, policy.Errorf(policy.InvalidCommand, "the arguments name more than %d pipes", maxExtraFiles).Hint("put the command inside -c")
-		}
+		p.streams.lent, p.extra = append(p.streams.lent, pipe), append(slices.Clip(p.extra), pipe)
+	}
+	return numbers, nil
+}
+
+// NamedPipes lists the inherited pipes that args name, from descriptor first on.
+func NamedPipes(args []string, first int) ([]int, error) {
+	numbers := slices.DeleteFunc(namedDescriptors(args), func(number int) bool { return number < first || !isInheritedPipe(number) })
+	if first-3+len(numbers) > maxExtraFiles {
+		return nil, policy.Errorf(policy.InvalidCommand, "the arguments name more than %d pipes", maxExtraFiles).Hint("put the command inside -c")
 	}
 	return numbers, nil
 }

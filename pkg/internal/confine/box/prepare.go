@@ -74,7 +74,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		return nil, err
 	}
 	prepared.prepareRequest(p, o)
-	prepared.request.Pipes = pipes
+	prepared.request.Pipes = append(prepared.request.Pipes, pipes...)
 	prepared.release = func(result *Result) {
 		if result != nil {
 			result.Warnings = append(result.Warnings, in.takeNews()...)
@@ -127,6 +127,12 @@ func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
 		request.Timeout = limit
 	}
 	request.TakeTerminal = request.Foreground && in.policy.Confined() && isInteractiveShell(request.Args) && isInFront(stdio[0]) && isInFront(stdio[1])
+	if caller := o.Caller; caller != nil {
+		request.Heritage, request.Pipes = caller.Heritage, caller.PipeNumbers
+		if request.OwnTerminal = caller.Terminal != nil; request.OwnTerminal {
+			p.extra = append(slices.Clip(p.extra), caller.Terminal)
+		}
+	}
 	p.request = request
 }
 

@@ -2,6 +2,8 @@ package box
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
@@ -37,15 +39,24 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
-	found, _ := g.tripwires.check(g.supervisor)
+	found, armed := g.tripwires.check(g.supervisor)
 	now, err := layout.ResolveFor(g.policy, g.withSecretsFiles(c))
 	if err != nil {
 		return "a path of its policy had changed", found
 	}
-	if path := cmp.Or(g.keeper.Adopt(now), g.anchors.Lost(g.keeper.Keeps), g.layout.Difference(now, hasLandlock(), g.keeper.Keeps)); path != "" {
+	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(g.layout, now)), g.anchors.Lost(g.keeper.Keeps), g.layout.Difference(now, hasLandlock(), g.keeper.Keeps)); path != "" {
 		return path + " had appeared or changed", found
 	}
 	g.tripwires.accept(now)
+	g.latest.Store(now)
 	g.watch, g.mustCompare = now.Watch(), false
 	return "", found
+}
+
+// addsAbsentName reports whether now needs a tripwire that was has not. Those that are
+// armed cannot be changed, since a process may have had a hand in now.
+func addsAbsentName(was, now *layout.Layout) bool {
+	return slices.ContainsFunc(now.Guards.Names, func(name layout.File) bool {
+		return name.Info == nil && !was.IsGuarded(name.Path) && !now.IsGuarded(filepath.Dir(name.Path))
+	})
 }

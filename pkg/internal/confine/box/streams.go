@@ -1,6 +1,7 @@
 package box
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -17,6 +18,8 @@ type streams struct {
 	lent      []*os.File // opened for the command, and closed once it has them
 	copiers   []copier
 	needsPipe func(file *os.File, isInput bool) bool
+	// lasting has a file go on getting what background processes write.
+	lasting bool
 }
 
 // copier moves bytes through one pipe.
@@ -28,20 +31,25 @@ type copier interface {
 }
 
 // needsPipe reports whether a command must not be handed file as it is. A warm
-// sandbox's rules are fixed, so it could not reopen a regular file that came later.
+// sandbox's rules are fixed, so it could not reopen every regular file that came later.
 func (in *instance) needsPipe(file *os.File, isInput bool) bool {
 	if !in.policy.Confined() {
 		return false
 	}
+	l := cmp.Or(in.latest.Load(), in.layout)
 	if in.options.Warm && !slices.Contains(in.reopenable[:], file) {
-		info, err := file.Stat()
-		return err == nil && info.Mode().IsRegular()
+		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		if !canReopen(file, isInput, l) {
+			return true
+		}
 	}
-	return isInput && exposedAsInput(file, in.layout)
+	return isInput && exposedAsInput(file, l)
 }
 
 func openStreams(o *Options, in *instance) (*streams, error) {
-	s := &streams{needsPipe: in.needsPipe}
+	s := &streams{needsPipe: in.needsPipe, lasting: o.Caller != nil}
 	err := errors.Join(s.input(o.Stdin), s.output(1, o.Stdout))
 	if o.mergesOutput() {
 		s.child[2] = s.child[1]
@@ -123,14 +131,19 @@ func (s *streams) output(slot int, sink io.Writer) error {
 	if sink == nil {
 		return s.null(slot)
 	}
-	if file, ok := sink.(*os.File); ok && !s.needsPipe(file, false) {
+	file, isFile := sink.(*os.File)
+	if isFile && !s.needsPipe(file, false) {
 		s.child[slot] = file
 		return nil
 	}
 	readEnd, writeEnd, err := outputPipe()
-	if err == nil {
-		s.lend(slot, writeEnd)
-		s.copiers = append(s.copiers, &drainer{pipe: readEnd, sink: sink, done: make(chan error, 1)})
+	if err != nil {
+		return err
+	}
+	s.lend(slot, writeEnd)
+	d := &drainer{pipe: readEnd, sink: sink, done: make(chan error, 1)}
+	if s.copiers = append(s.copiers, d); isFile && s.lasting {
+		d.late, err = duplicate(int(file.Fd()))
 	}
 	return err
 }

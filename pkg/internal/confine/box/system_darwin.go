@@ -31,3 +31,5 @@ func exposedAsInput(*os.File, *layout.Layout) bool { return false }
 
 // ioctlUnread is FIONREAD, which x/sys lacks.
 const ioctlUnread = 0x4004667f
+
+func canReopen(*os.File, bool, *layout.Layout) bool { return false }

@@ -11,6 +11,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -39,7 +40,20 @@ func exposedAsInput(file *os.File, l *layout.Layout) bool {
 		return false
 	}
 	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
-	return err != nil || l.IsGuarded(path) || (!l.IsWritable(path) && landlock.Current() < landlock.Truncate)
+	return err != nil || l.IsGuarded(path) || (!writesHosts(l, path) && landlock.Current() < landlock.Truncate)
 }
+
+// canReopen reports whether a sandbox's standing rules let /dev/stdout and its kin
+// open a regular file as its descriptor has it.
+func canReopen(file *os.File, isInput bool, l *layout.Layout) bool {
+	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
+	if err != nil || !paths.SameFile(path, "/proc/self/fd/"+strconv.Itoa(int(file.Fd()))) || l.IsGuarded(path) || l.IsHiddenAt(path) {
+		return false
+	}
+	return isInput || writesHosts(l, path)
+}
+
+// writesHosts reports whether commands write the host's own file at path, and not a draft's.
+func writesHosts(l *layout.Layout, path string) bool { return l.Draft == nil && l.IsWritable(path) }
 
 const ioctlUnread = unix.TIOCINQ

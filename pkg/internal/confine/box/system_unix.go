@@ -4,6 +4,7 @@ package box
 
 import (
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -26,16 +27,17 @@ func unread(pipe *os.File) (waiting int64) {
 	return waiting
 }
 
-// inheritedPipe copies a descriptor, if it is a pipe that this process was started
+// isInheritedPipe reports whether a descriptor is a pipe that this process was started
 // with. All that it has opened itself are closed on exec.
-func inheritedPipe(number int) (*os.File, error) {
+func isInheritedPipe(number int) bool {
 	var info unix.Stat_t
-	if !wire.IsInherited(number) || unix.Fstat(number, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFIFO {
-		return nil, nil //nolint:nilerr // what is not open is no pipe
-	}
+	return wire.IsInherited(number) && unix.Fstat(number, &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFIFO
+}
+
+func duplicate(number int) (*os.File, error) {
 	copied, err := unix.FcntlInt(uintptr(number), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("fcntl", err)
 	}
-	return os.NewFile(uintptr(copied), "pipe"), nil
+	return os.NewFile(uintptr(copied), "/dev/fd/"+strconv.Itoa(number)), nil
 }

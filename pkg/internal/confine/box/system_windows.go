@@ -1,6 +1,7 @@
 package box
 
 import (
+	"errors"
 	"os"
 
 	"zuno/pkg/internal/confine/host"
@@ -27,5 +28,8 @@ func isInFront(*os.File) bool                      { return false }
 func hasLandlock() bool                            { return false }
 func exposedAsInput(*os.File, *layout.Layout) bool { return false }
 
-// inheritedPipe finds none: there is no /dev/fd.
-func inheritedPipe(int) (*os.File, error) { return nil, nil }
+// isInheritedPipe finds none: there is no /dev/fd.
+func isInheritedPipe(int) bool { return false }
+
+func canReopen(*os.File, bool, *layout.Layout) bool { return false }
+func duplicate(int) (*os.File, error)               { return nil, errors.ErrUnsupported }

@@ -221,6 +221,13 @@ func (w *Warm) IsIdle() bool {
 	return len(w.retired) == 0 && (w.current == nil || w.current.commands == 0)
 }
 
+// Busy reports whether w may have a process.
+func (w *Warm) Busy() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.retired) > 0 || (w.current != nil && w.current.supervisor.Busy())
+}
+
 // Ended reports whether w was closed or retired, and has no process left.
 func (w *Warm) Ended() bool {
 	w.mu.Lock()

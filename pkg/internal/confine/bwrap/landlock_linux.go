@@ -13,11 +13,17 @@ import (
 )
 
 // prepareLandlock returns the Landlock ruleset, if this kernel has Landlock.
-func prepareLandlock(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) ([]int, error) {
+func prepareLandlock(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File, warm bool) ([]int, error) {
 	if abi == 0 {
 		return nil, nil
 	}
 	rules, err := hostRules(abi, l, stdio)
+	if warm && err == nil {
+		// A later command's stdio may have been opened there. It leads to the opener's own terminal.
+		if err = rules.AllowAt(unix.AT_FDCWD, "/dev/tty", landlock.Read|landlock.Write); err != nil {
+			wire.CloseAll(rules.FD)
+		}
+	}
 	return []int{rules.FD}, err
 }
 

@@ -109,7 +109,7 @@ func (p *Pending) abandon() *client.EarlyExit {
 // nothing. Commands may reopen stdio. Unless it fails, Finish must follow.
 func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 	p.layout = l
-	if p.rules, err = prepareLandlock(landlock.Current(), l, stdio); err != nil {
+	if p.rules, err = prepareLandlock(landlock.Current(), l, stdio, p.options.Warm); err != nil {
 		p.Abandon()
 	}
 	return err

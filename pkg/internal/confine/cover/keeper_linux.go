@@ -179,8 +179,9 @@ func (p *place) hold(anchor int) {
 }
 
 // Adopt makes the sandbox cover what one built for now would. It returns a path
-// for which that takes a new sandbox, or "".
-func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
+// for which that takes a new sandbox, or "". Zuno's own protections are added only
+// if watched says that tripwires will cover the absent names that come with them.
+func (k *Keeper) Adopt(now *layout.Layout, watched bool) (stale string) {
 	if k == nil {
 		return ""
 	}
@@ -206,8 +207,8 @@ func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
 		delete(known, identify(c))
 		isNew := p == nil
 		if isNew {
-			// A file that is shown anew needs a mount point, and Zuno's own protections their tripwires.
-			if !c.OnHost || (c.Kind == mount.Protected && !c.Configured) {
+			// A file that is shown anew needs a mount point.
+			if !c.OnHost || (c.Kind == mount.Protected && !c.Configured && !watched) {
 				continue
 			}
 			p = &place{Cover: c, anchor: -1}

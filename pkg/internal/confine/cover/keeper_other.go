@@ -17,7 +17,7 @@ func (*Keeper) Stop() {}
 func (*Keeper) Failure() error { return nil }
 
 // Adopt leaves every difference to a new sandbox.
-func (*Keeper) Adopt(*layout.Layout) (stale string) { return "" }
+func (*Keeper) Adopt(*layout.Layout, bool) (stale string) { return "" }
 
 // Keeps is false.
 func (*Keeper) Keeps(string) bool { return false }

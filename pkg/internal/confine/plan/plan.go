@@ -54,6 +54,21 @@ func (p Plan) WithGitWrite() Plan {
 	return p
 }
 
+// WithoutPublishing returns a plan that leaves the host's ports to another sandbox.
+func (p Plan) WithoutPublishing() Plan {
+	p.policy = WithoutPublishing(p.policy)
+	return p
+}
+
+// WithoutPublishing returns a policy with the same network, and no port on the host.
+func WithoutPublishing(p policy.Policy) policy.Policy {
+	network := p.EffectiveNetwork()
+	if p.PublishPorts = nil; p.EffectiveNetwork() != network {
+		p.Network = network
+	}
+	return p
+}
+
 // WithArgs returns a plan that runs another argv.
 func (p Plan) WithArgs(args []string) Plan {
 	p.args = slices.Clone(args)

@@ -6,6 +6,7 @@
 package foreground
 
 import (
+	"io"
 	"os"
 	"syscall"
 
@@ -58,12 +59,15 @@ func killedBy(signal syscall.Signal) client.Result {
 
 // Report prints a result's warnings and explanations, and returns the failure to print after
 // them, if any.
-func Report(result client.Result, err error) error {
+func Report(result client.Result, err error) error { return ReportTo(os.Stderr, result, err) }
+
+// ReportTo is [Report] for another place than stderr.
+func ReportTo(w io.Writer, result client.Result, err error) error {
 	for _, warning := range result.Warnings {
-		notice.Warn(os.Stderr, warning)
+		notice.Warn(w, warning)
 	}
 	if result.ExitCode != 0 {
-		notice.Denials(os.Stderr, result.Denials)
+		notice.Denials(w, result.Denials)
 	}
 	if err == nil && result.TimedOut {
 		return policy.Errorf(policy.Timeout, "the command ran out of time, and was ended with all that it started").

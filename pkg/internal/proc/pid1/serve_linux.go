@@ -129,11 +129,9 @@ func dropSignalHandlers(witnessing bool) {
 	for _, relayed := range wire.RelayedSignals() {
 		keep[relayed.(syscall.Signal)] = witnessing || signal.Ignored(relayed)
 	}
-	var defaultAction [4]uint64
 	for number := 1; number < len(keep); number++ {
 		if !keep[number] {
-			// KILL and STOP have no action to reset, and say so.
-			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number), uintptr(unsafe.Pointer(&defaultAction)), 0, 8, 0, 0)
+			wire.SetAction(syscall.Signal(number), wire.Action{})
 		}
 	}
 }

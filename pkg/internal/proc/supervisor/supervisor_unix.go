@@ -238,6 +238,9 @@ func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 	}
 	// On macOS, Go takes a stop by SIGSTOP for a continuation. Neither system is asked for those.
 	if status.Stopped() || status.Continued() {
+		if c.OwnTerminal {
+			s.send(&wire.Stopped{ID: c.ID})
+		}
 		// The kernel sends TTIN and TTOU to the whole group by itself.
 		if c.Foreground && status.StopSignal() != syscall.SIGTTIN && status.StopSignal() != syscall.SIGTTOU {
 			// After Ctrl-Z, Zuno is about to stop by itself. If it heard this

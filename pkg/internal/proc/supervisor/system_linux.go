@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"os/signal"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,9 +16,38 @@ func (*Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
 	if last := len(stdio) - 1; m.InCgroup {
 		stdio, cgroup = stdio[:last], stdio[last]
 	}
+	var terminal int
+	if last := len(stdio) - 1; m.OwnTerminal {
+		stdio, terminal = stdio[:last], stdio[last]
+	}
 	attr := keepInherited(attributes(m, stdio)) // a sandbox's PID 1 has marked all of its own to be closed
 	attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = m.InCgroup, cgroup
+	if m.Heritage.IsSet {
+		defer assume(m.Heritage)()
+	}
+	if m.OwnTerminal {
+		return forkLeader(m, attr, terminal)
+	}
 	return forkExec(m, attr)
+}
+
+// assume makes a heritage this process's own for the time of a fork, as Go can do
+// nothing between that and the exec.
+func assume(h wire.Heritage) (restore func()) {
+	umask := unix.Umask(h.Umask)
+	var files unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &files) // none of these can fail
+	_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: min(h.OpenFiles, files.Max), Max: files.Max})
+	for _, ignored := range h.Ignored {
+		signal.Ignore(ignored)
+	}
+	return func() {
+		unix.Umask(umask)
+		_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &files)
+		for _, ignored := range h.Ignored {
+			wire.SetAction(ignored, wire.Action{})
+		}
+	}
 }
 
 // cleanUp has nothing to do: a sandbox's own directories end with it.

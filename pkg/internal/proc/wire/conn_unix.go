@@ -34,7 +34,7 @@ func Pair() (*Conn, int, error) {
 	return &Conn{fd: fds[0]}, fds[1], nil
 }
 
-// Inherit returns the supervisor's end.
+// Inherit takes over a connected socket, such as the supervisor's end.
 func Inherit(fd int) *Conn {
 	unix.CloseOnExec(fd)
 	return &Conn{fd: fd}
@@ -82,22 +82,28 @@ func SendAll(socket int, frame, rights []byte) error {
 }
 
 // Receive returns the next message and its descriptors, which the caller owns.
-func (c *Conn) Receive() (Message, []int, error) {
-	var header [headerSize]byte
-	var fds []int
-	if err := c.fill(header[:], &fds); err != nil {
+func (c *Conn) Receive() (m Message, fds []int, err error) {
+	if m, err = c.receive(&fds); err != nil {
+		CloseAll(fds...)
 		return nil, nil, err
+	}
+	return m, fds, nil
+}
+
+func (c *Conn) receive(fds *[]int) (Message, error) {
+	var header [headerSize]byte
+	if err := c.fill(header[:], fds); err != nil {
+		return nil, err
 	}
 	size := binary.LittleEndian.Uint32(header[:])
 	if size > maxFrame {
-		return nil, nil, errMalformed
+		return nil, errMalformed
 	}
 	body := make([]byte, size)
-	if err := c.fill(body, &fds); err != nil {
-		return nil, nil, err
+	if err := c.fill(body, fds); err != nil {
+		return nil, err
 	}
-	m, err := decode(body)
-	return m, fds, err
+	return decode(body)
 }
 
 // ReceiveSetup returns the first message.

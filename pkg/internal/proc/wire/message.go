@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes with the layout of any message.
-const Protocol = "8"
+const Protocol = "9"
 
 // Message is one of the types in this file.
 type Message interface {
@@ -38,6 +38,8 @@ const (
 	kindSocket
 	kindIdle
 	kindRefused
+	kindCall
+	kindReport
 )
 
 func blank(k kind) Message {
@@ -64,6 +66,10 @@ func blank(k kind) Message {
 		return new(Idle)
 	case kindRefused:
 		return new(Refused)
+	case kindCall:
+		return new(Call)
+	case kindReport:
+		return new(Report)
 	}
 	return nil
 }
@@ -136,6 +142,11 @@ type Start struct {
 	TakeTerminal bool
 	// Watched asks for a [Refused] message.
 	Watched bool
+	// OwnTerminal means that one more descriptor follows the pipes: a terminal that
+	// no session has, for the command to run on.
+	OwnTerminal bool
+	// Heritage, if it is set, takes the place of the supervisor's own.
+	Heritage Heritage
 }
 
 // Signal passes a signal on to a command.
@@ -229,6 +240,8 @@ func (m *Start) code(c *codec) {
 	flag(c, &m.InCgroup)
 	flag(c, &m.TakeTerminal)
 	flag(c, &m.Watched)
+	flag(c, &m.OwnTerminal)
+	m.Heritage.code(c)
 }
 
 func (m *Signal) code(c *codec) {

@@ -19,17 +19,19 @@ func Stdio(o box.Options) box.Options {
 	o.Stdin, o.Stdout, o.Stderr, o.Foreground = os.Stdin, os.Stdout, os.Stderr, true
 	o.NamedPipes = true
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		o.Announce = announce
+		o.Announce = AnnounceOn(os.Stderr)
 	}
 	return o
 }
 
-// announce writes while the command may be drawing: it starts on a line of its
-// own, and leaves a full-screen program alone.
-func announce(denial policy.Denial) {
-	if takesLines(os.Stderr) {
-		_, _ = os.Stderr.WriteString("\r\n")
-		notice.Hint(os.Stderr, denial.String())
+// AnnounceOn writes to a terminal while the command may be drawing: it starts on a line
+// of its own, and leaves a full-screen program alone.
+func AnnounceOn(terminal *os.File) func(policy.Denial) {
+	return func(denial policy.Denial) {
+		if takesLines(terminal) {
+			_, _ = terminal.WriteString("\r\n")
+			notice.Hint(terminal, denial.String())
+		}
 	}
 }
 

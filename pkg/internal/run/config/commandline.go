@@ -21,6 +21,9 @@ const (
 // WorkspaceVariable pins the workspace. Unlike the flag, it never moves a command there.
 const WorkspaceVariable = "ZUNO_WORKSPACE"
 
+// InVariable names the sandbox that `zuno run` uses.
+const InVariable = "ZUNO_IN"
+
 // PolicyFlags lists the flags that describe a sandbox, as zuno-shell takes them.
 func PolicyFlags() []flags.Flag {
 	return append(settingFlags(false), flags.Flag{
@@ -72,6 +75,7 @@ func Variables() []flags.Row {
 	return append(rows,
 		flags.Row{Term: WorkspaceVariable, Text: WorkspaceFlag + ", but commands start where they are"},
 		flags.Row{Term: ProfileVariable, Text: ProfileFlag},
+		flags.Row{Term: InVariable, Text: "--in"},
 		flags.Row{Term: FileVariable, Text: "(no flag) one more config file"},
 		flags.Row{Term: ContentVariable, Text: "(no flag) the text of a config file"})
 }

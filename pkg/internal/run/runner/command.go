@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/host"
@@ -35,16 +36,19 @@ type commandPlan struct {
 // newCommand returns a command even with an error, for the record of the denial.
 func (r *Runner) newCommand(request Request) (c *command, err error) {
 	c = &command{request: request, program: request.Program.spell()}
-	c.decision, err = r.newDecision(request.caller(), c.program.logged, r.redactorWith(request.Env))
+	c.decision, err = r.newDecision(request.caller(), c.program.logged, r.redactorFor(&request))
 	if c.askedGitWrite = request.GitWrite || r.profileGrantsGit(request); err == nil && !request.service {
 		r.offerDelegate(c)
 	}
 	return c, err
 }
 
-// environment is this process's with a request's own variables, not yet scrubbed.
-func (r *Runner) environment(own []string) []string {
-	return append(append(os.Environ(), own...), r.Config.Exports...)
+// environment is a request's whole environment, not yet scrubbed.
+func (r *Runner) environment(request *Request) []string {
+	if request.Environ != nil {
+		return slices.Concat(request.Environ, request.Env, r.Config.Exports)
+	}
+	return append(append(os.Environ(), request.Env...), r.Config.Exports...)
 }
 
 func (r *Runner) dir(c *command) string {
@@ -61,7 +65,7 @@ func (r *Runner) plan(c *command) (commandPlan, error) {
 	} else if c.request.service {
 		c.policy = servicePolicy(c.policy, c.request.Env)
 	}
-	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(c.request.Env)})
+	planned, err := r.planner.Plan(c.policy, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(&c.request)})
 	return commandPlan{planned, c.outcome}, err
 }
 
@@ -218,9 +222,12 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 		}
 	}
 	shared := planned.Policy()
-	// A Git grant is for one command, so it gets a sandbox of its own.
-	if r.Reuse == OneShot || c.request.service || (shared.GitWrite && shared.Confined()) {
+	if r.Reuse == OneShot || c.request.service {
 		return box.Begin(planned.Plan, options)
+	}
+	// A Git grant is for one command, so it gets a sandbox of its own.
+	if shared.GitWrite && shared.Confined() {
+		return box.Begin(planned.WithoutPublishing(), options)
 	}
 	shared.GitWrite = false
 	// In a sandbox that has the terminal any command can open it, so no client's runs there.

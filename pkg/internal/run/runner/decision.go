@@ -57,6 +57,13 @@ func (r *Runner) resolveAfter(failure *policy.Error, d *decision, proceed func()
 	if d.outcome, err = decide.Resolve(d.asked, decide.Host{OS: r.goos, Failure: failure}); err != nil {
 		return err
 	}
+	if r.OnlyConfined && d.outcome.Kind != decide.Confined {
+		if failure != nil {
+			return failure
+		}
+		return policy.Errorf(policy.InvalidPolicy, "%s would have commands run unconfined, which is no sandbox", r.chosenBy(d.outcome.Kind)).
+			Hint("choose a confined mode and backend, or use a plain `zuno run`")
+	}
 	if d.outcome.Kind == decide.UnavailableFallback {
 		r.mu.Lock()
 		r.unavailable = failure

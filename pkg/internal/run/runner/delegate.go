@@ -32,7 +32,7 @@ func (r *Runner) offerDelegate(c *command) {
 	}
 	// A request's variables, such as PATH or DYLD_INSERT_LIBRARIES, must neither
 	// pick the program nor reach it.
-	planned, err := r.planner.Plan(unconfined, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(nil)})
+	planned, err := r.planner.Plan(unconfined, plan.Command{Args: c.program.args, Dir: r.dir(c), Env: r.environment(new(Request))})
 	if err != nil {
 		return
 	}

@@ -116,6 +116,13 @@ func (p *pool) report(result *box.Result) {
 	result.Warnings, p.warnings = append(p.warnings, result.Warnings...), nil
 }
 
+// Busy reports whether any of r's warm sandboxes may have a process.
+func (r *Runner) Busy() bool {
+	r.pool.mu.Lock()
+	defer r.pool.mu.Unlock()
+	return slices.ContainsFunc(r.pool.open, func(entry pooled) bool { return entry.warm.Busy() }) || slices.ContainsFunc(r.pool.retired, (*box.Warm).Busy)
+}
+
 // Close ends every process in r's warm sandboxes.
 func (r *Runner) Close() {
 	r.pool.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 
 	"zuno/pkg/internal/confine/box"
@@ -20,12 +21,24 @@ func newRedactor(env []string, c *config.Config) *redact.Redactor {
 	return redact.New(append(values, c.Secrets...))
 }
 
-// redactorWith also knows the secrets among a request's own variables.
-func (r *Runner) redactorWith(own []string) func() *redact.Redactor {
-	if len(own) == 0 {
+// ownRedactor is for requests that have this environment.
+type ownRedactor struct {
+	env []string
+	get func() *redact.Redactor
+}
+
+// redactorFor also knows the secrets among a request's own variables. Most requests
+// have the same ones as the last.
+func (r *Runner) redactorFor(request *Request) func() *redact.Redactor {
+	if len(request.Env)+len(request.Environ) == 0 {
 		return r.redactor
 	}
-	return sync.OnceValue(func() *redact.Redactor { return newRedactor(r.environment(own), r.Config) })
+	env, last := slices.Concat(request.Environ, request.Env), r.lastRedactor.Load()
+	if last == nil || !slices.Equal(last.env, env) {
+		last = &ownRedactor{env, sync.OnceValue(func() *redact.Redactor { return newRedactor(append(os.Environ(), env...), r.Config) })}
+		r.lastRedactor.Store(last)
+	}
+	return last.get
 }
 
 func (r *Runner) latestRedactor() *redact.Redactor { return r.latest.Load().redactor() }

@@ -19,6 +19,10 @@ type Request struct {
 	Dir string
 	// Env holds only what differs from this process's environment.
 	Env []string
+	// Environ, unless it is nil, takes the place of this process's environment.
+	Environ []string
+	// Warn, if set, is told of removed variables in place of the Runner's.
+	Warn func(string)
 	box.Options
 
 	// Agent names the agent whose limits apply. If empty, it is the configured one.
@@ -63,6 +67,8 @@ func (a Argv) spell() spelling { return spelling{args: a, logged: a} }
 // Script is text for [Shell] to run.
 type Script struct {
 	Text string
+	// Shell, if set, is another process's [Shell].
+	Shell string
 	// Login and Errexit are -l and -e, and Params are $0, $1 and so on. Only a
 	// POSIX shell takes them.
 	Login, Errexit bool
@@ -73,7 +79,10 @@ type Script struct {
 }
 
 func (s Script) spell() spelling {
-	shell := Shell()
+	shell := s.Shell
+	if shell == "" {
+		shell = Shell()
+	}
 	var options []string
 	if s.Login {
 		options = append(options, "-l")

@@ -32,6 +32,8 @@ type Options struct {
 	Reuse Reuse
 	// Auto answers the questions that rules ask.
 	Auto bool
+	// OnlyConfined refuses whatever would run without a sandbox.
+	OnlyConfined bool
 	// Warn is given each warning once.
 	Warn func(string)
 }
@@ -43,8 +45,9 @@ type Runner struct {
 	*shared
 
 	// redactor is for commands that have this process's environment.
-	redactor func() *redact.Redactor
-	origins  map[string]config.Origin // guarded by mu
+	redactor     func() *redact.Redactor
+	lastRedactor atomic.Pointer[ownRedactor]
+	origins      map[string]config.Origin // guarded by mu
 	// used means that something has run under Config.
 	used atomic.Bool
 }

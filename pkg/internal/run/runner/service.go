@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/internal/text/secret"
@@ -42,7 +43,7 @@ func (r *Runner) PrepareService(ctx context.Context, request Request) (*Service,
 	if err != nil {
 		return nil, err
 	}
-	return &Service{prepared, r.redactorWith(request.Env)(), r, request}, nil
+	return &Service{prepared, r.redactorFor(&request)(), r, request}, nil
 }
 
 func (r *Runner) isOwnSecret(name, value string) bool {
@@ -55,10 +56,7 @@ func (r *Runner) isOwnSecret(name, value string) bool {
 // servicePolicy lets the given variables through. The host's ports are left to
 // the sandbox that commands run in, since only one can listen on each.
 func servicePolicy(p policy.Policy, given []string) policy.Policy {
-	network := p.EffectiveNetwork()
-	if p.PublishPorts = nil; p.EffectiveNetwork() != network {
-		p.Network = network
-	}
+	p = plan.WithoutPublishing(p)
 	p.PassEnv = slices.Clone(p.PassEnv)
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 	for _, entry := range given {

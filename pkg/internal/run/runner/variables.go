@@ -18,7 +18,7 @@ func (r *Runner) explainScrubbing(c *command) func(*box.Result) {
 	direct := !p.Confined() || p.EffectiveNetwork() == policy.NetworkAllow && !p.Proxied()
 	var warnings, removed, set []string
 	if all || direct || len(p.PassEnv) > 0 {
-		for _, entry := range r.environment(c.request.Env) {
+		for _, entry := range r.environment(&c.request) {
 			name, value, _ := strings.Cut(entry, "=")
 			set = append(set, paths.Fold(name))
 			asked := slices.ContainsFunc(p.PassEnv, func(passed string) bool { return paths.Fold(passed) == paths.Fold(name) })
@@ -46,7 +46,13 @@ func (r *Runner) explainScrubbing(c *command) func(*box.Result) {
 			warnings = append(warnings, name+" cannot be passed, since Zuno was not given it; export it")
 		}
 	}
-	r.WarnOnce(warnings...)
+	if c.request.Warn == nil {
+		r.WarnOnce(warnings...)
+	} else {
+		for _, warning := range warnings {
+			c.request.Warn(warning)
+		}
+	}
 	return func(result *box.Result) {
 		if c.client && result.ExitCode != 0 {
 			result.Warnings = append(result.Warnings, warnings...)

@@ -1,0 +1,86 @@
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
+)
+
+// A command on a terminal of its own cannot lead that terminal's session: the kernel
+// would ignore Ctrl-Z for it, and hang up on its background processes when it ended.
+// So this program is started again as the leader, and does what a login shell would.
+const leaderFlag = "--lead-session"
+
+// leaderPrefix keeps the command's variables, such as GODEBUG, from acting on the leader.
+const leaderPrefix = "_"
+
+func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (int, error) {
+	attr.Sys.Setctty, attr.Sys.Ctty = true, len(attr.Files)
+	attr.Files, attr.Env = append(attr.Files, uintptr(terminal)), make([]string, len(m.Env))
+	for i, entry := range m.Env {
+		attr.Env[i] = leaderPrefix + entry
+	}
+	const self = "/proc/self/exe"
+	pid, err := syscall.ForkExec(self, append([]string{"zuno-shell", leaderFlag, strconv.Itoa(attr.Sys.Ctty)}, m.Args...), attr)
+	if err != nil {
+		return 0, explain(m, self, err)
+	}
+	return pid, nil
+}
+
+// IsLeader reports whether args ask this program to lead a terminal's session.
+func IsLeader(args []string) bool { return len(args) > 2 && args[0] == leaderFlag }
+
+// Lead runs a command in front on this session's terminal. It passes signals on,
+// stops when the command does, and returns its exit code.
+func Lead(args []string) int {
+	terminal, _ := strconv.Atoi(args[1]) // the fork fails if it is no terminal
+	unix.CloseOnExec(terminal)
+	m := &wire.Start{Args: args[2:], Dir: "."}
+	for _, entry := range os.Environ() {
+		m.Env = append(m.Env, entry[len(leaderPrefix):])
+	}
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, slices.DeleteFunc(wire.RelayedSignals(), signal.Ignored)...) // the command inherits the rest
+	pid, err := forkExec(m, &syscall.ProcAttr{Env: m.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: true, Ctty: terminal}})
+	signal.Notify(signals, wire.RelayedSignals()...)
+	// A leader's exit hangs up on the group that is in front.
+	signal.Ignore(syscall.SIGTTOU)
+	defer func() { _ = unix.IoctlSetPointerInt(terminal, unix.TIOCSPGRP, unix.Getpgrp()) }() // the terminal may have gone
+	if err != nil {
+		return notice.Fail(os.Stderr, err)
+	}
+	wire.CloseAll(0, 1) // so that a pipeline sees it when the command closes them
+	go func() {
+		for caught := range signals {
+			target := pid
+			if caught == syscall.SIGCONT {
+				target = -pid
+			}
+			_ = unix.Kill(target, caught.(syscall.Signal)) // it may just have exited
+		}
+	}()
+	for {
+		var status syscall.WaitStatus
+		switch _, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return notice.Fail(os.Stderr, err)
+		case status.Stopped():
+			_ = unix.Kill(os.Getpid(), unix.SIGSTOP) // cannot fail
+		case status.Signaled():
+			return policy.ExitSignal + int(status.Signal())
+		default:
+			return status.ExitStatus()
+		}
+	}
+}
