@@ -67,7 +67,11 @@ func New(abi ABI) (Ruleset, error) {
 
 // Allow grants access to the file behind fd. Pipes and sockets need no rule.
 func (r Ruleset) Allow(fd int, access Access) error {
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: uint64(access & r.ABI.handled()), Parent_fd: int32(fd)}
+	// An older kernel may deny none of it, and refuses an empty rule.
+	if access &= r.ABI.handled(); access == 0 {
+		return nil
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: uint64(access), Parent_fd: int32(fd)}
 	_, _, errno := unix.RawSyscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.FD), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 && errno != unix.EBADFD {
 		return os.NewSyscallError("landlock_add_rule", errno)
