@@ -16,8 +16,8 @@ func all(text string, is func(byte) bool) bool {
 	return true
 }
 
-// Placeholder reports whether text stands where a value is yet to be put: a
-// variable, a template's field, a format's verb, or a row of stars.
+// Placeholder reports whether text stands where a value is yet to be put: nothing,
+// a variable, a template's field, a format's verb, or a row of stars.
 func Placeholder(text string) bool {
 	for _, pair := range [...][2]string{
 		{"${", "}"}, {"$(", ")"}, {"{", "}"}, {"#{", "}"}, {"%{", "}"}, {"%(", ")s"}, {`\(`, ")"}, {"<", ">"}, {"[", "]"},
@@ -31,7 +31,7 @@ func Placeholder(text string) bool {
 	if name, isVariable := strings.CutPrefix(text, "$"); isVariable {
 		return len(name) == 1 || all(name, func(b byte) bool { return isUpper(b) || b == '_' }) || Announces(name) && all(name, Word.Has) && !strings.ContainsAny(name, "0123456789")
 	}
-	return len(text) == 2 && text[0] == '%' || len(text) > 2 && strings.Trim(text, "*.…xX") == ""
+	return text == "" || len(text) == 2 && text[0] == '%' || len(text) > 2 && strings.Trim(text, "*.…xX") == ""
 }
 
 func isSwitch(value string) bool {
