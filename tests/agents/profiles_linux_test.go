@@ -88,17 +88,20 @@ func TestALogInLasts(t *testing.T) {
 }
 
 // screen is a full-screen program in tmux.
-type screen struct{ w *h.World }
+type screen struct {
+	w      *h.World
+	socket string
+}
 
 func openScreen(w *h.World, argv []string) screen {
-	s := screen{w}
+	s := screen{w, w.TempDir(w.Outside) + "/tmux"}
 	s.tmux(slices.Concat([]string{"new-session", "-d", "-x", "120", "-y", "40", "sh", "-c", `"$@"; echo "exit code $?"; sleep 600`, "sh"}, argv)...).WantCode(0)
 	w.T.Cleanup(func() { s.tmux("kill-server") })
 	return s
 }
 
 func (s screen) tmux(args ...string) h.Result {
-	return s.w.Run(append([]string{"tmux", "-S", s.w.Path("$OUTSIDE/tmux")}, args...)...)
+	return s.w.Run(append([]string{"tmux", "-S", s.socket}, args...)...)
 }
 
 func (s screen) String() string { return s.tmux("capture-pane", "-p").Stdout }
@@ -106,7 +109,7 @@ func (s screen) String() string { return s.tmux("capture-pane", "-p").Stdout }
 // on waits for text, and then presses keys.
 func (s screen) on(text string, keys ...string) {
 	s.w.T.Helper()
-	for deadline := time.Now().Add(patience / 3); !strings.Contains(s.String(), text); time.Sleep(500 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 5); !strings.Contains(s.String(), text); time.Sleep(500 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.w.T.Fatalf("the screen lacks %q:\n%s", text, s)
 		}
@@ -118,32 +121,31 @@ func (s screen) on(text string, keys ...string) {
 }
 
 func TestFullScreen(t *testing.T) {
-	for name, drive := range map[string]func(screen){
-		"claude": func(s screen) {
-			s.on("text style", "Enter")
-			s.on("use this API key", "Up", "Enter")
-			s.on("Press Enter", "Enter")
-			s.on("trust this folder", "Down", "Enter")
-			s.on("Yes, I accept", "Down", "Enter")
-			s.on("bypass permissions on", "work", "Enter")
-			s.on(lastWords, "/exit", "Enter")
-		},
-		"codex": func(s screen) {
-			s.on("rust", "Enter")
-			s.on("scripted", "work", "Enter")
-			s.on(lastWords, "/quit", "Enter")
-		},
+	for _, program := range []struct {
+		agent
+		// firstQuestions are each some text, and the keys that answer it.
+		firstQuestions [][]string
+		ready, quit    string
+	}{
+		{agents()[0], [][]string{{"text style", "Enter"}, {"Press Enter", "Enter"}, {"trust this folder", "Down", "Enter"}, {"Yes, I accept", "Down", "Enter"}}, "bypass permissions on", "/exit"},
+		{agents()[1], [][]string{{"Trust", "Enter"}}, "Ask Codex", "/quit"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			a := agents()[slices.IndexFunc(agents(), func(a agent) bool { return a.name == name })]
-			w := newWorld(t, a)
-			m := newModel(w, a.work(w)...)
-			w.Env[a.keyVariable] = key
-			s := openScreen(w, a.underProfile(slices.Concat([]string{name, "--model", "scripted"}, a.approveAll)...))
-			drive(s)
-			s.on("exit code 0")
-			m.wantFinished(key, s)
-			wantWorkDone(w, s)
+		t.Run(program.name, func(t *testing.T) {
+			w := newWorld(t, program.agent)
+			m := newModel(w, program.work(w)...)
+			w.Env[program.keyVariable] = key
+			// The second run has another stand-in, and must ask nothing.
+			for _, questions := range [][][]string{program.firstQuestions, nil} {
+				s := openScreen(w, program.underProfile(slices.Concat([]string{program.name, "--model", "scripted"}, program.approveAll)...))
+				for _, question := range questions {
+					s.on(question[0], question[1:]...)
+				}
+				s.on(program.ready, "work", "Enter")
+				s.on(lastWords, program.quit, "Enter")
+				s.on("exit code 0")
+				m.wantFinished(key, s)
+				wantWorkDone(w, s)
+			}
 			wantNoStateOnHost(w)
 		})
 	}

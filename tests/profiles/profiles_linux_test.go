@@ -106,6 +106,29 @@ func TestBuiltInProfiles(t *testing.T) {
 	}
 }
 
+func TestAKeyDisturbsNoKeptState(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		run := func(profile, script string) h.Result { return w.Run("zuno", "run", "--profile", profile, "-c", script) }
+		w.Env["OPENAI_API_KEY"], w.Env["ANTHROPIC_API_KEY"] = key, key
+		for range 2 {
+			run("codex", `grep -c "$OPENAI_API_KEY" "$CODEX_HOME/auth.json"`).Want(0, "1\n")
+			run("claude", `python3 -c 'import json, os
+state = json.load(open(os.environ["CLAUDE_CONFIG_DIR"] + "/.claude.json"))
+assert os.environ["ANTHROPIC_API_KEY"][-20:] in state["customApiKeyResponses"]["approved"]'`).Want(0, "")
+		}
+		delete(w.Env, "OPENAI_API_KEY")
+		run("codex", `cd "$CODEX_HOME" && test ! -e auth.json && echo my-log-in > auth.json`).Want(0, "")
+		w.Env["OPENAI_API_KEY"] = key
+		run("codex", `cat "$CODEX_HOME/auth.json"`).Want(0, "my-log-in\n")
+	})
+}
+
+func TestADraftLosesTheGitGrant(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Run("zuno", "run", "--profile", "claude", "--draft", "try", "-c", "touch file && ! touch .git/new 2> /dev/null").WantCode(0)
+	})
+}
+
 func TestSetUpRunsOnlyInASandbox(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Env["CODEX_HOME"] = w.Outside
