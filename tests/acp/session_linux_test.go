@@ -2,6 +2,8 @@ package acp
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"syscall"
@@ -59,6 +61,23 @@ func TestPermission(t *testing.T) {
 		e.open("$WORKSPACE").prompt()
 		wantFile(w, "count", "xxx")
 		e.wantAsked("printf x", "strict mode", `"call-3"`, `"execute"`, `"call-1"`)
+	})
+}
+
+func TestAnUnlistedDomainIsAskedAbout(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		site := httptest.NewServer(http.NotFoundHandler())
+		defer site.Close()
+		address := site.Listener.Addr().String()
+		name := strings.Replace(address, "127.0.0.1", "localhost", 1)
+		fetch := func(id string) gateway.Call {
+			return gateway.Shell(id, `curl -so /dev/null --noproxy "" -w '%{http_code} ' http://`+name+" >> codes")
+		}
+		e := start(w, oneTurn(fetch("rejected"), fetch("always"), fetch("unasked")), "--allow-domain", address)
+		e.willAnswer(nil, reject, always)
+		e.open("$WORKSPACE").prompt()
+		wantFile(w, "codes", "403 404 404 ")
+		e.wantAsked("connecting to " + name)
 	})
 }
 

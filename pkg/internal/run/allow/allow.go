@@ -39,20 +39,21 @@ func Parse(given []flags.Given) (config.Layer, error) {
 			return nil, policy.Errorf(policy.UsageError, "%s grants nothing", Spell(grants[i : i+1])[0]).
 				Hint("`zuno allow --reset` takes grants back; a restriction goes under workspaces.PATH in the global config")
 		}
-		// Where ".." leads is settled now: the directory that it counts from may go.
-		if path := a.Value.Items; a.Setting.Type.Kind() == config.KindPaths {
-			if up := strings.LastIndex(filepath.ToSlash(path[0])+"/", "/../"); up >= 0 {
-				if dir, err := filepath.EvalSymlinks(path[0][:up+len("/..")]); err == nil && !hasLink(path[0][:up]) {
-					path[0] = dir + path[0][up+len("/.."):]
-				}
-			}
+		if a.Setting.Type.Kind() == config.KindPaths {
+			a.Value.Items[0] = tidy(a.Value.Items[0])
 		}
 	}
 	return grants, err
 }
 
-// hasLink keeps a link in a path for the sandbox to judge, since a command may have made it.
-func hasLink(path string) bool { return len(lookup.Follow(path).Links) > 0 }
+// tidy takes "." and ".." out of a path, since the directory that they count from may go.
+// Links stay for the sandbox to judge: a command may have made them.
+func tidy(path string) string {
+	if up := strings.LastIndex(filepath.ToSlash(path)+"/", "/../"); up >= 0 && len(lookup.Follow(path[:up]).Links) > 0 {
+		return path
+	}
+	return filepath.Clean(path)
+}
 
 // Spell writes each grant as a flag that is safe to show.
 func Spell(grants config.Layer) (lines []string) {
