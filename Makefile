@@ -124,9 +124,12 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-arm64 test-old-bwrap cross
+VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-files test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
+# A test for each way in which the private home, filtered files, tripwires and Git depend on mounts.
+FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git
+FILES_RUN := ^Test(NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
 VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithout)|/^root$$|//^root$$
@@ -147,6 +150,10 @@ test-vm-systemd:
 
 test-vm-amd64:
 	$(GUEST) -a amd64 -l 2 -s '$(VM_SKIP)' $(CONFINEMENT)
+
+test-vm-files: VM_RUN = $(FILES_RUN)
+test-vm-files:
+	$(GUEST) -l 2 -s '$(VM_SKIP)' $(FILES)
 
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
@@ -198,6 +205,7 @@ test-containers:
 test-old-bwrap: SHORT :=
 test-old-bwrap: test-programs test-tools
 	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT) '$(CURDIR)/.ci/old-bwrap'" $(CONFINEMENT)
+	@$(REPORT) env $(TEST_BIN) $(GO_TEST) -exec "$(AS_ROOT) '$(CURDIR)/.ci/old-bwrap'" -run '$(FILES_RUN)' $(FILES)
 
 cross:
 	@.ci/need qemu-riscv64
