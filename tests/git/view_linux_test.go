@@ -93,6 +93,8 @@ func TestACheckoutIsNeverHalfDone(t *testing.T) {
 			for _, script := range refused {
 				if result := grantedWith(w, c.flags+" --read $OUTSIDE", script); result.Code == 0 || !strings.Contains(result.Stderr, "so it was not started") {
 					t.Errorf("want a refusal, got %s", result)
+				} else if strings.Contains(result.Stderr, "--write "+w.Path(".agents")) {
+					t.Errorf("the hint names a flag that cannot help: %s", result)
 				}
 				wantOutput(w, state, before)
 			}

@@ -174,5 +174,9 @@ func (r *repository) checkWrites(c call) error {
 	if r.masked.over(written[i]) != "" {
 		return refusal("hidden or filtered").Hint("run this one command outside Zuno")
 	}
-	return refusal("protected").Hint("run this one command outside Zuno; for an agent's or editor's settings, --write %s also allows it", filepath.Join(r.top, r.protected.over(written[i])))
+	name := r.protected.over(written[i])
+	if name == ".agents" || name == ".zuno" { // no flag lifts these
+		return refusal("protected").Hint("run this one command outside Zuno")
+	}
+	return refusal("protected").Hint("run this one command outside Zuno; for an agent's or editor's settings, --write %s also allows it", filepath.Join(r.top, name))
 }
