@@ -92,3 +92,14 @@ func FuzzWalkIndex(f *testing.F) {
 		})
 	})
 }
+
+func TestANestedRepositorysCredentialIsFiltered(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Shell("git init -q dep; git -C dep remote add origin https://me:" + h.Canary + "@example.com/a")
+		script := "git -C dep remote get-url origin"
+		w.Run("sh", "-c", script).Want(0, "https://me:"+h.Canary+"@example.com/a\n")
+		for _, mode := range []string{"workspace-write", "read-only"} {
+			w.Run("zuno", "run", "--sandbox", mode, "-c", script).Want(0, "https://me:zuno-filtered@example.com/a\n")
+		}
+	})
+}

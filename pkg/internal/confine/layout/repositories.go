@@ -48,6 +48,7 @@ func (g gitGuard) checkout(dir string) bool {
 func (g gitGuard) repository(r hostrun.Repository) {
 	for _, gitDir := range slices.Compact([]string{r.GitDir, r.Common}) {
 		if g.inRoot(gitDir) && g.tree.claimOver(mount.Protected, gitDir) == nil && !g.InGrantedRepository(gitDir) {
+			g.gitDirs = append(g.gitDirs, gitDir)
 			gitfiles.WalkControls(gitDir, g.protectControl)
 			for _, name := range [...]string{"config", "hooks", "modules", "worktrees"} {
 				g.follow(lookup.Join(gitDir, name)) // so that a warm sandbox notices what the host adds

@@ -107,6 +107,13 @@ func (b *builder) screenAll(c Command) {
 	if checkout := gitfiles.Enclosing(b.Workspace.Path); checkout.Top != "" {
 		b.gitDirs = append(b.gitDirs, checkout.CommonDir)
 	}
+	if len(b.roots) == 0 && b.workspaceIsShown { // otherwise they were found to be guarded
+		for _, entry := range b.List(b.Workspace.Path) {
+			if gitDir := filepath.Join(b.Workspace.Path, entry.Name(), ".git"); entry.IsDir() && b.follow(gitDir).IsDir() {
+				b.gitDirs = append(b.gitDirs, gitDir)
+			}
+		}
+	}
 	seen := map[string]bool{}
 	for _, gitDir := range b.gitDirs {
 		b.screenRepository(b.follow(gitDir).Path, seen)

@@ -69,7 +69,9 @@ func New(l *layout.Layout) *Watch {
 	}
 	for _, m := range l.Mounts {
 		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) && !l.InDraft(m.Target) {
-			w.writable[m.Target] = m.Kind == mount.Writable
+			if w.writable[m.Target] = m.Kind == mount.Writable; m.Kind == mount.Made {
+				w.noteConfig(m.Target)
+			}
 		}
 	}
 	for _, file := range l.Guards.Names {
