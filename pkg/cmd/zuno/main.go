@@ -29,7 +29,7 @@ type subcommand struct {
 }
 
 func subcommands() []subcommand {
-	return []subcommand{runSubcommand(), startSubcommand(), psSubcommand(), stopSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), allowSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()}
+	return slices.Concat([]subcommand{runSubcommand(), trySubcommand()}, draftSubcommands(), []subcommand{startSubcommand(), psSubcommand(), stopSubcommand(), mcpSubcommand(), acpSubcommand(), serveSubcommand(), allowSubcommand(), doctorSubcommand(), auditListSubcommand(), auditVerifySubcommand(), cacheListSubcommand(), cacheCleanSubcommand(), debugSandboxSubcommand(), debugConfigSubcommand(), debugPathsSubcommand(), debugPermissionsSubcommand(), completionSubcommand(), helpSubcommand()})
 }
 
 func (s subcommand) syntax() flags.Syntax {

@@ -25,6 +25,8 @@ func directives() []directive {
 		{"/agent", "NAME", "switch agent, or list the agents", (*session).switchAgent},
 		{"/ask", "TEXT", "have the model do what TEXT asks", (*session).askModel},
 		{"/forget", "", "start the next /ask afresh", (*session).forget},
+		{"/diff", "[PATH...]", "show the draft's changes; --stat lists them", (*session).diff},
+		{"/apply", "[PATH...]", "make the draft's changes real; --force overwrites conflicts", (*session).apply},
 		{"/status", "", "show what commands may do now", (*session).status},
 		{"/help", "", "show this", (*session).help},
 		{exitDirective, "", "leave, as Ctrl-D does", func(*session, string) error { return nil }},

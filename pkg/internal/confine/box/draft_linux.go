@@ -3,6 +3,7 @@ package box
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 
 	"zuno/pkg/internal/confine/bwrap"
@@ -52,7 +53,7 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 	}
 	slot.Lock()
 	defer slot.Unlock()
-	taken, err := takeDraft(in.layout)
+	taken, err := takeDraft(in.policy, in.layout)
 	if err != nil {
 		in.launcher.(*bwrap.Pending).Cancel()
 		return nil, err
@@ -77,7 +78,7 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 	return nil, err
 }
 
-func takeDraft(l *layout.Layout) (*draft.Draft, error) {
+func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
 	store, err := draft.OpenStore(l.Workspace.Path)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func takeDraft(l *layout.Layout) (*draft.Draft, error) {
 	l.Warnings = append(l.Warnings, store.Notes...)
 	taken, err := store.Use(l.Draft.Name)
 	if err == nil {
-		if err = taken.ReadyToMount(); err != nil {
+		if err = errors.Join(taken.ReadyToMount(), taken.Guard(slices.Concat(p.ProtectedPaths, p.HiddenPaths))); err != nil {
 			taken.Close()
 		}
 	}

@@ -19,23 +19,36 @@ type Outcome struct {
 	Conflicts []string
 }
 
-// Apply makes the changes that include accepts real, all or none, in a draft that
+// Choice is what an apply does with one change.
+type Choice uint8
+
+// The choices.
+const (
+	Take Choice = iota
+	Keep        // it stays in the draft
+	Skip        // the same, but the draft is not kept for its sake
+)
+
+// Chooser makes a choice for each change.
+type Chooser func([]Change) ([]Choice, error)
+
+// Apply makes the chosen changes real, all or none, in a draft that
 // the caller has taken and that no sandbox has mounted. With force, conflicts are
 // overwritten. A draft with nothing left is removed, until the apply is undone.
-func (d *Draft) Apply(include func(Change) bool, force bool) (outcome Outcome, err error) {
+func (d *Draft) Apply(force bool, chooser Chooser) (outcome Outcome, err error) {
 	err = d.store.exclusively(func() error {
 		layers, err := d.Open()
 		if err != nil {
 			return err
 		}
 		defer layers.Close()
-		outcome, err = d.apply(layers, include, force)
+		outcome, err = d.apply(layers, chooser, force)
 		return err
 	})
 	return outcome, err
 }
 
-func (d *Draft) apply(layers Layers, include func(Change) bool, force bool) (Outcome, error) {
+func (d *Draft) apply(layers Layers, chooser Chooser, force bool) (Outcome, error) {
 	known, err := d.readBases()
 	if err != nil {
 		return Outcome{}, err
@@ -47,8 +60,15 @@ func (d *Draft) apply(layers Layers, include func(Change) bool, force bool) (Out
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, units := choose(changes, include)
-	if len(outcome.Applied) == 0 {
+	choices, err := chooser(changes)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, units := choose(changes, choices)
+	whole := !slices.Contains(choices, Keep) && !slices.ContainsFunc(outcome.LeftOut, func(c Change) bool { return c.Old.IsDir() && c.New.Exists() && !c.isMode() })
+	if len(changes) == 0 {
+		return outcome, d.Drop()
+	} else if len(outcome.Applied) == 0 {
 		return outcome, nil
 	}
 	// The fingerprints come before the check, so that no edit can fall between the two.
@@ -57,7 +77,7 @@ func (d *Draft) apply(layers Layers, include func(Change) bool, force bool) (Out
 		outcome.Conflicts, err = known.conflicts(layers.Workspace, outcome.Applied)
 	}
 	if err == nil && outcome.Conflicts == nil {
-		j.draft, j.whole = d.Name, len(outcome.LeftOut) == 0
+		j.draft, j.whole = d.Name, whole
 		if err = known.write(d.path("bases")); err == nil {
 			outcome.Conflicts, err = d.store.commit(j, layers, units)
 		}
@@ -76,14 +96,14 @@ type unit struct {
 	whole bool
 }
 
-// choose sorts the changes by include. A directory is removed only if all in it
+// choose sorts the changes. A directory is removed only if all in it
 // is, and is made if anything in it is.
-func choose(changes []Change, include func(Change) bool) (outcome Outcome, units []unit) {
+func choose(changes []Change, choices []Choice) (outcome Outcome, units []unit) {
 	chosen := make([]bool, len(changes))
 	// ends[i] is the index after the last change below changes[i].
 	ends := make([]int, len(changes))
 	for i, c := range slices.Backward(changes) {
-		chosen[i] = include(c)
+		chosen[i] = choices[i] == Take
 		for ends[i] = i + 1; !c.isMode() && ends[i] < len(changes) && isBelow(changes[ends[i]].Path, c.Path); ends[i] = ends[ends[i]] {
 			if c.Old.IsDir() {
 				chosen[i] = chosen[i] && chosen[ends[i]]

@@ -6,7 +6,7 @@
 // the state directory, which no sandbox can see:
 //
 //	drafts/DIGEST/workspace        the format's version, and the workspace's path
-//	drafts/DIGEST/NAME.draft/      upper/, work/, lock, and bases: what the host had when each change was made
+//	drafts/DIGEST/NAME.draft/      upper/, work/, lock, guarded, and bases: what the host had when each change was made
 //	drafts/DIGEST/applying/        an apply that has not finished: its journal and stage
 //	drafts/DIGEST/applied/         the last apply, with what it replaced
 //	drafts/DIGEST/undoing/         the same, while it is being undone

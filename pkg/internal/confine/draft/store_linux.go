@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,7 +20,8 @@ import (
 // formatLine starts the store's record. It changes with the layout of any stored file.
 const formatLine = "zuno drafts 1\n"
 
-const trashPrefix = "trash-"
+// trashPrefix starts no draft's name.
+const trashPrefix = ".trash-"
 
 // StateHint is the remedy for a state directory that cannot hold an overlay's upper layer.
 const StateHint = "set ZUNO_STATE_DIR to a directory on a local file system with extended attributes, such as ext4, XFS or Btrfs"
@@ -92,9 +94,11 @@ func (s *Store) discard(name string) error {
 	if err := os.Rename(s.path(name), s.path(trashPrefix+uniqueText())); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	trash, _ := filepath.Glob(s.path(trashPrefix + "*"))
-	for _, path := range trash {
-		_ = tree.Remove(path) // the next removal tries again
+	entries, _ := os.ReadDir(s.dir) // the next removal tries again
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), trashPrefix) {
+			_ = tree.Remove(s.path(entry.Name()))
+		}
 	}
 	return nil
 }
@@ -150,6 +154,27 @@ func (d *Draft) path(name string) string { return d.store.path(d.Name+draftSuffi
 
 // Upper is the directory of what the draft has changed.
 func (d *Draft) Upper() string { return d.path(UpperDir) }
+
+// Place is where the draft is kept.
+func (d *Draft) Place() Place { return Place{d.store.workspace, d.Name, d.path(".")} }
+
+// Guarded lists the paths and globs that any run in the draft protected or hid.
+func (d *Draft) Guarded() []string {
+	text, _ := os.ReadFile(d.path("guarded")) // most drafts have none
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
+}
+
+// Guard adds to [Draft.Guarded]. No mount keeps a command from making such a path.
+func (d *Draft) Guard(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	known := d.Guarded()
+	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, paths)))); len(all) > len(known) {
+		return replaceFile(d.path("guarded"), strings.Join(all, "\x00"), false)
+	}
+	return nil
+}
 
 // Lock is the file that keeps others from taking the draft, while any process has it open.
 func (d *Draft) Lock() *os.File { return d.lock }

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"errors"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,6 +27,10 @@ type Broker struct {
 	// waiting holds the blocking connects that could not end at once.
 	waiting   []*connection
 	nextRetry time.Time
+
+	// draftMount is the ID of a draft's mount, and copying is held while a directory is copied into it.
+	draftMount uint64
+	copying    sync.Mutex
 }
 
 // New returns the broker for a filter. Call it before any command starts, once
@@ -35,6 +40,11 @@ func New(listener seccomp.Listener, rules seccomp.Rules, mounts []wire.Mount) *B
 	if rules.UnixSockets == seccomp.ByListener {
 		b.threads, b.latest, b.files = threads{}, map[int32]attempt{}, newSocketFiles(mounts)
 		listener.StayOnCPU()
+	}
+	for _, m := range mounts {
+		if m.Overlay {
+			b.draftMount = statAt(unix.AT_FDCWD, m.Path).Mnt_id
+		}
 	}
 	return b
 }
@@ -56,6 +66,8 @@ func (b *Broker) Serve(refused func(thread int, refusal wire.Refusal)) {
 
 func (b *Broker) answer(call *seccomp.Call) {
 	switch call.Number {
+	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, int32(seccomp.RenameCall()):
+		b.rename(call)
 	case unix.SYS_CONNECT:
 		b.connect(call)
 	case unix.SYS_BIND:

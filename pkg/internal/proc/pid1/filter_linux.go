@@ -17,6 +17,7 @@ import (
 func filter(setup *wire.Setup, tagKey uintptr) (*broker.Broker, error) {
 	abi := landlock.ABI(setup.LandlockABI)
 	rules := seccomp.Rules{Network: setup.Network, Ptrace: setup.Ptrace, NoGroupSignals: abi < landlock.Scopes && setup.SharedGroup, TagKey: tagKey}
+	rules.HoldRenames = setup.Draft
 	var obstacle error
 	if abi < landlock.UnixSockets {
 		rules.UnixSockets = seccomp.ByListener

@@ -28,6 +28,8 @@ type Rules struct {
 	UnixSockets UnixSockets
 	// NoGroupSignals is for kernels that would let `kill 0` out of the sandbox.
 	NoGroupSignals bool
+	// HoldRenames lets the listener act before each rename.
+	HoldRenames bool
 	// TagKey, if not zero, lets only its holder change RLIMIT_LOCKS, which marks
 	// each command's processes. It goes in prlimit's unused fifth argument.
 	TagKey uintptr
@@ -47,6 +49,14 @@ func nativeArch() uint32 {
 		return unix.AUDIT_ARCH_AARCH64
 	}
 	return 0
+}
+
+// RenameCall is the number of rename(2), or of renameat2 where there is no such call.
+func RenameCall() uint32 {
+	if runtime.GOARCH == "amd64" {
+		return 82
+	}
+	return unix.SYS_RENAMEAT2
 }
 
 // Install binds the calling thread and its future children to the filter.
@@ -143,6 +153,7 @@ func compile(rules Rules) code {
 		when(slices.Concat(loadArg(0), unless(unix.AF_UNIX, verdict(refuse)), unixSocket(rules)), unix.SYS_SOCKETPAIR),
 		only(rules.UnixSockets == ByListener, connections()),
 		when(prlimit(rules), unix.SYS_PRLIMIT64),
+		only(rules.HoldRenames && !rules.unheard, when(verdict(hold), RenameCall(), unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2)),
 		only(rules.TagKey != 0, when(slices.Concat(loadArg(0), when(verdict(pretend), unix.RLIMIT_LOCKS), verdict(allow)), unix.SYS_SETRLIMIT)),
 		only(rules.NoGroupSignals, when(slices.Concat(
 			loadArg(0), unless(0, verdict(allow)),

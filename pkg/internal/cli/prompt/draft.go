@@ -1,0 +1,39 @@
+package prompt
+
+import (
+	"strings"
+
+	"zuno/pkg/internal/cli/drafts"
+	"zuno/pkg/internal/run/audit"
+	"zuno/pkg/policy"
+)
+
+func (s *session) diff(operand string) error { return s.onDraft(operand, drafts.Diff) }
+
+func (s *session) apply(operand string) error {
+	return s.onDraft(operand, func(request drafts.Request) (int, error) {
+		s.runner.LeaveDraft()
+		defer s.runner.Try(s.agent) //nolint:errcheck // it makes the draft anew, or the next command reports why not
+		return drafts.Apply(request)
+	})
+}
+
+func (s *session) onDraft(operand string, act func(drafts.Request) (int, error)) (err error) {
+	request := drafts.Request{Policy: s.runner.Settings().Policy, Surface: audit.SurfacePrompt, Dir: s.dir}
+	if request.Policy.Workspace = s.workspace; request.Policy.Draft == "" {
+		return policy.Errorf(policy.UsageError, "this prompt works on the real files").Hint("start it with a draft: zuno --draft NAME")
+	}
+	for word := range strings.FieldsSeq(operand) {
+		switch word {
+		case "--":
+		case "--stat":
+			request.Stat = true
+		case "--force":
+			request.Force = true
+		default:
+			request.Paths = append(request.Paths, word)
+		}
+	}
+	s.exitCode, err = act(request)
+	return err
+}
