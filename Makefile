@@ -186,7 +186,7 @@ test-mcp-typescript:
 .PHONY: test-real-tools
 test-real-tools: test-programs
 	@.ci/real-tools .cache/tools
-	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork
+	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork ./tests/drafts
 
 .PHONY: test-agents
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5

@@ -86,8 +86,8 @@ func (l *Layout) Present() []Mount {
 	// A pin covers what is below it, so the deepest still come first.
 	count := slices.IndexFunc(mounts, func(m Mount) bool { return m.Kind != mount.Pin })
 	for _, pin := range pins {
-		if !slices.ContainsFunc(mounts[:count], func(m Mount) bool { return m.Target == pin.Target }) {
-			mounts, count = slices.Insert(mounts, 0, l.inDraft(pin)), count+1
+		if pin = l.inDraft(pin); pin.IsPresent() && !slices.ContainsFunc(mounts[:count], func(m Mount) bool { return m.Target == pin.Target }) {
+			mounts, count = slices.Insert(mounts, 0, pin), count+1
 		}
 	}
 	slices.SortStableFunc(mounts[:count], func(a, b Mount) int { return len(b.Target) - len(a.Target) })
@@ -101,7 +101,7 @@ func (l *Layout) inDraft(m Mount) Mount {
 	switch {
 	case info == nil, own && !info.IsDir() && !info.Mode().IsRegular():
 		return Mount{}
-	case own && !m.IsPresent() && !m.Configured:
+	case own && !m.IsPresent() && !m.Configured && m.Kind != mount.Pin:
 		return Mount{} // the host cannot run what only the draft has
 	case m.Kind == mount.Made && info.IsDir(), m.Kind == mount.Pin && !info.IsDir(), m.Kind == mount.Socket && own:
 		return Mount{}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+)
+
+func measureDrafts(b *bench) error {
+	workspace, err := b.largeWorkspace("large", "")
+	if err != nil {
+		return err
+	}
+	zuno, made := filepath.Join(b.bin, "zuno"), 0
+	run := func(argv ...string) error {
+		_, err := b.timeOnce(workspace, &trial{argv: argv})
+		return err
+	}
+	// An interrupted run may have left these.
+	clean := fmt.Sprintf(`for d in $('%[1]s' draft list | cut -d' ' -f1); do '%[1]s' draft drop $d; done; rm -rf new ../linked ../copied; git worktree prune`, zuno)
+	if err := b.shell(workspace, clean); err != nil {
+		return err
+	}
+	plain := b.zunoRun().trial("/usr/bin/true")
+	fresh := &trial{label: "`zuno run` in a new draft", call: func() error {
+		made++
+		return run(zuno, "run", "--draft", "new"+strconv.Itoa(made), "--", "/usr/bin/true")
+	}}
+	if err := b.timeInTurn(workspace, b.rounds, []*trial{plain, fresh}); err != nil {
+		return err
+	}
+	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../linked"}}
+	diff := &trial{label: "`diff` of 10 files", argv: []string{zuno, "draft", "diff", "few"}}
+	apply := &trial{label: "`apply` of 10 files", argv: []string{zuno, "draft", "apply", "few"}}
+	applyMany := &trial{label: "`apply` of 30,000 new files", argv: []string{zuno, "draft", "apply", "many"}}
+	copyMany := &trial{label: "`cp -a` of those", argv: []string{"cp", "-a", "new", "../copied"}}
+	// Each step is a script to prepare with, and then what to time, if anything.
+	type step struct {
+		script string
+		timed  *trial
+	}
+	undo := "'" + zuno + "' draft undo"
+	steps := []step{{"'" + zuno + "' run --draft few -c 'for i in 0 1 2 3 4 5 6 7 8 9; do echo new >module0$i/package0/file00.txt; done'", nil}}
+	for range b.slowRounds() {
+		steps = append(steps, step{":", diff}, step{":", apply}, step{undo, nil})
+	}
+	steps = append(steps, step{"'" + zuno + "' run --draft many -c 'for d in $(seq 300); do mkdir -p new/$d; for f in $(seq 100); do echo $f >new/$d/$f; done; done'", nil})
+	for range min(3, b.slowRounds()) {
+		steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../copied", nil})
+	}
+	for _, s := range append(steps, step{"sync -f .", worktree}, step{clean, nil}) {
+		if err := b.shell(workspace, s.script); err != nil {
+			return err
+		}
+		if s.timed != nil {
+			elapsed, err := b.timeOnce(workspace, s.timed)
+			if err != nil {
+				return err
+			}
+			s.timed.times = append(s.timed.times, elapsed)
+		}
+	}
+	printHeading("Drafts", "In a Git repository of 100,000 files. A run is of `/usr/bin/true`; `git worktree add` is timed once.")
+	var rows [][]string
+	for _, t := range []*trial{plain, fresh, worktree, diff, apply, applyMany, copyMany} {
+		rows = append(rows, []string{t.label, milliseconds(t.median())})
+	}
+	printTable([]string{"Command", "Median"}, rows)
+	return nil
+}

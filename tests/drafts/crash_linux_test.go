@@ -1,0 +1,82 @@
+package drafts
+
+import (
+	"math/rand/v2"
+	"syscall"
+	"testing"
+	"time"
+
+	"zuno/pkg/tests/internal/harness"
+)
+
+const (
+	manyFiles   = `mkdir gone kept; for i in $(seq 60); do echo old >f$i; echo old >gone/$i; echo old >kept/$i; done`
+	manyChanges = `rm -r gone kept/1*; mkdir new; chmod 700 kept; for i in $(seq 60); do echo new >f$i; echo new >new/$i; echo new >kept/n$i; done`
+)
+
+func TestKillingApplyOrUndoLeavesAllOrNothing(t *testing.T) {
+	harness.Each(t, func(t *testing.T, w *world) {
+		w.Shell(manyFiles)
+		in(w, manyChanges)
+		old, patch := snapshot(w, w.Workspace), draft(w, "diff").Stdout
+		start := time.Now()
+		draft(w, "apply").WantCode(0)
+		took, applied := time.Since(start), snapshot(w, w.Workspace)
+		draft(w, "undo").WantCode(0)
+		random, repairs := rand.New(rand.NewPCG(1, 2)), 0
+		killed := func(action string) (isApplied bool) {
+			process := w.Start(w.Command("zuno", "draft", action))
+			time.Sleep(time.Duration(random.Int64N(int64(took))))
+			_ = syscall.Kill(process.PID, syscall.SIGKILL) // it may have ended
+			process.Wait()
+			if draft(w, "list").WantCode(0).Stderr != "" {
+				repairs++
+			}
+			if snapshot(w, w.Workspace) == applied {
+				return true
+			}
+			same(w, "after a killed "+action, snapshot(w, w.Workspace), old)
+			return false
+		}
+		for range harness.Rounds(12, 200) {
+			if killed("apply") && killed("undo") {
+				draft(w, "undo").WantCode(0)
+			}
+			same(w, "the draft", draft(w, "diff").WantCode(0).Stdout, patch)
+		}
+		t.Logf("%d kills needed a repair", repairs)
+	})
+}
+
+// The disk is the workspace's alone, so the stage is there and the store elsewhere.
+func TestAFullDiskLeavesAllOrNothing(t *testing.T) {
+	harness.NeedRoot(t)
+	harness.Each(t, func(_ *testing.T, w *world) {
+		result := w.Start(w.CommandOnHost(`mount -t tmpfs -o size=1m,mode=777 none "$WORKSPACE"`, "sh", "-ec", `
+			cd "$WORKSPACE"; echo old >a; head -c 700000 /dev/zero >filler
+			zuno run --draft d -c 'echo new >a; head -c 600000 /dev/zero >big'
+			zuno draft apply || echo refused; zuno draft list >/dev/null; ls -A; cat a
+			rm filler; zuno draft apply >/dev/null; ls -A; cat a
+			zuno draft undo >/dev/null; ls -A; cat a`)).Wait().WantCode(0)
+		same(w, "the steps", result.Stdout, "refused\na\nfiller\nold\na\nbig\nnew\na\nold\n")
+		has(w, result.Stderr, "no space left")
+	})
+}
+
+func TestAKilledZunoFreesTheDraftOnlyAfterItsCommands(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		process := w.Start(w.Command("zuno", "run", "--draft", "d", "-c", "echo x >>log; echo up; while :; do echo x >>log; done"))
+		process.Expect("up")
+		second := w.Run("zuno", "run", "--draft", "d", "--", "true")
+		second.WantRefusal("unsupported_policy")
+		has(w, second.Stderr, "--in")
+		draft(w, "drop").WantRefusal("unsupported_policy")
+		process.Signal(syscall.SIGKILL)
+		w.Eventually("the draft is free", func() bool { return draft(w, "apply").Code == 0 })
+		applied := len(w.Read("log"))
+		draft(w, "undo").WantCode(0)
+		if now := len(in(w, "cat log")); now != applied {
+			w.T.Fatalf("%d bytes were applied, and the draft then had %d", applied, now)
+		}
+	})
+}
