@@ -48,6 +48,25 @@ func TestNoCommandReachesAnothersTerminal(t *testing.T) {
 	}
 }
 
+func TestATerminalsLeaderGivesAwayNothing(t *testing.T) {
+	t.Parallel()
+	for name, wrapper := range map[string][]string{"this host": nil, "no join": {"testaid", "without", "setns"}} {
+		h.EachNamed(t, name, func(_ *testing.T, w *h.World) {
+			// The programs are the user's own, in the private home.
+			w.Shell(`mkdir "$HOME/programs"; cp "$(dirname "$(command -v zuno)")"/zuno* "$HOME/programs"`)
+			w.T.Cleanup(func() { w.Run("zuno", "stop", "dev") })
+			w.Run(append(wrapper, w.Path("$HOME/programs/zuno"), "start", "dev")...).Want(0, "")
+			for range 2 {
+				const script = `chmod 0 /proc/$PPID/exe; ls -m /proc/$$/fd; cat "$1"; echo "$GODEBUG."`
+				terminal := w.StartOnTerminal(w.Command("bash", "-c", `GODEBUG=inittrace=1 zuno run --in dev sh -c "$0" sh <(echo piped) 2> /dev/null`, script))
+				terminal.Expect("0, 1, 2, 63\r\npiped\r\ninittrace=1.")
+				terminal.Wait().WantCode(0)
+			}
+			w.Shell(`test "$(stat -c %a "$HOME/programs/zuno-shell")" != 0`)
+		})
+	}
+}
+
 func TestAFullScreenProgramGetsKeysAndLeavesTheModesAsTheyWere(t *testing.T) {
 	onBash(t, func(w *h.World, terminal *h.Terminal) {
 		w.Write("screen.py", `import curses

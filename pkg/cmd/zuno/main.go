@@ -56,6 +56,9 @@ func Main() {
 // dispatch finds the subcommand that args name, and returns args without its
 // words. Flags may stand before, between and after those.
 func dispatch(args []string) (subcommand, []string, error) {
+	if len(args) > 0 && args[0] == "run" { // describing the others takes 0.1 ms
+		return runSubcommand(), args[1:], nil
+	}
 	all := subcommands()
 	// Until the subcommand is known, any one's flag is skipped over.
 	anyFlag := flags.Syntax{Command: "zuno"}

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -23,16 +24,51 @@ const leaderFlag = "--lead-session"
 // leaderPrefix keeps the command's variables, such as GODEBUG, from acting on the leader.
 const leaderPrefix = "_"
 
-func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (int, error) {
-	attr.Sys.Setctty, attr.Sys.Ctty = true, len(attr.Files)
-	attr.Files, attr.Env = append(attr.Files, uintptr(terminal)), make([]string, len(m.Env))
+// leaderProgram is this program's copy, or nil until a command needs a leader.
+var leaderProgram *os.File
+
+// copySelf makes a sealed copy of this program. Commands can open a leader's /proc/PID/exe,
+// and through the real one they could change the modes of the host's file.
+func copySelf() (*os.File, error) {
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	defer self.Close()
+	const flags = unix.MFD_CLOEXEC | unix.MFD_ALLOW_SEALING
+	fd, err := unix.MemfdCreate("zuno-shell", flags|unix.MFD_EXEC)
+	if errors.Is(err, unix.EINVAL) { // before Linux 6.3
+		fd, err = unix.MemfdCreate("zuno-shell", flags)
+	}
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	program := os.NewFile(uintptr(fd), "zuno-shell")
+	if _, err = io.Copy(program, self); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
+	}
+	if err != nil {
+		return nil, errors.Join(err, program.Close())
+	}
+	return program, nil
+}
+
+// forkLeader gives the leader two more descriptors than the command: the terminal, and its program.
+func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (pid int, err error) {
+	if leaderProgram == nil {
+		if leaderProgram, err = copySelf(); err != nil {
+			return 0, policy.Errorf(policy.HelperFailed, "cannot give the command a terminal: %v", err).Hint("run it without one, behind setsid and with its stdio redirected")
+		}
+	}
+	_ = leaderProgram.Chmod(0o500) // a command may have changed it; the exec reports any fault
+	first := len(attr.Files)
+	attr.Sys.Setctty, attr.Sys.Ctty = true, first
+	attr.Files, attr.Env = append(attr.Files, uintptr(terminal), leaderProgram.Fd()), make([]string, len(m.Env))
 	for i, entry := range m.Env {
 		attr.Env[i] = leaderPrefix + entry
 	}
-	const self = "/proc/self/exe"
-	pid, err := syscall.ForkExec(self, append([]string{"zuno-shell", leaderFlag, strconv.Itoa(attr.Sys.Ctty)}, m.Args...), attr)
-	if err != nil {
-		return 0, explain(m, self, err)
+	if pid, err = syscall.ForkExec("/proc/self/fd/"+strconv.Itoa(first+1), append([]string{"zuno-shell", leaderFlag, strconv.Itoa(first)}, m.Args...), attr); err != nil {
+		return 0, explain(m, "zuno-shell", err)
 	}
 	return pid, nil
 }
@@ -45,6 +81,7 @@ func IsLeader(args []string) bool { return len(args) > 2 && args[0] == leaderFla
 func Lead(args []string) int {
 	terminal, _ := strconv.Atoi(args[1]) // the fork fails if it is no terminal
 	unix.CloseOnExec(terminal)
+	wire.CloseAll(terminal + 1)
 	m := &wire.Start{Args: args[2:], Dir: "."}
 	for _, entry := range os.Environ() {
 		m.Env = append(m.Env, entry[len(leaderPrefix):])
@@ -59,7 +96,11 @@ func Lead(args []string) int {
 	if err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
-	wire.CloseAll(0, 1) // so that a pipeline sees it when the command closes them
+	for fd := range terminal {
+		if fd < 2 || (fd > 2 && wire.IsInherited(fd)) {
+			wire.CloseAll(fd) // so that a pipeline sees it when the command closes its own
+		}
+	}
 	go func() {
 		for caught := range signals {
 			target := pid
