@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestnamedDescriptors(t *testing.T) {
+func TestNamedDescriptors(t *testing.T) {
 	for line, want := range map[string][]int{
 		"diff /dev/fd/63 /dev/fd/62":              {62, 63},
 		"x --file=/proc/self/fd/11 @/dev/fd/11":   {11},
