@@ -59,6 +59,8 @@ AS_ROOT := '$(CURDIR)/.ci/as-root'
 TEST_BIN := ZUNO_TEST_BIN='$(CURDIR)/bin/test'
 
 export CGO_ENABLED := 0
+# As in `make build`, so that the tests, the linter and the installation share compiled packages.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 MAKEFLAGS += --no-print-directory
 
 .PHONY: build install dist deb demo test test-full test-suites test-unit test-confined test-race test-blackbox test-programs test-tools test-windows test-vm \
