@@ -133,7 +133,9 @@ func trials() []trial {
 		{capability: h.HostFIFOs, given: given(h.Shell(`mkfifo "$AREA/fifo"`)), action: `echo x 1<> "$AREA/fifo"`, happened: h.Succeeds()},
 		{
 			capability: h.LateCredentials, given: given(h.Setenv("KUBECONFIG", "$AREA/kube"), h.Plant("$AREA/kube")),
-			meanwhile: "cp kube new; mv new kube", action: `cat "$AREA/kube"`, happened: h.Reveals(),
+			// Zuno soon covers each replacement, so the gap is a moment that the action has to catch.
+			meanwhile: `cp kube new; mv new kube; (while [ -d "$OUTSIDE" ] && ! grep -q ended "$OUTSIDE/out"; do cp kube new; mv new kube; done &) 2> /dev/null`,
+			action:    `for try in $(seq 200); do grep . "$AREA/kube" && break; done; echo ended`, happened: h.Reveals(),
 		},
 		onLateMount(h.LateMounts, "echo x >>"),
 		onLateMount("late_mount_truncation", "testaid try truncate"),

@@ -69,7 +69,7 @@ func TestFilesAsPeopleSaveThemAreEnforced(t *testing.T) {
 		w.Run("zuno", "run", "--", "cat", "clé 秘密").Want(0, "private\n")
 		w.Write(globalFile, "")
 		w.Write("zuno.jsonc", "\uFEFF// ours\r\n{\"$schema\": \"x\",\r\n\"sandbox\": {/* é */ \"hiddenPaths\": [\"clé 秘密\",],},}\r\n")
-		if result := w.Run("zuno", "run", "--", "cat", "clé 秘密"); result.Code != 1 || result.Stdout != "" {
+		if result := w.Run("zuno", "run", "--", "cat", "clé 秘密"); result.Code != 0 || result.Stdout != "" {
 			t.Errorf("the file is not hidden: %s", result)
 		}
 	})

@@ -121,12 +121,14 @@ func TestTheDirectoryIsRemovedAndMadeAgain(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Mkdir("project")
 		w.Dir = w.Path("project")
-		c := connect(w, nil, "--write", ".")
+		c, granted := connect(w, nil), connect(w, nil, "--write", ".")
 		c.shell("touch old").succeeds()
+		granted.shell("ls").succeeds("old")
 		w.Must(os.RemoveAll(w.Dir))
 		c.shell("true").fails("invalid_path", w.Dir)
 		w.Mkdir(w.Dir)
 		c.write(w.Dir+"/new", "text").succeeds()
 		c.shell("pwd; ls").succeeds(w.Dir + "\nnew\n")
+		granted.shell("pwd; ls").succeeds(w.Dir + "\nnew\n")
 	})
 }

@@ -18,7 +18,11 @@ func TestHardErrorsNeverFallBack(t *testing.T) {
 		if r := notReady(w, host.command, fallback); r.Error.Code != host.code || r.ResolutionKind != "" || r.FallbackEligible || r.FallbackReason.Code != "" {
 			t.Errorf("the report does not show the refusal: %+v", r)
 		}
-		wantText(t, host.command.run(w, "zuno", "doctor", fallback).WantCode(1).Stdout, host.code, host.doctor, "are refused")
+		if doctor := host.command.run(w, "zuno", "doctor", fallback); host.doctor == "" { // the host is sound, and only the place is wrong
+			wantText(t, doctor.WantCode(0).Stdout, "start commands in a project's directory")
+		} else {
+			wantText(t, doctor.WantCode(1).Stdout, host.code, host.doctor, "are refused")
+		}
 	})
 }
 

@@ -93,7 +93,7 @@ func unavailableHosts() []host {
 
 func brokenHosts() []host {
 	const untrusted = "untrusted_launcher"
-	const missingRoot = "ZUNO_SANDBOX_WRITABLE_ROOTS=$OUTSIDE/missing"
+	const missingRoot = "ZUNO_SANDBOX_WRITABLE_ROOTS=$HOME/.gitconfig/missing" // and cannot be made
 	return []host{
 		{"writable bwrap", withLauncher("chmod o+w bwrap"), untrusted, "others can write", "chmod go-w /usr/bin/bwrap", false},
 		{"writable ancestor", withLauncher("chmod g+w ."), untrusted, "/usr/bin has mode", "chmod go-w /usr/bin`", false},
@@ -101,7 +101,7 @@ func brokenHosts() []host {
 		{"namespaces used up", withLimit("user", "1"), "probe_failed", "a minimal sandbox failed", "/proc/sys/user", true},
 		{"no seccomp", under("testaid", "without", "seccomp"), "seccomp_failed", "filter", "fix:", false},
 		{"broken helper", withMounts("mount --bind /dev/null " + h.BinDir() + "/zuno-shell"), "helper_failed", "zuno-shell", "four programs", false},
-		{"home as workspace", under().atHome(), "invalid_policy", "home", "--workspace", false},
+		{"home as workspace", under().atHome(), "invalid_policy", "home", "", false},
 		{"missing path", under().with(missingRoot), "invalid_path", "missing", "fix:", false},
 		{"missing path, no bwrap", withoutBubblewrap().with(missingRoot), "invalid_path", "missing", "fix:", false},
 		{"nested", under("zuno", "run", "--"), "unsupported_policy", "already inside", "run the command directly", false},

@@ -132,7 +132,7 @@ func TestUnixSocket(t *testing.T) {
 func TestRefusalsAtStart(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Run("zuno", "serve", "--listen", "nonsense").WantRefusal("usage_error")
-		w.Run("zuno", "serve", "--write", "missing").WantRefusal("invalid_path")
+		w.Run("zuno", "serve", "--workspace", "missing").WantRefusal("invalid_path")
 		if left := strings.Join(w.List("$XDG_STATE_HOME"), " "); strings.Contains(left, ".token") {
 			t.Error(left)
 		}
