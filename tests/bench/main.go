@@ -32,6 +32,7 @@ func groups() []group {
 		{"scale", measureScale},
 		{"work", measureWork},
 		{"mcp", measureMCP},
+		{"prompt", measurePrompt},
 		{"turn", measureTurn},
 		{"config", measureConfig},
 		{"gates", measureGates},

@@ -34,8 +34,16 @@ func say(terminal *h.Terminal, line, answer string) {
 	terminal.Expect(ready)
 }
 
+// press is say for keys that are not echoed as they are.
+func press(terminal *h.Terminal, keys, answer string) {
+	terminal.Type(keys + "\r")
+	terminal.Expect("\r\n")
+	terminal.Expect(answer)
+	terminal.Expect(ready)
+}
+
 func eachShell(t *testing.T, test func(*h.World)) {
-	for _, shell := range []string{"sh", "bash"} {
+	for _, shell := range []string{"dash", "bash", "zsh"} {
 		h.EachNamed(t, shell, func(_ *testing.T, w *h.World) {
 			w.Env["SHELL"] = "/bin/" + shell
 			test(w)
@@ -50,7 +58,7 @@ func TestCommandsAreConfinedAndKeepTheDirectory(t *testing.T) {
 		say(terminal, "cd c; touch here $OUTSIDE/escaped", "Read-only")
 		say(terminal, "cd -; ls /proc/self/fd | xargs", "0 1 2 3\r\n")
 		say(terminal, "/status", w.Path("a b")+"\r\n")
-		say(terminal, "exit 7", "")
+		say(terminal, "(exit 7)", "")
 		terminal.Type(h.CtrlD)
 		terminal.Wait().WantCode(7)
 		if !w.Exists("a b/c/here") || w.Exists("$OUTSIDE/escaped") {
@@ -140,7 +148,8 @@ func TestEditingAndHistory(t *testing.T) {
 		terminal.Type(up + left + left + "0\r")
 		terminal.Expect("30\r\n")
 		terminal.Expect(ready)
-		terminal.Type("touch cut #" + strings.Repeat("x", 5000) + "\r")
+		press(terminal, "echo "+strings.Repeat("x", 5000)+" | wc -c", "5001")
+		terminal.Type(pasted("touch cut #"+strings.Repeat("x", 1<<20)) + "\r")
 		terminal.Expect("too long")
 		if w.Exists("cut") {
 			w.T.Error("a line that was cut short ran")

@@ -18,25 +18,28 @@ type directive struct {
 	act                 func(s *session, operand string) error
 }
 
-const exitDirective = "/exit"
+const askDirective = "/ask"
 
 func directives() []directive {
 	return []directive{
 		{"/agent", "NAME", "switch agent, or list the agents", (*session).switchAgent},
-		{"/ask", "TEXT", "have the model do what TEXT asks", (*session).askModel},
+		{askDirective, "TEXT", "have the model do what TEXT asks", (*session).askModel},
 		{"/forget", "", "start the next /ask afresh", (*session).forget},
 		{"/diff", "[PATH...]", "show the draft's changes; --stat lists them", (*session).diff},
 		{"/apply", "[PATH...]", "make the draft's changes real; --force overwrites conflicts", (*session).apply},
 		{"/status", "", "show what commands may do now", (*session).status},
 		{"/help", "", "show this", (*session).help},
-		{exitDirective, "", "leave, as Ctrl-D does", func(*session, string) error { return nil }},
+		{"/exit", "", "leave, as exit and Ctrl-D do", func(s *session, _ string) error { s.leaving = true; return nil }},
 	}
 }
 
 // isDirective tells "/status" from "/bin/ls". A misspelt one counts, unless it
 // is a file.
 func isDirective(line string) bool {
-	word := strings.Fields(line)[0]
+	word := ""
+	for word = range strings.FieldsSeq(line) {
+		break
+	}
 	name, slash := strings.CutPrefix(word, "/")
 	if !slash || name == "" || strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return false
@@ -45,7 +48,7 @@ func isDirective(line string) bool {
 	return err != nil || slices.ContainsFunc(directives(), func(d directive) bool { return d.name == word })
 }
 
-func (s *session) runDirective(line string) (quit bool) {
+func (s *session) runDirective(line string) {
 	name := strings.Fields(line)[0]
 	operand := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), name))
 	var names []string
@@ -54,12 +57,11 @@ func (s *session) runDirective(line string) (quit bool) {
 			if err := d.act(s, operand); err != nil {
 				s.fail(err)
 			}
-			return name == exitDirective
+			return
 		}
 		names = append(names, d.name)
 	}
 	s.fail(flags.Suggest(policy.Errorf(policy.UsageError, "the prompt has no %s", name), name, names).Hint("/help lists what it has"))
-	return false
 }
 
 func (s *session) switchAgent(name string) error {
@@ -109,6 +111,6 @@ func (s *session) help(string) error {
 	for _, d := range directives() {
 		rows = append(rows, flags.Row{Term: strings.TrimSpace(d.name + " " + d.operand), Text: d.help})
 	}
-	fmt.Print("Each line runs as a shell script. The working directory carries over; variables do not.\n", flags.Table("The prompt's own", rows))
+	fmt.Print("Each line runs as a shell script. The directory, variables, functions and aliases carry over.\nTab completes, and Ctrl-R finds the last line that holds what you have typed.\n", flags.Table("The prompt's own", rows))
 	return nil
 }

@@ -3,33 +3,66 @@
 package prompt
 
 import (
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
+	"zuno/pkg/internal/cli/prompt/carry"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/runner"
 )
 
-// wrapper runs the line that its arguments make up, and then writes the working directory to
-// descriptor 3, which the line does not get. The traps wait for a program that
-// takes Ctrl-C itself, such as a debugger, and then end the line.
-const wrapper = `trap 'exit' INT QUIT; zuno_line=; for zuno_piece do zuno_line=$zuno_line$zuno_piece; shift; done; eval "$zuno_line" 3>&-; zuno_status=$?; printf %s "$PWD" >&3; exit $zuno_status`
+// channel takes the shell's state to a line, and its report back.
+type channel struct {
+	scriptIn, scriptOut *os.File
+	reportIn, reportOut *os.File
+	received            chan string
+	state               carry.State
+	line                carry.Line
+}
 
-const maxPath = 4096
-
-// requestFor makes the request that runs a line. Call finalDir once, after it has ended.
-func requestFor(line string) (request runner.Request, finalDir func() string, err error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
+// requestFor makes the request that runs a line. Call the channel's close once, after it has ended.
+func requestFor(line string) (request runner.Request, c *channel, err error) {
+	c = &channel{received: make(chan string, 1)}
+	if c.scriptIn, c.scriptOut, err = os.Pipe(); err != nil {
 		return request, nil, err
 	}
-	request.ExtraFiles = []*os.File{writer}
+	if c.reportIn, c.reportOut, err = os.Pipe(); err != nil {
+		_, _ = c.scriptIn.Close(), c.scriptOut.Close()
+		return request, nil, err
+	}
+	go func() {
+		var text strings.Builder
+		_, _ = io.Copy(&text, io.LimitReader(c.reportIn, carry.MaxReport)) // close ends each copy with a deadline
+		if text.Len() == carry.MaxReport {
+			_, _ = io.Copy(io.Discard, c.reportIn)
+		}
+		c.received <- text.String()
+	}()
+	request.ExtraFiles = []*os.File{c.reportOut, c.scriptIn}
 	request.Program = runner.Script{Text: line, Wrap: func(shell, text string) []string {
-		return append([]string{shell, "-c", wrapper, filepath.Base(shell)}, runner.Pieces(text)...)
+		return append([]string{shell, "-c", carry.Wrapper, filepath.Base(shell)}, runner.Pieces(text)...)
 	}}
-	return request, func() string {
-		defer reader.Close()
-		_ = writer.Close()
-		return foreground.ReadWaiting(reader, maxPath)
-	}, nil
+	return request, c, nil
+}
+
+// send is called once the gates have said what the line may be given.
+func (c *channel) send(state carry.State, line carry.Line) {
+	c.state, c.line = state, line
+	go func() {
+		_, _ = c.scriptOut.WriteString(state.Script(line)) // a shell that does not read it does not report either
+		_ = c.scriptOut.Close()
+	}()
+}
+
+// close does not wait for the end of the pipe, which a background job may hold open.
+func (c *channel) close() carry.Report {
+	defer c.reportIn.Close()
+	_, _, _ = c.scriptIn.Close(), c.scriptOut.Close(), c.reportOut.Close()
+	_ = c.reportIn.SetReadDeadline(time.Now())
+	text := <-c.received
+	const pipeSize = 64 << 10
+	return c.state.Read(text+foreground.ReadWaiting(c.reportIn, min(pipeSize, carry.MaxReport-len(text))), c.line)
 }

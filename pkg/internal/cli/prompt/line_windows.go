@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"zuno/pkg/internal/cli/prompt/carry"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
 )
@@ -23,8 +24,13 @@ const (
 	shWrapper = `zuno_line=$1; shift; eval "$zuno_line"; zuno_status=$?; pwd -W >"$ZUNO_DIR_FILE"; exit $zuno_status`
 )
 
-// requestFor makes the request that runs a line. Call finalDir once, after it has ended.
-func requestFor(line string) (request runner.Request, finalDir func() string, err error) {
+// channel brings back a line's last directory. Nothing else carries over on Windows.
+type channel struct{ close func() carry.Report }
+
+func (*channel) send(carry.State, carry.Line) {}
+
+// requestFor makes the request that runs a line. Call the channel's close once, after it has ended.
+func requestFor(line string) (request runner.Request, c *channel, err error) {
 	temp, err := os.MkdirTemp("", "zuno-")
 	if err != nil {
 		return request, nil, err
@@ -45,7 +51,7 @@ func requestFor(line string) (request runner.Request, finalDir func() string, er
 		}
 		return runner.ScriptArgs(shell, text)
 	}}
-	return request, func() string {
+	return request, &channel{func() carry.Report {
 		text, _ := os.ReadFile(file) // a line that exits early leaves none
 		_ = os.RemoveAll(temp)
 		if syntax == gate.Cmd {
@@ -53,8 +59,8 @@ func requestFor(line string) (request runner.Request, finalDir func() string, er
 			_, _ = binary.Decode(text, binary.LittleEndian, units) // it fits by construction
 			text = []byte(string(utf16.Decode(units)))
 		}
-		return filepath.FromSlash(strings.TrimRight(string(text), "\r\n"))
-	}, nil
+		return carry.Report{Dir: filepath.FromSlash(strings.TrimRight(string(text), "\r\n"))}
+	}}, nil
 }
 
 // isComplete reports whether cmd would take what follows line for another command.

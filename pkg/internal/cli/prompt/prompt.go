@@ -1,22 +1,23 @@
 // Package prompt is Zuno's interactive prompt: it reads lines and runs each as a
-// shell script under the current agent, keeping the working directory.
+// shell script under the current agent, keeping the shell's state.
 package prompt
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"zuno/pkg/internal/cli/prompt/editor"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/model/agent"
 	"zuno/pkg/internal/proc/foreground"
-	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/internal/text/redact"
+	"zuno/pkg/internal/text/shellparse"
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
 )
@@ -32,11 +33,19 @@ type session struct {
 
 	workspace, dir, previousDir string
 	exitCode                    int
+	leaving                     bool
+
+	// shells has each agent's state, so that one agent's commands do not steer another's.
+	shells map[string]shell
+	// secrets are the NAME=VALUE entries that the user has set.
+	secrets []string
+	// refused is what the last command that was refused anything was refused.
+	refused []policy.Denial
 }
 
 // Run reads commands until the input ends, and returns the last exit code.
 func Run(commands *runner.Runner) (int, error) {
-	s := &session{runner: commands, agent: commands.Config.Agent}
+	s := &session{runner: commands, agent: commands.Config.Agent, shells: map[string]shell{}}
 	var err error
 	if s.outcome, err = firstOutcome(commands); err != nil {
 		return 0, err
@@ -57,24 +66,46 @@ func Run(commands *runner.Runner) (int, error) {
 		s.input.restore()
 		commands.Close()
 	})
-	for {
-		line, err := s.input.read(s.label())
+	for !s.leaving {
+		line, err := s.input.command(s.label(), s.complete)
 		switch {
 		case errors.Is(err, io.EOF):
-			return s.exitCode, nil
-		case errors.Is(err, errInterrupted):
-		case errors.Is(err, errTooLong):
+			s.leaving = true
+		case errors.Is(err, editor.ErrInterrupted):
+		case errors.Is(err, editor.ErrTooLong):
 			s.fail(policy.Errorf(policy.InvalidCommand, "%v, so it was not run", err).Hint("put a long command in a script file"))
 		case err != nil:
 			return 0, err
-		case strings.TrimSpace(line) == "":
-		case isDirective(line):
-			if quit := s.runDirective(line); quit {
-				return s.exitCode, nil
-			}
 		default:
-			s.run(line)
+			s.enter(line)
 		}
+	}
+	return s.exitCode, nil
+}
+
+// enter acts on what was typed or pasted.
+func (s *session) enter(text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	if s.input.history.lostSecret(text) {
+		s.fail(policy.Errorf(policy.InvalidCommand, "this line was saved without its secret, so it was not run").Hint("put the secret in place of %s", redact.Marker))
+		return
+	}
+	parsed, _ := shellparse.Parse(text) // the shell reports a fault
+	s.noteTypedSecrets(parsed)
+	s.input.remember(text, func() string { return s.runner.RedactWith(s.secrets, text) })
+	for isDirective(text) && !s.leaving {
+		line, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+		if strings.Fields(line)[0] == askDirective {
+			line, rest = text, ""
+		}
+		s.runDirective(line)
+		text = rest
+		parsed, _ = shellparse.Parse(text)
+	}
+	if !s.leaving && strings.TrimSpace(text) != "" && !s.exitAtOnce(parsed) {
+		s.run(text, parsed)
 	}
 }
 
@@ -87,37 +118,3 @@ func (s *session) label() string {
 }
 
 func (s *session) fail(err error) { s.exitCode = notice.Fail(os.Stderr, err) }
-
-func (s *session) run(line string) {
-	request, finalDir, err := requestFor(line)
-	if err != nil {
-		s.fail(err)
-		return
-	}
-	request.Dir, request.Env = s.dir, append(request.Env, "PWD="+s.dir, "OLDPWD="+s.previousDir)
-	request.Options, request.Agent, request.Conversation = attach.Stdio(request.Options), s.agent, s.conversation
-	result, err := s.series.Run(func() (foreground.Command, error) {
-		prepared, err := s.runner.Prepare(context.Background(), request)
-		if err == nil {
-			s.outcome = prepared.Outcome
-		}
-		return attach.Command{Prepared: prepared.Prepared}, err
-	})
-	dir := finalDir()
-	s.input.afterCommand(result)
-	if s.exitCode = result.ExitCode; err != nil {
-		s.fail(err)
-		if policy.AsError(err).Code == policy.InvalidPath && s.dir != s.workspace {
-			s.moveTo(s.workspace)
-			notice.Warn(os.Stderr, "the working directory is now "+s.dir)
-		}
-	} else if filepath.IsAbs(dir) && !strings.ContainsRune(dir, 0) {
-		s.moveTo(dir)
-	}
-}
-
-func (s *session) moveTo(dir string) {
-	if dir != s.dir {
-		s.previousDir, s.dir = s.dir, dir
-	}
-}

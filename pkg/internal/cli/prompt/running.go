@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"zuno/pkg/internal/cli/prompt/editor"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/notice"
@@ -33,7 +34,7 @@ func askWhileRunning(ctx context.Context, approval runner.Approval) runner.Answe
 	return ask("Allow it? Yes for this command, always in this conversation, or no [y/a/n] ", func(question string) (string, error) {
 		fmt.Fprint(os.Stderr, question)
 		var line []byte
-		for ctx.Err() == nil && len(line) < maxTyped {
+		for ctx.Err() == nil && len(line) < maxLine {
 			switch key, ok := waitingKey(terminal); {
 			case !ok:
 			case key == '\n' || key == '\r':
@@ -43,7 +44,7 @@ func askWhileRunning(ctx context.Context, approval runner.Approval) runner.Answe
 			}
 		}
 		fmt.Fprint(os.Stderr, "\r\n")
-		return "", errInterrupted
+		return "", editor.ErrInterrupted
 	})
 }
 

@@ -17,15 +17,19 @@ func (r *reader) override(entry string) {
 	if argv.OneOf(name, "PWD OLDPWD TERM") || trace.IsCosmetic(name) {
 		return
 	}
-	// A shell runs or expands these before its script.
-	if argv.OneOf(name, "BASH_ENV ZDOTDIR SHELLOPTS BASHOPTS PS4") || strings.HasPrefix(name, "BASH_FUNC_") {
-		r.MarkIncomplete("its environment sets " + argv.Quote(name))
-	}
+	r.checkStartUp(name)
 	if !argv.OneOf(name, gitIdentity) {
 		r.Plain = false
 	}
 	defer r.Undo(r.Mark()) // the value is in the environment already
 	r.Export(name, value)
+}
+
+// checkStartUp notes a variable that a shell runs or expands before its script.
+func (r *reader) checkStartUp(name string) {
+	if argv.OneOf(name, "BASH_ENV ZDOTDIR SHELLOPTS BASHOPTS PS4") || strings.HasPrefix(name, "BASH_FUNC_") {
+		r.MarkIncomplete("its environment sets " + argv.Quote(name))
+	}
 }
 
 // gitIdentity are the variables that only fill in a commit.

@@ -31,6 +31,8 @@ type Command struct {
 	FinalEnv func() []string
 	// Overrides are the entries of Env that the command's author chose.
 	Overrides []string
+	// Carried is what the shell is given before Script.
+	Carried Carried
 	// Bash means that Script runs in bash. Otherwise it is also read as dash would.
 	Bash bool
 	// Syntax is the language of Script.

@@ -23,6 +23,8 @@ type reader struct {
 	inUnparsed bool
 	// bash is set while the shell is known to be bash.
 	bash bool
+	// aliases are those that were carried, less any that is being expanded.
+	aliases map[string]string
 }
 
 // read follows c to its end. Hidden may be nil.
@@ -40,6 +42,7 @@ func read(c Command, hidden func(string) bool) *trace.Findings {
 	for _, entry := range c.Overrides {
 		r.override(entry)
 	}
+	r.carry(c.Carried)
 	switch {
 	case len(c.Args) > 0:
 		r.readArgs(c.Args)

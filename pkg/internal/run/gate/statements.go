@@ -206,8 +206,13 @@ func (r *reader) simple(c *shellparse.Command, in trace.Input) string {
 			r.Shadowed = redirected || r.Shadowed && !shadowed
 		}(r.Mark(), r.Shadowed)
 	}
+	aliased := r.expandAlias(c.Words[0], args[1:], in)
 	out := r.run(args, in)
+	if aliased {
+		out = argv.Unknown
+	}
 	if body := r.functions[args[0].Text]; body != nil {
+		r.Plain = false
 		r.invoke(body, asValues(args[1:]), in)
 		return argv.Unknown
 	}

@@ -20,7 +20,7 @@ import (
 // the plan to launch, which has the Git grant if that was given, and what explains
 // a failure for want of that grant.
 func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ commandPlan, explain func(*box.Result), err error) {
-	verdict, err := r.judge(c, p)
+	verdict, err := r.judgeWithState(c, p)
 	if err != nil {
 		return p, nil, err
 	}
@@ -80,7 +80,11 @@ func (r *Runner) judge(c *command, p commandPlan) (gate.Verdict, error) {
 	if err != nil {
 		return gate.Verdict{}, err
 	}
-	return gate.Judge(r.gateCommand(p.Plan, c.program.script, c.request.Env), situation)
+	command := r.gateCommand(p.Plan, c.program.script, c.request.Env)
+	if c.request.Shell != nil {
+		command.Carried = c.request.Shell.Carried
+	}
+	return gate.Judge(command, situation)
 }
 
 // gateCommand is a plan as the gates read it. The overrides are the variables

@@ -30,10 +30,11 @@ type ownRedactor struct {
 // redactorFor also knows the secrets among a request's own variables. Most requests
 // have the same ones as the last.
 func (r *Runner) redactorFor(request *Request) func() *redact.Redactor {
-	if len(request.Env)+len(request.Environ) == 0 {
+	own := request.Shell.withSecrets(request.Env)
+	if len(own)+len(request.Environ) == 0 {
 		return r.redactor
 	}
-	env, last := slices.Concat(request.Environ, request.Env), r.lastRedactor.Load()
+	env, last := slices.Concat(request.Environ, own), r.lastRedactor.Load()
 	if last == nil || !slices.Equal(last.env, env) {
 		last = &ownRedactor{env, sync.OnceValue(func() *redact.Redactor { return newRedactor(append(os.Environ(), env...), r.Config) })}
 		r.lastRedactor.Store(last)

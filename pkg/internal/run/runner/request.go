@@ -34,6 +34,9 @@ type Request struct {
 	// Conversation is who to ask for approval, or nil.
 	Conversation *Conversation
 
+	// Shell, if set, is the state that the Program's Wrap gives the shell.
+	Shell *ShellState
+
 	// GitWrite grants this command write access to Git's metadata.
 	GitWrite bool
 	// Redact removes credentials from the output. For a client it is always on.

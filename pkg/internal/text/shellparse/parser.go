@@ -50,6 +50,9 @@ type sharedState struct {
 	dialect     dialect
 	// differsAfter marks each dialect that is the last to have a construct of the script.
 	differsAfter [oldDash]bool
+	// continued and openDelimiter mean that the script ended after a backslash, or within a here-document.
+	continued     bool
+	openDelimiter *string
 }
 
 // A parser descends recursively over bytes. After a fault it sees only eof, so
@@ -86,6 +89,7 @@ func (p *parser) offset(at int) int {
 func (p *parser) fail(at int, reason string) {
 	if p.err == nil {
 		p.err = &SyntaxError{Offset: p.offset(at), Reason: reason}
+		p.err.atEnd = p.origin < 0 && (strings.HasPrefix(reason, "no closing") || at >= len(p.src))
 	}
 	p.failed, p.pos = true, len(p.src)
 }
@@ -137,6 +141,7 @@ func (p *parser) peek() byte {
 			return c
 		}
 		p.pos += 2
+		p.continued = p.continued || p.origin < 0 && p.pos == len(p.src)
 	}
 	return eof
 }

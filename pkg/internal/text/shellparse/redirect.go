@@ -104,13 +104,13 @@ func (p *parser) hereDocBody(doc hereDoc) string {
 		start := p.pos
 		line := p.line(!doc.quoted)
 		if line == doc.delimiter {
-			break
+			return body.String()
 		}
 		if doc.stripTabs {
 			line = strings.TrimLeft(line, "\t")
 		}
 		if rest, ok := strings.CutPrefix(line, doc.delimiter); ok && rest == "" {
-			break
+			return body.String()
 		} else if ok && p.inSubst && strings.Contains(rest, ")") && p.has(bash) {
 			// Within $( ), bash also ends the body at a line such as EOF).
 			length := p.pos - start
@@ -120,10 +120,13 @@ func (p *parser) hereDocBody(doc hereDoc) string {
 			}
 			p.accept(doc.delimiter)
 			p.reread(length)
-			break
+			return body.String()
 		}
 		body.WriteString(line)
 		body.WriteByte('\n')
+	}
+	if p.origin < 0 && p.openDelimiter == nil {
+		p.openDelimiter = &doc.delimiter
 	}
 	return body.String()
 }

@@ -26,6 +26,8 @@ type SyntaxError struct {
 	// Limit is set when the script may be valid, but nests past [MaxDepth] or
 	// is too ambiguous to read in linear time.
 	Limit bool
+
+	atEnd bool // more text could mend it
 }
 
 func (e *SyntaxError) Error() string {
