@@ -43,7 +43,7 @@ func (s *session) run(line string, parsed shellparse.List) {
 	})
 	report := channel.close()
 	s.input.afterCommand(result)
-	if len(result.Denials) > 0 && result.ExitCode != 0 {
+	if len(result.Denials) > 0 {
 		s.refused = result.Denials
 	}
 	if s.exitCode = result.ExitCode; err != nil {

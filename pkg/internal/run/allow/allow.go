@@ -93,7 +93,7 @@ func Save(settings *config.Config, grants config.Layer) (saved Saved, err error)
 		placed[i].Origin.Source, placed[i].Origin.Section = config.SourceGlobal, "workspaces."+saved.Workspace
 	}
 	after := config.Merge(settings.All, placed)
-	if was, now := settings.Policy, after.Policy; was.Network == policy.NetworkAllow && len(was.AllowedDomains) == 0 && now.Network == was.Network && len(now.AllowedDomains) > 0 {
+	if narrowsNetwork(settings.Policy, after.Policy) {
 		return saved, policy.Errorf(policy.InvalidConfig, "%s allows every host here, and a saved domain would shut out the others", settings.Origin(config.KeyNetwork)).
 			Hint("if you want that, add --network loopback")
 	}

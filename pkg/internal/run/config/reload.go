@@ -13,6 +13,8 @@ type Loader interface {
 	// Reload merges the files as they are now with the same variables and flags.
 	// A file that a command could have written can only add restrictions.
 	Reload(writable func(path string) bool) (Config, error)
+	// With returns a Loader that has these flags too.
+	With(flags Layer) Loader
 }
 
 // Tighten returns what is in force once a file that a command could have written

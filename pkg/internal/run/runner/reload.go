@@ -68,13 +68,9 @@ func (r *Runner) reload() error {
 		l.loader = r.Config.Loader
 	}
 	r.watchFiles() // first, so that a change during the reading is seen next time
-	unconfined := r.ranUnconfined.Load()
-	settings, err := l.loader.Reload(func(path string) bool { return unconfined || l.exposed[path] })
+	settings, err := r.load(l.loader)
 	if err != nil {
 		return err
-	}
-	for _, change := range l.amendments {
-		change(&settings)
 	}
 	if reflect.DeepEqual(settings.All, r.Config.All) && slices.Equal(settings.Files, r.Config.Files) && slices.Equal(settings.Warnings, r.Config.Warnings) {
 		return nil
@@ -83,6 +79,40 @@ func (r *Runner) reload() error {
 	r.views.Clear()
 	r.pool.retire(func(agent string) bool { return r.changedFor(agent, &settings) })
 	return nil
+}
+
+func (r *Runner) load(loader config.Loader) (config.Config, error) {
+	unconfined := r.ranUnconfined.Load()
+	settings, err := loader.Reload(func(path string) bool { return unconfined || r.reloader.exposed[path] })
+	for _, change := range r.reloader.amendments {
+		change(&settings)
+	}
+	return settings, err
+}
+
+// Preview returns the settings that [Runner.Grant] would make, and whether they take a new sandbox.
+func (r *Runner) Preview(agent string, grants config.Layer) (settings config.Config, rebuilds bool, err error) {
+	if r, err = r.Current(); err != nil {
+		return settings, false, err
+	}
+	r.reloader.mu.Lock()
+	defer r.reloader.mu.Unlock()
+	settings, err = r.load(r.Config.Loader.With(grants))
+	return settings, err == nil && r.changedFor(agent, &settings), err
+}
+
+// Grant adds flags to those that this process was started with.
+func (r *Runner) Grant(grants config.Layer) error {
+	l := &r.reloader
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r = r.latest.Load()
+	if r.used.Swap(false) || l.loader == nil {
+		l.loader = r.Config.Loader
+	}
+	l.loader = l.loader.With(grants)
+	l.fault = r.reload()
+	return l.fault
 }
 
 // changedFor reports whether an agent would get another sandbox under these settings.

@@ -29,6 +29,12 @@ func (l loader) Paths() (list []string) {
 	return list
 }
 
+func (l loader) With(flags config.Layer) config.Loader {
+	first := *l.first
+	first.All, l.first = slices.Concat(first.All, flags), &first
+	return l
+}
+
 func (l loader) Reload(writable func(path string) bool) (config.Config, error) {
 	found := l.findFiles()
 	if found.err != nil {

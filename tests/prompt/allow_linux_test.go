@@ -1,0 +1,46 @@
+package prompt
+
+import (
+	"strings"
+	"testing"
+
+	h "zuno/pkg/tests/internal/harness"
+)
+
+func TestAllowSavesOnRequest(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Mkdir("$OUTSIDE/saved")
+		w.Mkdir("$OUTSIDE/once")
+		piped(w, "cd $OUTSIDE\n/allow --write once\n/allow --save --write saved\ntouch once/a saved/a\n").WantCode(0)
+		if result := piped(w, "touch $OUTSIDE/once/b $OUTSIDE/saved/b\n/allow\n"); result.Code == 0 || w.Exists("$OUTSIDE/once/b") || !w.Exists("$OUTSIDE/saved/b") {
+			t.Errorf("wrong writes: %s", result)
+		}
+	})
+}
+
+func TestAllowKeepsTheSandboxForADomain(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		result := piped(w, "sleep 600 >/dev/null 2>&1 & pid=$!\n/allow --allow-domain b.invalid\n/status\nkill $pid\n", "--allow-domain", "a.invalid")
+		if result.Code != 0 || result.Stderr != "" || !strings.Contains(result.Stdout, "a.invalid, b.invalid") {
+			t.Errorf("the job did not last: %s", result)
+		}
+	})
+}
+
+func TestWhatAllowRefuses(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("$HOME/.ssh/id_ed25519", "private")
+		w.Write("$HOME/.npmrc", "//registry.example/:_authToken=private-token-value\n")
+		w.Write("$OUTSIDE/etc/zuno/zuno.json", `{"sandbox": {"network": "deny"}}`)
+		grants := []string{
+			"--read ~", "--read /", "--read ~/.ssh", "--read ~/.ssh/id_ed25519", "--read ~/.npmrc", "--credentials standard", "--pass-env '*'",
+			"--network allow", "--allow-domain a.invalid",
+		}
+		cmd := w.CommandOnHost(`mount --bind "$OUTSIDE/etc" /etc`, "zuno")
+		cmd.Stdin = strings.NewReader("/allow " + strings.Join(grants, "\n/allow ") + "\n/allow --sandbox danger-full-access\ncat ~/.ssh/* ~/.npmrc\n")
+		result := w.Start(cmd).Wait()
+		if strings.Count(result.Stderr, "permission_denied") != len(grants) || strings.Contains(result.Stdout, "granted") || strings.Contains(result.Stdout, "private") {
+			t.Errorf("something was granted: %s", result)
+		}
+	})
+}
