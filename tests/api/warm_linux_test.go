@@ -109,7 +109,7 @@ func TestItKeepsUpWhenAPathAppearsOrIsReplaced(t *testing.T) {
 				t.Errorf("the control of %s failed", c[1])
 			}
 		}
-		w.want("touch /tmp/kept", "")
+		w.want("mv /tmp/old /tmp/kept", "")
 		onHost(t, "touch other ~/.bash_history ~/notes; git add other")
 		w.want("ls /tmp", "kept\n")
 	})
