@@ -16,6 +16,7 @@
 # make test-real-tools   pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge; not part of `make test`
 # make test-agents   four real coding agents, offline, under their profiles and with zuno mcp;
 #                not part of `make test`. It needs Node 22 or later. AGENTS_RUN chooses tests
+# make test-upgrade   a config, audit log and cache that the last release made; not part of `make test`
 # make test-windows   the Windows programs, under Wine; not part of `make test`
 # make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
 #                `make test`. PARTS chooses among them, and .ci/stress lists its settings
@@ -247,3 +248,12 @@ bench-quick:
 
 clean:
 	rm -rf bin dist .cache
+
+# The commit whose stored files every later one must open.
+RELEASED := 7fbfc98
+.PHONY: test-upgrade
+test-upgrade:
+	@.ci/need bwrap git tar
+	mkdir -p .cache/released && git archive $(RELEASED) | tar -x -C .cache/released
+	GOWORK=off go build -C .cache/released -buildvcs=false -o bin/ $(addprefix ./,$(PROGRAMS))
+	ZUNO_TEST_RELEASED=$$PWD/.cache/released/bin go test -count=1 -tags upgrade -exec "$(AS_ROOT)" ./tests/upgrade
