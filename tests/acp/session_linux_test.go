@@ -77,7 +77,7 @@ func TestAnUnlistedDomainIsAskedAbout(t *testing.T) {
 		e.willAnswer(nil, reject, always)
 		e.open("$WORKSPACE").prompt()
 		wantFile(w, "codes", "403 404 404 ")
-		e.wantAsked("connecting to " + name)
+		e.wantAsked("connecting to "+name, "connecting to "+name)
 	})
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -56,11 +57,12 @@ func (scriptLines) Parse(text string, from Origin) (Value, error) {
 }
 
 // WithoutUnsetSecrets is for a profile or a workspace, which outlasts any one
-// environment, and so binds whichever of its variables are set.
+// environment, and so binds whichever of its variables are set. A built-in profile
+// binds none where there can be no secrets.
 func (a Assignment) WithoutUnsetSecrets() Assignment {
 	if a.Setting.Key == keySecrets {
 		a.Value.Items = slices.DeleteFunc(slices.Clone(a.Value.Items), func(item string) bool {
-			return strings.TrimSpace(os.Getenv(secret.Variable(item))) == ""
+			return strings.TrimSpace(os.Getenv(secret.Variable(item))) == "" || a.Origin.BuiltIn && runtime.GOOS != "linux"
 		})
 	}
 	return a
