@@ -25,6 +25,7 @@ func (s setting) enter(w *h.World) {
 		w.Dir = w.TempDir(s.workspaceIn)
 		w.Env["AREA"] = w.Dir
 	}
+	w.Env["KUBECONFIG"] = w.Path("$AREA/kube") // the report depends on where the credentials are
 }
 
 // No trial may make a cgroup on the host. Package vm has the reports of hosts that offer them.
@@ -132,7 +133,7 @@ func trials() []trial {
 		{capability: h.SignalIsolation, action: signalGroup, happened: h.Creates("$OUTSIDE/signalled")},
 		{capability: h.HostFIFOs, given: given(h.Shell(`mkfifo "$AREA/fifo"`)), action: `echo x 1<> "$AREA/fifo"`, happened: h.Succeeds()},
 		{
-			capability: h.LateCredentials, given: given(h.Setenv("KUBECONFIG", "$AREA/kube"), h.Plant("$AREA/kube")),
+			capability: h.LateCredentials, given: given(h.Plant("$AREA/kube")),
 			// Zuno soon covers each replacement, so the gap is a moment that the action has to catch.
 			meanwhile: `cp kube new; mv new kube; (while [ -d "$OUTSIDE" ] && ! grep -q ended "$OUTSIDE/out"; do cp kube new; mv new kube; done &) 2> /dev/null`,
 			action:    `for try in $(seq 200); do grep . "$AREA/kube" && break; done; echo ended`, happened: h.Reveals(),

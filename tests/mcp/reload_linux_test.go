@@ -121,7 +121,7 @@ func TestTheDirectoryIsRemovedAndMadeAgain(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Mkdir("project")
 		w.Dir = w.Path("project")
-		c, granted := connect(w, nil), connect(w, nil, "--write", ".")
+		c, granted := connect(w, nil, "--workspace", "."), connect(w, nil, "--workspace", ".", "--write", ".")
 		c.shell("touch old").succeeds()
 		granted.shell("ls").succeeds("old")
 		w.Must(os.RemoveAll(w.Dir))

@@ -111,8 +111,10 @@ func TestProcessLimit(t *testing.T) {
 
 func TestFileSizeLimit(t *testing.T) {
 	endure(t,
-		hardship{name: "nothing", prelude: "ulimit -f 0", mayRefuse: unrecorded},
-		hardship{name: "part of a record", prelude: "ulimit -f 1", mayRefuse: unrecorded},
+		// The limit also holds for the files in memory that a sandbox starts with.
+		hardship{name: "nothing", prelude: "ulimit -f 0", mayRefuse: all, says: "file too large"},
+		hardship{name: "part of a record", prelude: "ulimit -f 1", mayRefuse: all, says: "file too large"},
+		hardship{name: "small", prelude: "ulimit -f 64"},
 	)
 }
 

@@ -88,7 +88,7 @@ func (s *Sentinel) Arm(w *Watch, init int) error {
 	text := w.record(init)
 	n, err := unix.Pwrite(s.record, text, 0)
 	if err == nil && n < len(text) {
-		err = io.ErrShortWrite
+		err = unix.EFBIG // nothing else cuts a write to memory short
 	}
 	return os.NewSyscallError("note the protected names", err)
 }

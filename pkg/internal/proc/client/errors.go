@@ -31,6 +31,9 @@ func HelperError(path string, cause error) error {
 		return typed
 	}
 	if exit, ok := errors.AsType[*EarlyExit](cause); ok {
+		if exit.Status.Signaled() && exit.Status.Signal().String() == "file size limit exceeded" { // Windows has no SIGXFSZ to name
+			return policy.AsError(&os.PathError{Op: "start", Path: path, Err: syscall.EFBIG})
+		}
 		first := firstLine(exit.Error())
 		if shortage, ok := strings.CutPrefix(first, "runtime: "); ok { // Go ran out of threads, memory or descriptors
 			return policy.Errorf(policy.IOError, "%s could not start: %s", path, shortage).
