@@ -26,7 +26,7 @@ func TestStartListAndStop(t *testing.T) {
 		if table := w.Shell("zuno ps"); !strings.Contains(table, "\ndev ") || !strings.Contains(table, "--network loopback") {
 			t.Errorf("got %q", table)
 		}
-		daemon(w, "server")
+		daemon(w)
 		running := w.Start(w.Command(in(holding("running"))...))
 		w.AwaitFiles("running.up")
 		w.Run("zuno", "stop", "dev").Want(0, "")
@@ -102,7 +102,7 @@ func TestIdleCountsFromTheLastProcess(t *testing.T) {
 // A reboot leaves the same files as a kill.
 func TestAKilledHolderLeavesNoProcessAndAClearError(t *testing.T) {
 	withDev(t, func(t *testing.T, w *h.World) {
-		daemon(w, "server")
+		daemon(w)
 		running := w.Start(w.Command(in(holding("running"))...))
 		w.AwaitFiles("running.up")
 		w.Must(syscall.Kill(ps(w)[0].PID, syscall.SIGKILL))
@@ -177,7 +177,7 @@ func TestAServerSurvivesANewProtection(t *testing.T) {
 		w.Run(in("touch /tmp/kept")...).Want(0, "")
 		w.Mkdir(".agents")
 		w.Run(in("touch .agents/x 2> /dev/null; ls /tmp .agents")...).Want(0, ".agents:\n\n/tmp:\nkept\n")
-		daemon(w, "server")
+		daemon(w)
 		w.InitRepository("sub")
 		w.Write(".gitmodules", "[submodule \"s\"]\n\tpath = sub\n")
 		w.Run(in("touch sub/file sub/.git/x 2> /dev/null; mv sub moved 2> /dev/null; ls /tmp")...).Want(0, "kept\n")

@@ -41,9 +41,10 @@ func holding(name string) string {
 	return "flock " + name + " sh -c 'touch " + name + ".up; exec sleep 600'"
 }
 
-// daemon leaves such a command running.
-func daemon(w *h.World, name string) {
+// daemon leaves such a command running, by the name "server".
+func daemon(w *h.World) {
 	w.T.Helper()
+	const name = "server"
 	w.Run(in(holding(name)+" > /dev/null 2>&1 &")...).Want(0, "")
 	w.AwaitFiles(name + ".up")
 }

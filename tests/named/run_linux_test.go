@@ -165,7 +165,7 @@ func TestATimeoutCannotLiftTheSandboxs(t *testing.T) {
 
 func TestAKilledCallerEndsItsOwnCommandOnly(t *testing.T) {
 	withDev(t, func(t *testing.T, w *h.World) {
-		daemon(w, "server")
+		daemon(w)
 		killed := w.Start(w.Command(in("setsid " + holding("child") + " & " + holding("killed"))...))
 		onTerminal := w.StartOnTerminal(w.Command(in(holding("terminal"))...))
 		other := w.Start(w.Command(in(holding("other"))...))

@@ -210,7 +210,8 @@ func (w *Warm) Retire() (warnings []string) {
 	} else if g != nil {
 		w.retired = append(w.retired, g)
 	}
-	warnings, w.current, w.warnings = append(w.warnings, last.Warnings...), nil, nil
+	warnings, w.current, w.warnings = w.warnings, nil, nil
+	warnings = append(warnings, last.Warnings...)
 	return warnings
 }
 

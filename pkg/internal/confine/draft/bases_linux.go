@@ -114,7 +114,7 @@ func (b *bases) update(layers Layers) error {
 		b.of[c.key()] = entry
 	}
 	maps.DeleteFunc(b.of, func(key string, _ base) bool {
-		_, kept := nearest(taken, key)
+		kept := covers(taken, key)
 		return !kept
 	})
 	return nil
@@ -160,7 +160,7 @@ func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []st
 		}
 	}
 	for key, entry := range b.of {
-		if _, matters := nearest(replaced, key); !matters && !partly[key] {
+		if !covers(replaced, key) && !partly[key] {
 			continue
 		}
 		var now uint64

@@ -202,14 +202,14 @@ func isBelow(path, dir string) bool {
 	return len(path) > len(dir) && path[len(dir)] == '/' && strings.HasPrefix(path, dir)
 }
 
-// nearest finds path or a directory above it in a set.
-func nearest(set map[string]bool, path string) (string, bool) {
+// covers reports whether set has path, or a directory above it.
+func covers(set map[string]bool, path string) bool {
 	for !set[path] {
 		slash := strings.LastIndexByte(path, '/')
 		if slash < 0 {
-			return "", false
+			return false
 		}
 		path = path[:slash]
 	}
-	return path, true
+	return true
 }

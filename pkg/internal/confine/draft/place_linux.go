@@ -25,7 +25,7 @@ func (p Place) Find(path string) (info fs.FileInfo, own bool) {
 			own = false
 			continue
 		}
-		if own = true; info == nil || info.Mode()&fs.ModeCharDevice != 0 {
+		if info == nil || info.Mode()&fs.ModeCharDevice != 0 {
 			return nil, true
 		}
 		var value [1]byte

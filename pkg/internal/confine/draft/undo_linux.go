@@ -99,7 +99,7 @@ func (r record) prune(j *journal, d *Draft) error {
 		applied[m.path+"/"] = m.modes[before] != m.modes[after]
 	}
 	maps.DeleteFunc(known.of, func(key string, _ base) bool {
-		_, gone := nearest(applied, key)
+		gone := covers(applied, key)
 		return gone || above[key]
 	})
 	known.since = time.Now().UnixNano()
@@ -235,7 +235,7 @@ func (r record) unprune(j *journal, d *Draft) error {
 		undone[s.path] = true
 	}
 	maps.DeleteFunc(now.of, func(key string, _ base) bool {
-		_, isUndone := nearest(undone, key)
+		isUndone := covers(undone, key)
 		return isUndone
 	})
 	maps.Copy(now.of, then.of)

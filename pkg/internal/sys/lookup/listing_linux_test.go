@@ -14,7 +14,7 @@ func TestManyMissesHideNoNameThatExists(t *testing.T) {
 		}
 		present := []string{".git", "Upper", "é", "\xff", "a b", "z~"}
 		for _, name := range present {
-			write(t, dir+"/"+name, "")
+			write(t, dir+"/"+name)
 		}
 		var r Resolver
 		for i := range 3 * missesBeforeListing {

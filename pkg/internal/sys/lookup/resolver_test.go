@@ -38,7 +38,7 @@ func TestResolverAgreesWithEvalSymlinks(t *testing.T) {
 				case kind == 4:
 					must(t, os.Symlink(randomPath(), path))
 				default:
-					write(t, path, "")
+					write(t, path)
 				}
 			}
 		}
@@ -64,7 +64,7 @@ func TestResolverAgreesWithEvalSymlinks(t *testing.T) {
 
 func TestResolverListsLinksAndKeepsWhatIsMissing(t *testing.T) {
 	root := scratch(t)
-	write(t, root+"/real/file", "")
+	write(t, root+"/real/file")
 	must(t, errors.Join(os.Symlink("second", root+"/first"), os.Symlink("real", root+"/second")))
 	got := new(Resolver).Follow(root + "/first/new/key")
 	links := []Link{{root + "/first", "second"}, {root + "/second", "real"}}
@@ -79,7 +79,7 @@ func TestResolverListsLinksAndKeepsWhatIsMissing(t *testing.T) {
 func TestTooLongAChainDoesNotSpoilItsParts(t *testing.T) {
 	root := scratch(t)
 	link := func(n int) string { return fmt.Sprintf("%s/%d", root, n) }
-	write(t, link(0), "")
+	write(t, link(0))
 	for n := 1; n <= maxLinks+1; n++ {
 		must(t, os.Symlink(link(n-1), link(n)))
 	}
@@ -108,8 +108,8 @@ func scratch(t *testing.T) string {
 	return dir
 }
 
-func write(t *testing.T, path, text string) {
+func write(t *testing.T, path string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o644))
+	must(t, os.WriteFile(path, nil, 0o644))
 }

@@ -188,8 +188,10 @@ func describe(c config.Config) (text string) {
 
 func TestNoProjectFileYieldsMoreThanItsAbsence(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
-	const rounds = 3000
-	valid := 0
+	rounds, valid := 3000, 0
+	if testing.Short() {
+		rounds = 500
+	}
 	for range rounds {
 		if checkNoGain(t, randomTrustedLayers(r), randomText(r, 0.06), randomText(r, 0.08), randomText(r, 0.17)) {
 			valid++
