@@ -7,6 +7,25 @@ import (
 	h "zuno/pkg/tests/internal/harness"
 )
 
+func TestAllowTakesTheLastHint(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Mkdir("$HOME/data/out")
+		terminal := open(w, "--read", w.Path("$HOME/data"))
+		say(terminal, "export kept=$((6*7)); cd $HOME/data/out", "")
+		for _, answer := range []string{"n", "y"} {
+			say(terminal, "/explain touch $HOME/data/out/new", "--write")
+			terminal.Enter("/allow")
+			terminal.Expect("--write " + w.Path("$HOME/data/out"))
+			terminal.Expect("[y/a/n] ")
+			say(terminal, answer, "")
+		}
+		say(terminal, "echo $kept >new", "")
+		if w.Read("$HOME/data/out/new") != "42\n" || w.Exists("$HOME/.config/zuno/zuno.json") {
+			t.Errorf("the terminal shows:\n%s", terminal.Output())
+		}
+	})
+}
+
 func TestAllowSavesOnRequest(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Mkdir("$OUTSIDE/saved")

@@ -120,7 +120,7 @@ func (s *session) hintedGrants() ([]flags.Given, error) {
 		fmt.Fprintln(os.Stderr, "zuno: not offered:", line)
 	}
 	if err == nil && len(offered) == 0 {
-		err = policy.Errorf(policy.UsageError, "no hint has anything to offer").Hint("name the grant, as in /allow --write DIR")
+		err = policy.Errorf(policy.UsageError, "no hint has anything to offer").Hint("/explain COMMAND finds the files that it is refused; or name the grant, as in /allow --write DIR")
 	}
 	return offered, err
 }

@@ -24,6 +24,7 @@ func directives() []directive {
 	return []directive{
 		{"/agent", "NAME", "switch agent, or list the agents", (*session).switchAgent},
 		{"/allow", "[--save] [FLAGS]", "grant what the last hint asked for, or these flags", (*session).allow},
+		{"/explain", "COMMAND", "run it as --explain does, for hints about files", (*session).explain},
 		{askDirective, "TEXT", "have the model do what TEXT asks", (*session).askModel},
 		{"/forget", "", "start the next /ask afresh", (*session).forget},
 		{"/diff", "[PATH...]", "show the draft's changes; --stat lists them", (*session).diff},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/cli/prompt/editor"
+	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/model/agent"
 	"zuno/pkg/internal/proc/foreground"
@@ -105,7 +106,7 @@ func (s *session) enter(text string) {
 		parsed, _ = shellparse.Parse(text)
 	}
 	if !s.leaving && strings.TrimSpace(text) != "" && !s.exitAtOnce(parsed) {
-		s.run(text, parsed)
+		s.run(text, parsed, box.Options{})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/cli/prompt/carry"
+	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/decide"
@@ -23,7 +24,7 @@ type shell struct {
 	confined bool
 }
 
-func (s *session) run(line string, parsed shellparse.List) {
+func (s *session) run(line string, parsed shellparse.List, options box.Options) {
 	request, channel, err := requestFor(line)
 	if err != nil {
 		s.fail(err)
@@ -32,6 +33,7 @@ func (s *session) run(line string, parsed shellparse.List) {
 	last := s.shells[s.agent]
 	given := &runner.ShellState{Carried: last.Carried, Confined: last.confined, Secrets: s.secrets}
 	request.Dir, request.Env, request.Shell = s.dir, append(request.Env, "PWD="+s.dir, "OLDPWD="+s.previousDir), given
+	request.Explain = options.Explain
 	request.Options, request.Agent, request.Conversation = attach.Stdio(request.Options), s.agent, s.conversation
 	result, err := s.series.Run(func() (foreground.Command, error) {
 		prepared, err := s.runner.Prepare(context.Background(), request)
@@ -66,6 +68,17 @@ func (s *session) run(line string, parsed shellparse.List) {
 	// A fatal error, a signal or a sourced file ends the shell too, but only the user ends the prompt.
 	signalled := s.exitCode > policy.ExitSignal && s.exitCode <= policy.ExitSignal+64
 	s.leaving = report.Ready && !report.Ended && !signalled && callsExit(parsed)
+}
+
+// explain is not the default, since it takes the terminal away from stderr.
+func (s *session) explain(line string) error {
+	if line == "" {
+		return policy.Errorf(policy.UsageError, "/explain takes a command").Hint("for example: /explain make install")
+	}
+	parsed, _ := shellparse.Parse(line) // the shell reports a fault
+	s.noteTypedSecrets(parsed)
+	s.run(line, parsed, box.Options{Explain: true})
+	return nil
 }
 
 // stateFor returns the part of last that the runner has left in given.
