@@ -227,7 +227,7 @@ func TestADirectoryInThePrivateTmp(t *testing.T) {
 		say(terminal, "git add a", "")
 		say(terminal, "git status --short", "A")
 		say(terminal, "git -C "+w.Workspace+" add -A", "from the workspace")
-		w.Mkdir(".zuno")
+		w.Shell(`ln -s "$OUTSIDE" .agents`) // a link cannot be mounted on
 		say(terminal, "touch misplaced", "the sandbox was rebuilt")
 		say(terminal, "touch placed", "")
 		if w.Exists("misplaced") || !w.Exists("placed") {
