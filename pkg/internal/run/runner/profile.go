@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/gate"
 )
@@ -8,7 +9,7 @@ import (
 // profileGrantsGit holds where --allow-git-write could be given: not in a draft, nor for each
 // command of a warm sandbox, a model or a client.
 func (r *Runner) profileGrantsGit(request Request) bool {
-	if r.Config.Profile.GitWrite != config.PermitAllow || r.Reuse != OneShot || request.Client || r.Config.Policy.Draft != "" {
+	if r.Config.Profile.GitWrite != config.PermitAllow || r.Surface != audit.SurfaceRun || request.Client || r.Config.Policy.Draft != "" {
 		return false
 	}
 	if r.Reuse != OneShot { // each command would get a sandbox of its own, and share nothing
