@@ -60,8 +60,11 @@ func TestRandomChangesMatchAPlainCopyInEveryRun(t *testing.T) {
 
 			patch := draft(w, "diff").WantCode(0).Stdout
 			w.Write(w.Outside+"/patch", patch)
-			w.Run("git", "-C", patched, "apply", "--allow-empty", "../patch").WantCode(0)
-			same(w, "after git apply", describe(w, patched, true), describe(w, plain, true))
+			// Git cannot put a directory in the place of a link that loops.
+			if result := w.Run("git", "-C", patched, "apply", "--allow-empty", "../patch"); !strings.Contains(result.Stderr, "Too many levels") {
+				result.WantCode(0)
+				same(w, "after git apply", describe(w, patched, true), describe(w, plain, true))
+			}
 
 			draft(w, "apply").WantCode(0)
 			same(w, "after the apply", snapshot(w, w.Workspace), snapshot(w, plain))

@@ -47,7 +47,10 @@ func TestRealToolsWorkInADraft(t *testing.T) {
 			w.Env["PATH"] = bin + string(os.PathListSeparator) + w.Env["PATH"]
 			w.Shell(c.project)
 			before := snapshot(w, w.Workspace)
-			same(w, "the output", in(w, c.script, "--network", "loopback", "--read", filepath.Dir(bin)), "built\n")
+			// A first build may outlast the harness's patience.
+			output, err := w.Command("zuno", "run", "--draft", "d", "--network", "loopback", "--read", filepath.Dir(bin), "--", "sh", "-ec", c.script).CombinedOutput()
+			same(w, "the output", string(output), "built\n")
+			w.Must(err)
 			same(w, "the workspace", snapshot(w, w.Workspace), before)
 			same(w, "warnings", draft(w, "apply").WantCode(0).Stderr, "")
 			w.Shell("test -f " + c.made)

@@ -8,8 +8,10 @@ import (
 	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/glob"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -27,9 +29,14 @@ type guard struct {
 }
 
 func newGuard(p policy.Policy, d *draft.Draft, changes []draft.Change) (*guard, error) {
+	// A path elsewhere is no matter here, and may no longer be sound.
+	guarded := slices.DeleteFunc(slices.Concat(p.ProtectedPaths, p.HiddenPaths, d.Guarded()), func(given string) bool {
+		at := lookup.Follow(lookup.Join(p.Workspace, given)).Path
+		return !glob.Is(given) && !paths.Within(at, p.Workspace) && !paths.Within(p.Workspace, at)
+	})
 	l, err := layout.Resolve(policy.Policy{
 		Workspace: p.Workspace, Draft: d.Name, HelperDir: p.HelperDir, ProjectFiles: p.ProjectFiles, TrustedFiles: p.TrustedFiles,
-		ProtectedPaths: slices.Concat(p.ProtectedPaths, p.HiddenPaths, d.Guarded()),
+		ProtectedPaths: guarded,
 	})
 	if err != nil {
 		return nil, err

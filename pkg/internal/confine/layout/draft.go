@@ -70,7 +70,8 @@ func (l *Layout) Present() []Mount {
 	mounts := make([]Mount, 0, len(l.Mounts))
 	var pins []Mount
 	for _, m := range l.Mounts {
-		if l.InDraft(m.Target) && !m.Overlay {
+		// Zuno's own absent names need no mount: the host cannot run what only the draft has.
+		if l.InDraft(m.Target) && !m.Overlay && (m.IsPresent() || m.Configured) {
 			wasPresent := m.IsPresent()
 			if m = l.inDraft(m); m.IsPresent() && !wasPresent {
 				pins = append(pins, l.pinsFor(m.Target)...)
@@ -101,8 +102,6 @@ func (l *Layout) inDraft(m Mount) Mount {
 	switch {
 	case info == nil, own && !info.IsDir() && !info.Mode().IsRegular():
 		return Mount{}
-	case own && !m.IsPresent() && !m.Configured && m.Kind != mount.Pin:
-		return Mount{} // the host cannot run what only the draft has
 	case m.Kind == mount.Made && info.IsDir(), m.Kind == mount.Pin && !info.IsDir(), m.Kind == mount.Socket && own:
 		return Mount{}
 	case m.Kind == mount.Writable, m.Kind == mount.Pin, own && m.Kind.IsHosts():
