@@ -40,7 +40,8 @@ func wantStatus(terminal *h.Terminal, prompt, status string) {
 // wantEcho checks that a command which prefixes lines with "read " has the terminal.
 func wantEcho(terminal *h.Terminal, word string) {
 	terminal.Enter(word)
-	terminal.Expect("read " + word)
+	terminal.Expect("read ") // the space that wantStatus types may follow
+	terminal.Expect(word)
 }
 
 // suspended is the status of a job after Ctrl-Z.

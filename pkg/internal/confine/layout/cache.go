@@ -58,7 +58,7 @@ func Open(p policy.Policy, c Command) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Confined() && !b.openCache() && p.Caches != policy.CachesNone {
+	if p.Confined() && p.Caches != policy.CachesNone && !b.openCache() {
 		if b.Cache.Path = throwawayCache; !onMac {
 			b.claim(Mount{Kind: mount.Temporary, Target: throwawayCache})
 		}
@@ -116,10 +116,6 @@ func (b *builder) openCache() bool {
 	}
 	opened, err := home.Open(store.Path, b.Workspace.Path)
 	if err != nil {
-		return false
-	}
-	if b.policy.Caches == policy.CachesNone { // Zuno keeps notes there all the same
-		b.Cache.open = opened
 		return false
 	}
 	dir := lookup.Follow(opened.Dir)
