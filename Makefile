@@ -38,10 +38,14 @@ VET_PACKAGES := ./... $(addsuffix /...,$(addprefix ./tests/,blackbox windows int
 # The commands that the tests run. .ci/need knows the package of each.
 TEST_TOOLS := bwrap bash cargo curl wget psql sqlite3 ssh sshd gcc gdb strace tmux javac make mvn node npm python3-venv git git-lfs gzip tar dpkg-deb unshare zsh fish groff bash-completion
 SUITES := test-unit test-confined demo test-blackbox test-race
+CONFINED_FLAGS := --network loopback
+CONFINED_UNITS := ./...
 # On a Mac the suites that need Linux leave themselves out, and the demo is Linux's.
 ifeq ($(shell uname -s),Darwin)
 TEST_TOOLS := bash git
 SUITES := $(filter-out demo,$(SUITES))
+CONFINED_FLAGS :=
+CONFINED_UNITS = $(filter-out %/intercept,$(shell go list ./...))
 endif
 # The unit tests that need neither links nor t.TempDir, which Wine 8 cannot remove.
 WINDOWS_UNITS := $(addprefix ./pkg/internal/,proc/guard proc/wire run/decide sys/paths sys/winexec text/secret)
@@ -110,9 +114,10 @@ test-unit:
 	@$(REPORT) $(GO_TEST) ./...
 
 # With the host's caches nothing is compiled again. tests/realwork builds with the sandbox's own.
+# One package needs servers of its own, which a Mac's sandbox cannot have.
 test-confined: test-programs test-tools
-	@cache=$$(go env GOCACHE); $(REPORT) -when confined bin/test/zuno run --write "$$cache" -- \
-		env GOCACHE="$$cache" GOMODCACHE="$$(go env GOMODCACHE)" $(GO_TEST) ./...
+	@cache=$$(go env GOCACHE); $(REPORT) -when confined bin/test/zuno run $(CONFINED_FLAGS) --write "$$cache" -- \
+		env GOCACHE="$$cache" GOMODCACHE="$$(go env GOMODCACHE)" $(GO_TEST) $(CONFINED_UNITS)
 
 # Several suites mostly wait for timeouts, so more run at once than there are cores.
 test-blackbox: test-programs test-tools
