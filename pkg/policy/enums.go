@@ -39,8 +39,8 @@ type Mode uint8
 
 // The modes.
 const (
-	WorkspaceWrite   Mode = iota // the workspace and the writable roots
-	ReadOnly                     // nowhere but its private temporary directories
+	WorkspaceWrite   Mode = iota // the workspace, the writable roots and the private home
+	ReadOnly                     // only temporary directories, and a home that is thrown away
 	DangerFullAccess             // anywhere: there is no sandbox
 )
 
@@ -124,13 +124,13 @@ func (c *Credentials) UnmarshalText(name []byte) (err error) {
 	return err
 }
 
-// Caches says where a confined command's tools keep their caches.
+// Caches says whether a confined command's caches and private home last.
 type Caches uint8
 
 // The cache settings.
 const (
-	CachesPrivate Caches = iota // in a directory that belongs to the workspace
-	CachesNone                  // where they would on the host, which is read-only
+	CachesPrivate Caches = iota // both are kept, in a directory that belongs to the workspace
+	CachesNone                  // the host's downloads are read-only, and the home is thrown away
 )
 
 // Names implements [Choice].

@@ -53,7 +53,7 @@ const (
 
 // The exit codes that are Zuno's own.
 const (
-	ExitFault    = 1   // a check found a fault, or a model's turn failed
+	ExitFault    = 1   // a check found a fault or a conflict, or a model's turn failed
 	ExitTimeout  = 124 // the time limit ended the command
 	ExitFailure  = 125 // Zuno failed or refused to start
 	ExitRefused  = 126 // a gate refused the command, or it is not executable

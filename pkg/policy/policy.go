@@ -7,9 +7,9 @@ package policy
 
 // Policy is the authority given to a command. Zuno never modifies one.
 //
-// Paths are absolute, or count from the workspace. All but protected ones must
-// exist, except that a missing writable root is made. None may pass through a
-// symbolic link inside a writable root, since an earlier command could have planted it.
+// Paths are absolute, or count from the workspace. All but globs, ProtectedPaths and
+// OptionalPaths must exist, though a missing writable root is made. None may pass through
+// a symbolic link inside a writable root, since an earlier command could have planted it.
 type Policy struct {
 	// Workspace is the directory that the command works in. If empty, it is
 	// the Git top level around the current directory, or else that directory.
@@ -41,7 +41,7 @@ type Policy struct {
 	// ProtectedPaths are readable but never writable. One that is missing is
 	// renamed if it appears. Like HiddenPaths, they may be globs as in .gitignore.
 	ProtectedPaths []string
-	// HiddenPaths are unreadable, whatever else is granted.
+	// HiddenPaths read as empty, whatever else is granted. On macOS they cannot be opened.
 	HiddenPaths []string
 	// OptionalPaths are those of HiddenPaths that need not exist.
 	OptionalPaths []string
@@ -62,8 +62,8 @@ type Policy struct {
 	// Devices are device files under /dev, or directories of them, to share.
 	Devices []string
 
-	// GitWrite makes the workspace's own Git metadata writable, all but its
-	// hooks and config, except in ReadOnly. This is trust: see docs/permissions.md.
+	// GitWrite makes the workspace's own Git metadata writable, except in ReadOnly, but not its
+	// hooks or settings that run a program. It is for trusted commands: see docs/permissions.md.
 	GitWrite bool
 	// RootsAreFinal refuses GitWrite for a repository outside the workspace and
 	// WritableRoots, as a linked worktree's may be.

@@ -5,6 +5,10 @@
 // default: write only to the workspace, read no credentials, use no network. A
 // [Command] says what to run.
 //
+// The user's home is out of sight, except for toolchains, settings with their
+// credentials filtered out, and the policy's ReadableRoots. On Linux a writable
+// private home, which belongs to the workspace, takes its place. See docs/files.md.
+//
 // # One command
 //
 // [Prepare] builds a sandbox and returns a [PreparedCommand], which is the only
@@ -43,7 +47,8 @@
 //
 // The helper programs zuno-shell and zuno-guard must be beside the running
 // program, or in the policy's HelperDir. They are never looked up on PATH. Linux
-// also needs the system's bubblewrap.
+// also needs the system's bubblewrap, and /bin/sh. A policy with Secrets needs
+// [zuno/pkg/sandbox/secrets.Enable].
 //
 // This package is the sandbox alone. Config files, gates, redaction and the audit
 // log belong to the zuno program.

@@ -41,7 +41,7 @@ func runSubcommand() subcommand {
 		usage:   runUsage,
 		flags: append(append(runnerFlags(), turnFlags()...),
 			flags.Flag{Name: inFlag, Value: "NAME", Help: "run in the sandbox that `zuno start` gave this name"},
-			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except hooks and config"},
+			flags.Flag{Name: gitWriteFlag, Help: "let this command write Git's metadata, except what runs a program"},
 			flags.Flag{Name: explainFlag, Help: "name removed variables and refused files, even after exit 0"},
 			flags.Flag{Name: redactFlag, Help: "replace credentials in the output"},
 			flags.Flag{Name: scriptFlag, Help: "run a shell script"},
