@@ -43,8 +43,12 @@ type mountedDraft struct {
 
 // finishLaunch waits for the sandbox, and first takes its draft, if it has one.
 func (in *instance) finishLaunch() (client.Supervisor, error) {
-	if in.layout.Draft == nil {
+	pending, mounts := in.launcher.(*bwrap.Pending)
+	if !mounts {
 		return in.launcher.Finish()
+	}
+	if in.layout.Draft == nil {
+		return in.mountAndWait(pending)
 	}
 	slot := slotOf(in.layout.Draft)
 	if !in.borrowed {
@@ -55,12 +59,12 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 	defer slot.Unlock()
 	taken, err := takeDraft(in.policy, in.layout)
 	if err != nil {
-		in.launcher.(*bwrap.Pending).Cancel()
+		pending.Cancel()
 		return nil, err
 	}
 	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path)}
-	in.launcher.(*bwrap.Pending).HoldLock(taken.Lock())
-	supervisor, err := in.launcher.Finish()
+	pending.HoldLock(taken.Lock())
+	supervisor, err := in.mountAndWait(pending)
 	if err == nil && in.draft.topErr != nil {
 		supervisor.Close()
 		err = in.draft.topErr
@@ -78,6 +82,18 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 	return nil, err
 }
 
+// mountAndWait does Zuno's own last work while PID 1 is starting.
+func (in *instance) mountAndWait(pending *bwrap.Pending) (client.Supervisor, error) {
+	if err := pending.Mount(); err != nil {
+		return nil, err
+	}
+	if in.draft != nil {
+		in.draft.top, in.draft.topErr = pending.OpenDraft()
+	}
+	in.tripwires.prepare()
+	return pending.Finish()
+}
+
 func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
 	store, err := draft.OpenStore(l.Workspace.Path)
 	if err != nil {
@@ -91,13 +107,6 @@ func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
 		}
 	}
 	return taken, err
-}
-
-// openDraft is called once the sandbox has its mounts.
-func (in *instance) openDraft() {
-	if in.draft != nil {
-		in.draft.top, in.draft.topErr = in.launcher.(*bwrap.Pending).OpenDraft()
-	}
 }
 
 // begin and its result go around whatever can change the draft.

@@ -14,7 +14,6 @@ import (
 type mountedDraft struct{}
 
 func (in *instance) finishLaunch() (client.Supervisor, error) { return in.launcher.Finish() }
-func (*instance) openDraft()                                  {}
 func (*mountedDraft) begin() (end func() error, err error)    { return func() error { return nil }, nil }
 func (*mountedDraft) close(endProcesses func())               { endProcesses() }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // launcher is a supervisor that is starting. Call Abandon, or else Configure and
-// then Finish. One that fails cleans up after itself.
+// then Finish, with bwrap's Mount between them. One that fails cleans up after itself.
 type launcher interface {
 	// Configure tells it what its commands may see. They may open stdio again,
 	// through /dev/stdout and its kin.
@@ -89,10 +89,6 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	}
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}
-	options.Meanwhile = func() {
-		in.openDraft()
-		in.tripwires.prepare()
-	}
 	in.launcher, in.launchErr = startLauncher(p, options)
 	if in.secrets, err = gateway.LoadSecrets(p); err != nil {
 		return nil, in.abandon(err)

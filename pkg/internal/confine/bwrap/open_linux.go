@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
@@ -41,6 +42,11 @@ type Pending struct {
 	rules  []int
 	// lock is the draft's, if there is one.
 	lock []int
+
+	// Set by Mount.
+	made []layout.Mount
+	// gated is the cache whose gate is held while bwrap makes the mounts, or nil.
+	gated *home.Cache
 }
 
 // Begin starts the launcher. One of Configure and Abandon must follow.
@@ -106,7 +112,7 @@ func (p *Pending) abandon() *client.EarlyExit {
 }
 
 // Configure does what needs the layout but not the namespaces, so it waits for
-// nothing. Commands may reopen stdio. Unless it fails, Finish must follow.
+// nothing. Commands may reopen stdio. Unless it fails, Mount must follow.
 func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 	p.layout = l
 	if p.rules, err = prepareLandlock(landlock.Current(), l, stdio, p.options.Warm); err != nil {
@@ -115,34 +121,42 @@ func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 	return err
 }
 
-// Finish makes the mounts, and returns once PID 1 is ready. Nothing is probed
-// unless this fails.
-func (p *Pending) Finish() (client.Supervisor, error) {
+// Mount makes the mounts, or has bwrap start on them. Unless it fails, Finish must follow.
+func (p *Pending) Mount() (err error) {
 	l := p.layout
-	defer wire.CloseAll(p.rules...)
 	mounts := l.Present()
-	made, err := p.mountFromOutside(l, withStandIns(l, mounts))
+	p.made, err = p.mountFromOutside(l, withStandIns(l, mounts))
 	if refused, ok := errors.AsType[*joinRefused](err); ok && l.Draft != nil {
-		return nil, p.refuseDraft(l, refused)
+		err = p.refuseDraft(l, refused)
 	} else if ok {
-		p.refused = refused
-		if l.Home.Store != nil {
-			defer l.Home.Store.LeaveGate()
-		}
+		p.refused, p.gated = refused, l.Home.Store
 		if l.Git != nil {
 			l.Git.HasPrivateConfig = false // bwrap cannot mount a link
 		}
-		made, err = p.mountByArguments(l, mounts, refused)
+		p.made, err = p.mountByArguments(l, mounts, refused)
 	}
 	if err != nil {
-		return nil, err
+		p.release()
+		return err
 	}
 	wire.CloseAll(p.line)
-	if p.options.Meanwhile != nil {
-		p.options.Meanwhile()
+	return nil
+}
+
+// release frees what is held until PID 1 is ready.
+func (p *Pending) release() {
+	if p.gated != nil {
+		p.gated.LeaveGate()
 	}
+	wire.CloseAll(p.rules...)
+}
+
+// Finish returns once PID 1 is ready. Nothing is probed unless a start fails.
+func (p *Pending) Finish() (client.Supervisor, error) {
+	l := p.layout
+	defer p.release()
 	ready, err := p.launch.Handshake(&wire.Setup{
-		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(made),
+		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(p.made),
 		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,
 		Draft: l.Draft != nil,
 	}, slices.Concat(p.rules, p.lock)...)

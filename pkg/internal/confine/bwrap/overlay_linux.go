@@ -83,7 +83,7 @@ func mountBelow(dir string) string {
 	return ""
 }
 
-// OpenDraft opens the workspace as commands see it. It is for [client.Options.Meanwhile],
+// OpenDraft opens the workspace as commands see it. Call it between Mount and Finish,
 // when none has run and PID 1 is not yet closed to the outside.
 func (p *Pending) OpenDraft() (*os.File, error) {
 	return os.OpenFile("/proc/"+strconv.Itoa(p.launch.InitPID)+"/root"+p.layout.Workspace.Path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)

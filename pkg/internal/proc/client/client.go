@@ -49,8 +49,6 @@ type Options struct {
 	// Launcher and Scratch have zuno-guard confine commands, as in [wire.Setup].
 	Launcher []string
 	Scratch  string
-	// Meanwhile is called, on Linux, when a sandbox has its mounts and Zuno has only to wait for it.
-	Meanwhile func()
 	// Terminal holds the caller's files, of which one may be a terminal.
 	Terminal [3]*os.File
 }
