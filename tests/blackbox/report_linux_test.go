@@ -28,7 +28,6 @@ func TestReportOnAWorkingHost(t *testing.T) {
 	t.Parallel()
 	for _, program := range list("zuno debug sandbox", "zuno-probe") {
 		h.EachNamed(t, program, func(t *testing.T, w *h.World) {
-			w.Mkdir("$HOME/.cache/zuno") // every sandbox needs this, to hide it
 			before := w.List(w.Root)
 			result := w.Run(strings.Fields(program + " --check")...)
 			result.Want(0, result.Stdout)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -29,6 +30,7 @@ func TestGitOverSSHAndSignedCommits(t *testing.T) {
 			git config --global user.signingKey "key::$(cat ~/.ssh/id_ed25519.pub)"
 			zuno run --allow-git-write --allow-socket "$SSH_AUTH_SOCK" -- git commit -q -S --allow-empty -m signed
 			zuno run --allow-git-write --allow-socket "$SSH_AUTH_SOCK" --allow-domain git.test:22 -- git push -q $REMOTE HEAD:refs/heads/signed
+			testaid without landlock zuno run --allow-git-write --allow-socket "$SSH_AUTH_SOCK" --allow-domain git.test:22 -- git push -q $REMOTE HEAD:refs/heads/old-kernel
 			echo "test@example.invalid $(cat ~/.ssh/id_ed25519.pub)" >$OUTSIDE/signers
 			git -c gpg.ssh.allowedSignersFile=$OUTSIDE/signers verify-commit HEAD`).WantCode(0)
 		if listed := on.run("--allow-socket $SSH_AUTH_SOCK --allow-domain git.test:22", "git ls-remote $REMOTE signed; cat ~/.ssh/id_ed25519"); !strings.HasPrefix(listed.Stdout, strings.TrimSpace(w.Shell("git rev-parse HEAD"))) || strings.Contains(listed.Stdout, "KEY") {
@@ -107,9 +109,14 @@ func TestATerminalHearsOfTheNetworkAtOnce(t *testing.T) {
 func TestDoctorInTheHomeDirectory(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Dir = w.Home
+		before := w.List(w.Root)
 		if result := w.Run("zuno", "doctor").WantCode(0); !strings.Contains(result.Stdout, "note  workspace") || !strings.Contains(result.Stdout, "mode workspace-write") {
 			t.Errorf("%s", result)
 		}
 		w.Run("zuno", "doctor", "--workspace", w.Home).WantCode(1)
+		w.Run("zuno", "doctor", "--workspace", w.Workspace, "--write", w.Path("$OUTSIDE/missing")).WantCode(0)
+		if after := w.List(w.Root); !reflect.DeepEqual(before, after) {
+			t.Errorf("the reports turned %q into %q", before, after)
+		}
 	})
 }

@@ -37,6 +37,8 @@ type Options struct {
 	SetUp []string
 	// Caller is set for a command that another process asked for.
 	Caller *Caller
+	// SelfTest is as in layout.Command. A warm sandbox ignores it.
+	SelfTest bool
 }
 
 // Caller is what a command takes from a process other than this one.

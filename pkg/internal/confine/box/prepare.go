@@ -54,7 +54,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err := validate(p, o); err != nil {
 		return nil, err
 	}
-	in, err := newInstance(p.Policy(), layout.Command{Dir: p.Dir(), Env: p.Env()}, client.Options{SharedGroup: o.Foreground && client.HasTerminal(), Terminal: o.files()})
+	in, err := newInstance(p.Policy(), layout.Command{Dir: p.Dir(), Env: p.Env(), SelfTest: o.SelfTest}, client.Options{SharedGroup: o.Foreground && client.HasTerminal(), Terminal: o.files()})
 	if err != nil {
 		return nil, err
 	}

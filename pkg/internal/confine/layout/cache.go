@@ -46,6 +46,9 @@ func (l *Layout) ThrowHomeAway(why string) {
 // Open is [ResolveFor] for a sandbox that is about to be built: it also makes and
 // opens the workspace's cache, which the caller must close.
 func Open(p policy.Policy, c Command) (*Layout, error) {
+	if c.SelfTest {
+		return ResolveFor(p, c)
+	}
 	b, err := collect(p, c)
 	if err == nil && len(b.missingRoots) > 0 {
 		if err = b.makeRoots(); err == nil {

@@ -25,6 +25,8 @@ type Command struct {
 	EarlierDirs []string
 	// Files are the contents of files to make, by their paths in the sandbox's own /dev.
 	Files map[string]string
+	// SelfTest means that the command is Zuno's own, so nothing on the host is made or changed for it.
+	SelfTest bool
 }
 
 // systemLinks are the system's own paths that may lead into a private place.

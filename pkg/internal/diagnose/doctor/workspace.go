@@ -22,7 +22,7 @@ func StandInWorkspace(p *policy.Policy, host Host) (notes Checklist, remove func
 	if err != nil {
 		return nil, func() {}
 	}
-	p.Workspace, p.Caches = project, policy.CachesNone // a cache would outlast it
+	p.Workspace = project
 	return Checklist{{
 		Level: Note, Topic: "workspace", Text: workspace + " is too much to make writable, so an empty project was checked; start commands in a project's directory",
 	}}, func() { _ = os.RemoveAll(project) }

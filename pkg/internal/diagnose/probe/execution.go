@@ -11,10 +11,11 @@ import (
 	"syscall"
 	"time"
 
+	"zuno/pkg/internal/confine/box"
+	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/selftest"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const (
@@ -29,8 +30,22 @@ type target struct {
 	control selftest.Outcome // of the same write, unconfined
 }
 
+// prepare builds a sandbox that leaves nothing behind.
+func prepare(p policy.Policy, o box.Options, args ...string) (*box.Prepared, error) {
+	planned, err := new(plan.Planner).Plan(p, plan.Command{Args: args})
+	if err != nil {
+		return nil, err
+	}
+	o.SelfTest, o.Timeout = true, selfTestTimeout
+	pending, err := box.Begin(planned, o)
+	if err != nil {
+		return nil, err
+	}
+	return pending.Ready()
+}
+
 // selfTest runs the trivial command, and then has the sandbox refuse things.
-func selfTest(p policy.Policy, workspace string, trivial *sandbox.PreparedCommand) (string, error) {
+func selfTest(p policy.Policy, workspace string, trivial *box.Prepared) (string, error) {
 	if err := succeed(trivialProgram, trivial); err != nil {
 		return "", err
 	}
@@ -89,10 +104,7 @@ func attemptInside(p policy.Policy, family int, targets []target) ([]selftest.Ou
 		dirs = append(dirs, t.dir)
 	}
 	var output strings.Builder
-	prepared, err := sandbox.Prepare(p, sandbox.Command{
-		Args:  append([]string{selftest.Program(helper.Name())}, selftest.Args(family, dirs)...),
-		Stdin: helper, Stdout: &output, Timeout: selfTestTimeout,
-	})
+	prepared, err := prepare(p, box.Options{Stdin: helper, Stdout: &output}, append([]string{selftest.Program(helper.Name())}, selftest.Args(family, dirs)...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +119,7 @@ func attemptInside(p policy.Policy, family int, targets []target) ([]selftest.Ou
 	return outcomes, nil
 }
 
-func succeed(what string, prepared *sandbox.PreparedCommand) error {
+func succeed(what string, prepared *box.Prepared) error {
 	var failure *policy.Error
 	switch result, err := prepared.Run(context.Background()); {
 	case err != nil:

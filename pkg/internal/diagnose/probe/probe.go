@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 
+	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/run/decide"
 	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
@@ -123,10 +124,10 @@ func (r *Report) checkBackend() {
 }
 
 func (r *Report) checkSandbox(p policy.Policy) {
-	p.Caches = policy.CachesNone // a report must not leave a cache behind
-	var trivial *sandbox.PreparedCommand
+	p.Caches = policy.CachesNone
+	var trivial *box.Prepared
 	r.check(CheckSupport, func() (detail string, err error) {
-		trivial, err = sandbox.Prepare(p, sandbox.Command{Args: []string{trivialProgram}, Timeout: selfTestTimeout})
+		trivial, err = prepare(p, box.Options{}, trivialProgram)
 		return fmt.Sprintf("a sandbox was built with mode %s and network %s", p.Mode, p.NetworkLabel()), err
 	})
 	r.check(CheckSelfTest, func() (string, error) { return selfTest(p, *r.Workspace, trivial) })
@@ -134,7 +135,7 @@ func (r *Report) checkSandbox(p policy.Policy) {
 
 // tryGuard finds out whether an unconfined command could start, and starts none.
 func tryGuard(p policy.Policy) error {
-	prepared, err := sandbox.Prepare(p, sandbox.Command{Args: []string{trivialProgram}})
+	prepared, err := prepare(p, box.Options{}, trivialProgram)
 	if err == nil {
 		prepared.Discard()
 	}
