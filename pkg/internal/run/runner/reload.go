@@ -78,6 +78,9 @@ func (r *Runner) reload() error {
 	r.latest.Store(r.with(&settings))
 	r.views.Clear()
 	r.pool.retire(func(agent string) bool { return r.changedFor(agent, &settings) })
+	if l.watch.Check() == lookup.Altered {
+		l.loader = settings.Loader // a retired sandbox's tripwires may set the new file aside, which takes nothing back
+	}
 	return nil
 }
 
