@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
@@ -97,7 +98,7 @@ func (s *session) status(string) error {
 		{"workspace", s.workspace},
 		{"directory", s.dir},
 	}
-	for _, grant := range p.Grants() {
+	for _, grant := range runner.Described(p).Grants() {
 		if !slices.ContainsFunc(rows, func(row [2]string) bool { return row[0] == grant.Label }) {
 			rows = append(rows, [2]string{grant.Label, strings.Join(grant.Values, ", ")})
 		}

@@ -39,7 +39,7 @@ func (b Box) Definitions() ([]Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := outcome.Apply(b.Runner.Settings().Policy)
+	p := runner.Described(outcome.Apply(b.Runner.Settings().Policy))
 	workspace, err := b.Runner.Workspace()
 	if err != nil {
 		return nil, err

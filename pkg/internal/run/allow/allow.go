@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/run/config"
@@ -40,19 +39,10 @@ func Parse(given []flags.Given) (config.Layer, error) {
 				Hint("`zuno allow --reset` takes grants back; a restriction goes under workspaces.PATH in the global config")
 		}
 		if a.Setting.Type.Kind() == config.KindPaths {
-			a.Value.Items[0] = tidy(a.Value.Items[0])
+			a.Value.Items[0] = lookup.Tidy(a.Value.Items[0])
 		}
 	}
 	return grants, err
-}
-
-// tidy takes "." and ".." out of a path, since the directory that they count from may go.
-// Links stay for the sandbox to judge: a command may have made them.
-func tidy(path string) string {
-	if up := strings.LastIndex(filepath.ToSlash(path)+"/", "/../"); up >= 0 && len(lookup.Follow(path[:up]).Links) > 0 {
-		return path
-	}
-	return filepath.Clean(path)
 }
 
 // Spell writes each grant as a flag that is safe to show.

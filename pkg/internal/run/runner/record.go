@@ -2,11 +2,15 @@ package runner
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/run/config/providers"
 	"zuno/pkg/internal/run/decide"
+	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/policy"
 )
 
@@ -58,13 +62,27 @@ func (r *Runner) record(d *decision) audit.Record {
 	record := audit.Record{
 		Surface: r.Surface, Agent: r.agentOf(d.caller), Command: d.subject, Requested: requested, Effective: effective,
 		Kind: d.outcome.Kind, AllowedBy: strings.Join(append([]string{r.chosenBy(d.outcome.Kind)}, d.approvals...), "; "),
-		Grants: d.policy.Grants(), Redactor: d.redactor(),
+		Grants: Described(d.policy).Grants(), Redactor: d.redactor(),
 	}
 	if d.model && r.Surface != audit.SurfaceACP { // under ACP every call is the model's
 		record.Surface = audit.SurfaceAgent
 	}
 	record.Workspace, _ = r.workspace() // its absence may be the fault on record
 	return record
+}
+
+// Described is p for a reader: with plain paths, and without what Zuno adds to every policy.
+func Described(p policy.Policy) policy.Policy {
+	p.DropEnv = slices.DeleteFunc(slices.Clone(p.DropEnv), func(name string) bool { return name == providers.BuiltInKeyVariable })
+	for _, list := range [...]*[]string{&p.WritableRoots, &p.ReadableRoots, &p.ProtectedPaths, &p.HiddenPaths, &p.AllowedSockets, &p.Devices} {
+		*list = slices.Clone(*list)
+		for i, path := range *list {
+			if filepath.IsAbs(path) {
+				(*list)[i] = lookup.Tidy(path)
+			}
+		}
+	}
+	return p
 }
 
 func (r *Runner) agentOf(from caller) string { return cmp.Or(from.agent, r.Config.Agent) }

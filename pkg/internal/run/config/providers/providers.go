@@ -14,9 +14,10 @@ import (
 
 // The provider that needs no settings.
 const (
-	BuiltInProvider    = "openai"
-	BuiltInURL         = "https://api.openai.com/v1"
-	builtInKeyVariable = "OPENAI_API_KEY"
+	BuiltInProvider = "openai"
+	BuiltInURL      = "https://api.openai.com/v1"
+	// BuiltInKeyVariable holds the built-in provider's key, and is kept from every command.
+	BuiltInKeyVariable = "OPENAI_API_KEY"
 )
 
 // Surface is the protocol that a provider speaks.
@@ -112,7 +113,7 @@ func settingsOf(c *config.Config, id string) Model {
 			m.BaseURL, m.Surface = BuiltInURL, cmp.Or(m.Surface, SurfaceResponses)
 		}
 		if assignment(c, config.KeyProviderEnv, id).Setting == nil {
-			m.KeyVariables = []string{builtInKeyVariable}
+			m.KeyVariables = []string{BuiltInKeyVariable}
 		}
 	}
 	m.Surface = cmp.Or(m.Surface, SurfaceChat)
@@ -170,7 +171,7 @@ func Check(c *config.Config) error {
 
 // WithholdKeys keeps every provider's key from commands, also one that was overridden.
 func WithholdKeys(c *config.Config) {
-	c.Policy.DropEnv = append(c.Policy.DropEnv, builtInKeyVariable)
+	c.Policy.DropEnv = append(c.Policy.DropEnv, BuiltInKeyVariable)
 	for _, a := range c.All {
 		switch a.Setting.Key {
 		case config.KeyProviderEnv:
