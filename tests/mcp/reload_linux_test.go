@@ -55,6 +55,31 @@ func TestARestrictionHoldsFromTheNextCall(t *testing.T) {
 	}
 }
 
+func TestTheToolsAreDescribedAsTheSettingsNowAre(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("notes", "the plan")
+		changed := make(chan struct{}, 8)
+		c := connect(w, &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changed <- struct{}{} }})
+		c.shell("true").succeeds()
+		w.Write(globalFile, hideNotes)
+		c.shell("true").succeeds("rebuilt because the settings changed")
+		select {
+		case <-changed:
+		case <-c.ctx.Done():
+			t.Fatal("the client was not told")
+		}
+		list, err := c.ListTools(c.ctx, nil)
+		if w.Must(err); !strings.Contains(list.Tools[0].Description, "notes") || strings.Contains(list.Tools[0].Description, "OPENAI") {
+			t.Errorf("the model is told %q", list.Tools[0].Description)
+		}
+		w.Write(globalFile, `{"sandbox": {"mode": "read-only"}}`)
+		list, err = c.ListTools(c.ctx, nil)
+		if w.Must(err); len(list.Tools) != 2 {
+			t.Errorf("a read-only agent has %d tools", len(list.Tools))
+		}
+	})
+}
+
 func TestInvalidSettingsRefuseUntilTheyAreMended(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Mkdir("$XDG_CONFIG_HOME/zuno")

@@ -12,14 +12,15 @@ import (
 func revisions() []string { return []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"} }
 
 const (
-	methodInitialize  = "initialize"
-	methodInitialized = "notifications/initialized"
-	methodPing        = "ping"
-	methodListTools   = "tools/list"
-	methodCallTool    = "tools/call"
-	methodCancelled   = "notifications/cancelled"
-	methodProgress    = "notifications/progress"
-	methodElicit      = "elicitation/create"
+	methodInitialize   = "initialize"
+	methodInitialized  = "notifications/initialized"
+	methodPing         = "ping"
+	methodToolsChanged = "notifications/tools/list_changed"
+	methodListTools    = "tools/list"
+	methodCallTool     = "tools/call"
+	methodCancelled    = "notifications/cancelled"
+	methodProgress     = "notifications/progress"
+	methodElicit       = "elicitation/create"
 )
 
 type implementation struct {
@@ -46,7 +47,9 @@ func (m *elicitationModes) hasForms() bool { return m != nil && (m.Form != nil |
 type initializeResult struct {
 	ProtocolVersion string `json:"protocolVersion"`
 	Capabilities    struct {
-		Tools jsonrpc.Empty `json:"tools"`
+		Tools struct {
+			ListChanged bool `json:"listChanged"`
+		} `json:"tools"`
 	} `json:"capabilities"`
 	ServerInfo implementation `json:"serverInfo"`
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"sync/atomic"
 
 	"zuno/pkg/internal/model/tools"
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/jsonrpc"
 	"zuno/pkg/internal/sys/version"
@@ -17,7 +19,9 @@ import (
 type server struct {
 	peer     *jsonrpc.Peer
 	commands *runner.Runner
-	list     toolList
+	list     atomic.Pointer[toolList]
+	// known is the settings that list describes.
+	known atomic.Pointer[config.Config]
 	// conversation is nil unless the client can put a question to its user.
 	conversation atomic.Pointer[runner.Conversation]
 }
@@ -26,26 +30,53 @@ type server struct {
 // are running. If the configured agent can run nothing, it returns the refusal
 // without reading or writing.
 func Serve(ctx context.Context, commands *runner.Runner, in io.Reader, out io.Writer) error {
-	definitions, err := tools.Box{Runner: commands}.Definitions()
-	if err != nil {
-		return err
-	}
 	s := &server{peer: jsonrpc.NewPeer(out), commands: commands}
-	for _, d := range definitions {
-		s.list.Tools = append(s.list.Tools, tool{
-			Name: d.Name, Description: d.Description, InputSchema: d.Schema, OutputSchema: d.ResultSchema,
-			Annotations: annotations{ReadOnly: d.ReadOnly, Destructive: !d.ReadOnly, OpenWorld: d.Networked},
-		})
+	if err := s.describe(); err != nil {
+		return err
 	}
 	jsonrpc.Handle(s.peer, methodInitialize, s.initialize)
 	jsonrpc.Handle(s.peer, methodPing, always(jsonrpc.Empty{}))
-	jsonrpc.Handle(s.peer, methodListTools, always(s.list))
+	jsonrpc.Handle(s.peer, methodListTools, s.listTools)
 	jsonrpc.Handle(s.peer, methodCallTool, s.call)
 	jsonrpc.Listen(s.peer, methodCancelled, func(params cancelledParams) { s.peer.Cancel(params.RequestID) })
 	s.peer.Abandoned = func(id jsonrpc.ID) {
 		_ = jsonrpc.Notify(s.peer, methodCancelled, cancelledParams{id}) // it fails only if the client has gone
 	}
 	return s.peer.Serve(ctx, in)
+}
+
+// describe lists the tools under the settings as they are now.
+func (s *server) describe() error {
+	s.known.Store(s.commands.Settings())
+	definitions, err := tools.Box{Runner: s.commands}.Definitions()
+	if err != nil {
+		return err
+	}
+	list := new(toolList)
+	for _, d := range definitions {
+		list.Tools = append(list.Tools, tool{
+			Name: d.Name, Description: d.Description, InputSchema: d.Schema, OutputSchema: d.ResultSchema,
+			Annotations: annotations{ReadOnly: d.ReadOnly, Destructive: !d.ReadOnly, OpenWorld: d.Networked},
+		})
+	}
+	s.list.Store(list)
+	return nil
+}
+
+// followSettings has the client list the tools again once the settings have changed.
+func (s *server) followSettings() {
+	if s.commands.Settings() == s.known.Load() {
+		return
+	}
+	// Settings under which nothing can run leave the list as it is. Each call gives their error.
+	if old := s.list.Load(); s.describe() == nil && !reflect.DeepEqual(old, s.list.Load()) {
+		_ = jsonrpc.Notify(s.peer, methodToolsChanged, jsonrpc.Empty{}) // it fails only if the client has gone
+	}
+}
+
+func (s *server) listTools(context.Context, jsonrpc.Empty) (toolList, error) {
+	s.followSettings()
+	return *s.list.Load(), nil
 }
 
 func always[Result any](result Result) func(context.Context, jsonrpc.Empty) (Result, error) {
@@ -57,6 +88,7 @@ func (s *server) initialize(_ context.Context, params initializeParams) (initial
 		s.conversation.Store(&runner.Conversation{Ask: s.ask})
 	}
 	result := initializeResult{ProtocolVersion: revisions()[0], ServerInfo: implementation{"zuno", version.String()}}
+	result.Capabilities.Tools.ListChanged = true
 	if slices.Contains(revisions(), params.ProtocolVersion) {
 		result.ProtocolVersion = params.ProtocolVersion
 	}
@@ -64,7 +96,8 @@ func (s *server) initialize(_ context.Context, params initializeParams) (initial
 }
 
 func (s *server) call(ctx context.Context, params callParams) (callResult, error) {
-	if !slices.ContainsFunc(s.list.Tools, func(t tool) bool { return t.Name == params.Name }) {
+	s.followSettings()
+	if !slices.ContainsFunc(s.list.Load().Tools, func(t tool) bool { return t.Name == params.Name }) {
 		return callResult{}, jsonrpc.Errorf(jsonrpc.InvalidParams, "this agent has no tool %.100q; tools/list names those that it has", params.Name)
 	}
 	defer s.reportProgress(params.Meta.ProgressToken)()
