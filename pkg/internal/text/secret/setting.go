@@ -1,12 +1,15 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Setting reports whether a variable, or an assignment in a settings file, holds
 // a secret. The name may be in any style; the value is without its quotes. In
 // doubt the answer is yes, since a leak is worse than a loss.
 func Setting(name, value string) bool {
-	return named(name, value) || In(value) || assigns(value)
+	return named(name, value) || In(value) || assigns(value) || databaseLogin(name, value)
 }
 
 // named judges a value as a whole, by what its name says.
@@ -18,7 +21,7 @@ func named(name, value string) bool {
 	if m.kind == neutral {
 		return !m.public && !m.amount && !m.about && (random(value) || userAndPassword(value) || strings.HasPrefix(name, "x-") && opaque(value))
 	}
-	if isSwitch(value) || Placeholder(value) {
+	if isSwitch(value) || Placeholder(value) || namesake(name, value) {
 		return false
 	}
 	number := all(value, func(b byte) bool { return isDigit(b) || b == '.' }) || len(value) <= 10 && strings.HasPrefix(value, "0x")
@@ -47,6 +50,40 @@ func named(name, value string) bool {
 			!m.amount && (opaque(value) || strings.Contains(name, "_KEY_") || strings.Contains(name, "AUTH") && strings.Contains(value, ":"))
 	}
 	return userAndPassword(value) || strings.HasSuffix(name, "LOGIN") && strings.Contains(value, ":") || !m.amount && !m.public && (m.last && opaque(value) || random(value))
+}
+
+// namesake spots the common settings that are only named like a secret.
+func namesake(name, value string) bool {
+	name = strings.ToUpper(name)
+	switch {
+	case strings.HasSuffix(name, "_HEADER"): // the header's name
+		return value == "Authorization" || strings.HasPrefix(strings.ToUpper(value), "X-") && all(value, Word.Has) && !opaque(value)
+	case strings.HasSuffix(name, "_PIN"), strings.HasSuffix(name, "_PASS"): // of a circuit, or an encoder
+		return len(value) <= 2 && all(value, isDigit)
+	case strings.HasSuffix(name, "GPG_KEY"), strings.HasSuffix(name, "GPG_KEYS"): // fingerprints, as in Python's and PHP's images
+		return !slices.ContainsFunc(strings.Fields(value), func(key string) bool { return len(key) != 40 || strings.Trim(key, "0123456789ABCDEF") != "" })
+	case strings.HasSuffix(name, "ROUTING_KEY"): // a queue's, and not PagerDuty's
+		return strings.Contains(value, ".") && !opaque(value)
+	case strings.HasSuffix(name, "_ENCRYPTION"):
+		return isMethod(value)
+	}
+	return strings.HasSuffix(name, "CAPTCHA_SITE_KEY") || strings.HasSuffix(name, "TURNSTILE_SITE_KEY") // every visitor gets it
+}
+
+// databaseLogin spots Oracle's USER/PASSWORD@HOST, and MySQL's -pPASSWORD.
+func databaseLogin(name, value string) bool {
+	rest, isJDBC := strings.CutPrefix(value, "jdbc:oracle:thin:")
+	if login, place, found := strings.Cut(rest, "@"); found {
+		user, password, _ := strings.Cut(login, "/")
+		_, port, _ := strings.Cut(place, ":")
+		if all(user, Word.Has) && user != "" && !strings.Contains(password, "/") && !Placeholder(password) &&
+			(isJDBC || strings.HasPrefix(place, "//") || strings.HasPrefix(port, "1521/") || strings.HasPrefix(port, "1521:")) {
+			return true
+		}
+	}
+	_, password, found := strings.Cut(value, " -p")
+	return found && !Placeholder(firstValue(password)) &&
+		(strings.HasPrefix(value, "mysql") || strings.HasPrefix(value, "mariadb") || strings.HasPrefix(name, "MYSQL") && !strings.Contains(name, "FLAGS") && !strings.Contains(name, "LIBS"))
 }
 
 // userAndPassword spots the pair by itself, or in a MySQL address.
