@@ -181,9 +181,13 @@ func TestAKilledCallerEndsItsOwnCommandOnly(t *testing.T) {
 
 func TestFilesAreHandedOverOrElseKeepGettingOutput(t *testing.T) {
 	withDev(t, func(t *testing.T, w *h.World) {
-		w.Write("$OUTSIDE/in", "")
-		got := w.Shell(`zuno run --in dev stat -L -c %i /dev/stdin /dev/stdout < "$OUTSIDE/in" > out; cat out`)
-		if want := w.Shell(`stat -c %i "$OUTSIDE/in" out`); got != want {
+		w.Env["IN"] = w.Path("in")
+		if h.ZunoRun().Capabilities(w).Has(t, "direct_stdin_file") {
+			w.Env["IN"] = w.Path("$OUTSIDE/in")
+		}
+		w.Write("$IN", "")
+		got := w.Shell(`zuno run --in dev stat -L -c %i /dev/stdin /dev/stdout < "$IN" > out; cat out`)
+		if want := w.Shell(`stat -c %i "$IN" out`); got != want {
 			t.Errorf("got the inodes %q, want %q", got, want)
 		}
 		w.Shell(`zuno run --in dev -c 'echo 1; echo 2 >&2; echo 3; (until [ -e go ]; do sleep 0.01; done; echo late) &' > "$OUTSIDE/log" 2>&1; touch go`)
