@@ -149,12 +149,12 @@ func (p partial) escape(text string) string {
 		switch {
 		case p.quote == '\'' && char == "'":
 			char = `'\''`
-		case p.quote == '"' && strings.Contains("\"\\$`", char):
+		case p.quote == '"' && strings.ContainsAny("\"\\$`", char):
 			char = `\` + char
 		case p.quote != 0:
 		case notice.Plain(char) != char:
 			char = "'" + char + "'"
-		case strings.Contains(" !\"#$&'()*;<=>?[\\]^`{|}~", char):
+		case strings.ContainsAny(" !\"#$&'()*;<=>?[\\]^`{|}~", char):
 			char = `\` + char
 		}
 		out.WriteString(char)
