@@ -163,6 +163,10 @@ test-vm-files: VM_RUN = $(FILES_RUN)
 test-vm-files:
 	$(GUEST) -l 2 -s '$(VM_SKIP)' $(FILES)
 
+.PHONY: test-vm-drafts
+test-vm-drafts:
+	$(GUEST) -l 2 ./tests/drafts
+
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
 

@@ -6,6 +6,11 @@ import (
 	"strconv"
 )
 
+// commitAll leaves the workspace's own index and branch alone.
+const commitAll = `export GIT_INDEX_FILE="$PWD/../drafts-index"; git add -A
+git update-ref refs/bench/all $(git -c user.name=bench -c user.email=bench@example.com commit-tree -m all $(git write-tree))
+rm "$GIT_INDEX_FILE"; sync -f .`
+
 func measureDrafts(b *bench) error {
 	workspace, err := b.largeWorkspace("large", "")
 	if err != nil {
@@ -29,7 +34,7 @@ func measureDrafts(b *bench) error {
 	if err := b.timeInTurn(workspace, b.rounds, []*trial{plain, fresh}); err != nil {
 		return err
 	}
-	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../linked"}}
+	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../linked", "refs/bench/all"}}
 	diff := &trial{label: "`diff` of 10 files", argv: []string{zuno, "draft", "diff", "few"}}
 	apply := &trial{label: "`apply` of 10 files", argv: []string{zuno, "draft", "apply", "few"}}
 	applyMany := &trial{label: "`apply` of 30,000 new files", argv: []string{zuno, "draft", "apply", "many"}}
@@ -48,7 +53,7 @@ func measureDrafts(b *bench) error {
 	for range min(3, b.slowRounds()) {
 		steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../copied", nil})
 	}
-	for _, s := range append(steps, step{"sync -f .", worktree}, step{clean, nil}) {
+	for _, s := range append(steps, step{commitAll, worktree}, step{clean, nil}) {
 		if err := b.shell(workspace, s.script); err != nil {
 			return err
 		}
