@@ -63,3 +63,32 @@ func TestWhatAllowRefuses(t *testing.T) {
 		}
 	})
 }
+
+// The line may have been pasted from a command's output, with a host of its choice.
+func TestAllowBindsNoSecret(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Env["MY_TOKEN"] = "a-long-private-value"
+		result := piped(w, "/allow --save --secret MY_TOKEN@a.invalid\necho \"[$MY_TOKEN]\"\n")
+		if !strings.Contains(result.Stderr, "permission_denied") || result.Stdout != "[]\n" {
+			t.Errorf("the secret was bound: %s", result)
+		}
+	})
+}
+
+func TestAllowAsksBeforeItRestartsTheSandbox(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Mkdir("$HOME/data")
+		terminal := open(w)
+		say(terminal, "echo $((6*7)) >/tmp/note", "")
+		for _, answer := range []string{"n", "y"} {
+			terminal.Enter("/allow --write ~/data")
+			terminal.Expect("restarts the sandbox")
+			terminal.Expect("[y/a/n] ")
+			say(terminal, answer, "")
+			say(terminal, "cp /tmp/note kept-"+answer+"; touch ~/data/"+answer, "")
+		}
+		if w.Read("kept-n") != "42\n" || w.Exists("$HOME/data/n") || !w.Exists("$HOME/data/y") {
+			t.Errorf("the terminal shows:\n%s", terminal.Output())
+		}
+	})
+}

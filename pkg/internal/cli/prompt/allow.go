@@ -17,7 +17,8 @@ import (
 
 const saveFlag = "--save"
 
-// allow widens the sandbox until the prompt ends. What a command asked for is granted only once the user has seen it.
+// allow widens the sandbox until the prompt ends. What a command asked for is granted only once the user has seen it,
+// and so is what would end the sandbox.
 func (s *session) allow(operand string) error {
 	given, save, err := s.typedGrants(operand)
 	hinted := len(given) == 0
@@ -44,9 +45,11 @@ func (s *session) allow(operand string) error {
 		if !onTerminal() {
 			return policy.Errorf(policy.ApprovalRequired, "there is no terminal to ask on, so nothing was granted").Hint("give /allow the flags")
 		}
-		if rebuilds {
-			fmt.Fprintln(os.Stderr, "That restarts the sandbox, whose /tmp and background processes are then gone.")
-		}
+	}
+	if rebuilds && onTerminal() {
+		fmt.Fprintln(os.Stderr, "That restarts the sandbox, whose /tmp and background processes are then gone.")
+	}
+	if (hinted || rebuilds) && onTerminal() {
 		answer := ask("Grant it? Yes, always in this workspace, or no [y/a/n] ", s.input.answer)
 		if answer == runner.No {
 			return nil

@@ -38,7 +38,7 @@ func CheckForSession(before, after *config.Config, grants config.Layer) error {
 
 func givesCredential(l *layout.Layout, a config.Assignment) bool {
 	if a.Setting.Type.Kind() != config.KindPaths {
-		return a.Setting.Flag == "--credentials" || a.Setting.Flag == "--pass-env"
+		return a.Setting.Flag == "--credentials" || a.Setting.Flag == "--pass-env" || a.Setting.Flag == config.SecretFlag
 	}
 	return slices.ContainsFunc(a.Value.Items, func(path string) bool {
 		found := lookup.Follow(path).Path
