@@ -145,3 +145,18 @@ func TestLastOffersNoCredentialAndNoHome(t *testing.T) {
 		allow(w, "--list").Want(0, "")
 	})
 }
+
+func TestADraftLosesASavedWriteGrant(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		allow(w, "--write", w.Outside).WantCode(0)
+		const script = `touch new && ! touch "$OUTSIDE/file" 2>/dev/null`
+		w.Run("zuno", "run", "--draft", "one", "-c", script).WantCode(0).WantWarning("has no effect in a draft")
+		prompt := w.Command("zuno", "--draft", "one") // which reloads its settings
+		prompt.Stdin = strings.NewReader(script + "\n")
+		w.Start(prompt).Wait().WantCode(0).WantWarning("has no effect in a draft")
+		if w.Exists("new") || w.Exists("$OUTSIDE/file") {
+			t.Error("a real file was written")
+		}
+		w.Run("zuno", "run", "--draft", "one", "--write", w.Outside, "--", "true").WantRefusal("unsupported_policy")
+	})
+}

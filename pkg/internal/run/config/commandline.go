@@ -135,7 +135,7 @@ func MergeWithFlags(line flags.Line, workspace string, layers ...Layer) (Config,
 		if err := draft.CheckName(name); err != nil {
 			return Config{}, err
 		}
-		c.Policy.Draft = name
+		c.UseDraft(name)
 	}
 	for setting := range CommandLineSettings {
 		if value, ok := line.Last(setting.Flag); ok && setting.inherited {

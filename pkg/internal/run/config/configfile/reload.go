@@ -63,7 +63,7 @@ func (l loader) Reload(writable func(path string) bool) (config.Config, error) {
 	unchanging := slices.DeleteFunc(slices.Clone(l.first.All), func(a config.Assignment) bool { return a.Origin.Place != "" })
 	c := config.Merge(append(layers, unchanging)...)
 	c.Policy.Workspace, c.Exports, c.Agent = l.first.Policy.Workspace, l.first.Exports, l.first.Agent
-	c.Policy.Draft = l.first.Policy.Draft
+	c.UseDraft(l.first.Policy.Draft)
 	c.Policy.WorkspaceImplied, c.Policy.StartHere = l.implied, l.pinned
 	c.Warnings = append(c.Warnings, warnings...)
 	c.Loader = loader{l.places, l.first, found.layers}
