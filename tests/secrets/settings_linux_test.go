@@ -205,3 +205,17 @@ func TestASecretLeavesAnOpenNetworkOpen(t *testing.T) {
 		other.want(w, 1, 0)
 	})
 }
+
+func TestANamedSandboxKeepsItsCallersValueOut(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		api, entry := bind(w)
+		w.Run("zuno", "allow", "--secret", entry).WantCode(0)
+		w.StartSandbox("with")
+		delete(w.Env, "THING")
+		w.StartSandbox("without")
+		w.Env["THING"] = value
+		withoutValue(w, w.Run("zuno", "run", "--in", "with", "-c", "env; "+use)).WantCode(0)
+		withoutValue(w, w.Run("zuno", "run", "--in", "without", "--", "env")).WantCode(0)
+		api.want(w, 1, 1)
+	})
+}

@@ -100,7 +100,7 @@ func Merge(layers ...Layer) Config {
 			c.Policy.RootsAreFinal = true
 		}
 	}
-	c.withholdOverriddenSecrets()
+	c.withholdUnboundSecrets()
 	return c
 }
 

@@ -62,7 +62,12 @@ func (scriptLines) Parse(text string, from Origin) (Value, error) {
 func (a Assignment) WithoutUnsetSecrets() Assignment {
 	if a.Setting.Key == keySecrets {
 		a.Value.Items = slices.DeleteFunc(slices.Clone(a.Value.Items), func(item string) bool {
-			return strings.TrimSpace(os.Getenv(secret.Variable(item))) == "" || a.Origin.BuiltIn && runtime.GOOS != "linux"
+			name := secret.Variable(item)
+			unset := strings.TrimSpace(os.Getenv(name)) == ""
+			if unset && !a.Origin.BuiltIn { // the built-in names are withheld by their look
+				a.Value.Unbound = append(a.Value.Unbound, name)
+			}
+			return unset || a.Origin.BuiltIn && runtime.GOOS != "linux"
 		})
 	}
 	return a

@@ -56,6 +56,8 @@ type Value struct {
 	Text      string           // safe to show
 
 	Secret string // what Text hides; never to be shown
+	// Unbound are the variables of the secrets that were left out of Items.
+	Unbound []string
 }
 
 // Type ties a kind of value to a field of [Config].

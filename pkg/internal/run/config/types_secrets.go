@@ -35,16 +35,22 @@ func (secrets) Parse(text string, from Origin) (Value, error) {
 	return Value{Items: []string{text}}, nil
 }
 
-// withholdOverriddenSecrets keeps a variable from commands even if its binding is not in force.
-func (c *Config) withholdOverriddenSecrets() {
-	for _, a := range c.Overridden {
-		if a.Setting.Key != keySecrets {
-			continue
-		}
-		for _, item := range a.Value.Items {
+// withholdUnboundSecrets keeps a variable from commands even if its binding is not in force.
+// One that is unset here may be set for a caller of a named sandbox.
+func (c *Config) withholdUnboundSecrets() {
+	withhold := func(items []string) {
+		for _, item := range items {
 			if name := secret.Variable(item); !secret.Bound(name, c.Policy) && !slices.Contains(c.Policy.DropEnv, name) {
 				c.Policy.DropEnv = append(c.Policy.DropEnv, name)
 			}
 		}
+	}
+	for _, a := range c.Overridden {
+		if a.Setting.Key == keySecrets {
+			withhold(a.Value.Items)
+		}
+	}
+	for i := range c.All {
+		withhold(c.All[i].Value.Unbound)
 	}
 }
