@@ -240,3 +240,21 @@ func TestNoProcessIsLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestASessionHasItsProfilesSecret(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		const value = "plainpassword"
+		site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(out, "got ", r.Header.Get("X-Key") == value, " ", r.Header.Get("X-Key"))
+		}))
+		defer site.Close()
+		host := strings.Replace(site.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
+		w.Env["THING"] = value
+		w.Env["ZUNO_PROFILE"] = "mine"
+		w.Write("$XDG_CONFIG_HOME/zuno/zuno.jsonc", `{"profile": {"mine": {"sandbox": {"secrets": ["THING@`+host+`"]}}}}`)
+		e := start(w, oneTurn(gateway.Shell("use", `{ env; curl -s -H "X-Key: $THING" http://`+host+"; } > seen")))
+		e.open("$WORKSPACE").prompt()
+		want(t, w.Read("seen"), "got true")
+		wantNone(t, w.Read("seen")+e.shown()+auditLog(w), value)
+	})
+}

@@ -215,7 +215,8 @@ func TestANamedSandboxKeepsItsCallersValueOut(t *testing.T) {
 		w.StartSandbox("without")
 		w.Env["THING"] = value
 		withoutValue(w, w.Run("zuno", "run", "--in", "with", "-c", "env; "+use)).WantCode(0)
-		withoutValue(w, w.Run("zuno", "run", "--in", "without", "--", "env")).WantCode(0)
+		w.Env["THING"] = "plainpassword" // which nothing would withhold by its look
+		w.Run("zuno", "run", "--in", "without", "-c", `echo "[$THING]"`).Want(0, "[]\n")
 		api.want(w, 1, 1)
 	})
 }
