@@ -37,6 +37,7 @@ func TestAGlobHidesWhatOnlyTheDraftHas(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		in(w, "mkdir keys; echo s >keys/x.pem")
 		same(w, "the file", in(w, "cat keys/x.pem", "--hide", "*.pem"), "")
+		same(w, "the file, from above", in(w, "cat keys/x.pem", "--hide", "../**/*.pem"), "")
 	})
 }
 

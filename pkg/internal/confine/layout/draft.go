@@ -53,6 +53,9 @@ func (l *Layout) draftHas(path string) bool {
 
 // claimDraftsMatches adds the matches that only the draft has.
 func (b *builder) claimDraftsMatches(set globSet) {
+	if b.Draft != nil && paths.Within(b.Workspace.Path, set.dir) {
+		set = set.below(b.Workspace.Path)
+	}
 	if !b.InDraft(set.dir) {
 		return
 	}

@@ -19,6 +19,23 @@ type globSet struct {
 	kinds    []mount.Kind
 }
 
+// below is the set as it applies in dir, which is s.dir or lies in it.
+func (s globSet) below(dir string) globSet {
+	for name, upTo := range names(dir) {
+		if len(upTo) <= len(s.dir) {
+			continue
+		}
+		next := globSet{dir: upTo}
+		for i, pattern := range s.patterns {
+			for _, rest := range pattern.Below(name) {
+				next.patterns, next.kinds = append(next.patterns, rest), append(next.kinds, s.kinds[i])
+			}
+		}
+		s = next
+	}
+	return s
+}
+
 // claimGlobs hides and protects what the policy's patterns match.
 func (b *builder) claimGlobs() error {
 	var sets []globSet

@@ -137,3 +137,19 @@ func inClass(class string, b byte) bool {
 	}
 	return false
 }
+
+// Below returns the patterns that match in the subdirectory of this name what p
+// would match there.
+func (p Pattern) Below(name string) []Pattern {
+	if len(p.names) < 2 {
+		return nil
+	}
+	rest := p
+	if rest.names = p.names[1:]; p.names[0] == "**" {
+		return append(rest.Below(name), p)
+	}
+	if match(p.names[0], name) {
+		return []Pattern{rest}
+	}
+	return nil
+}
