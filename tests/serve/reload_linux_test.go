@@ -33,3 +33,14 @@ func TestTheDirectoryIsRemovedAndMadeAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestARemovedSubdirectoryIsNotSwappedForTheTop(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Mkdir("sub")
+		w.Dir = w.Path("sub")
+		api := w.Serve("--workspace", w.Workspace)
+		w.Must(os.RemoveAll(w.Dir))
+		w.Mkdir(w.Dir)
+		wantOutput(t, api.Exec(script("pwd")), 0, w.Dir+"\n")
+	})
+}

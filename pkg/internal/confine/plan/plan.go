@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"zuno/pkg/internal/confine/layout"
@@ -131,10 +132,15 @@ func directory(workspace, dir string) string {
 // the workspace. It has no links in it.
 func StartingDir(workspace string) string {
 	current, err := paths.CurrentDir()
-	if err == nil && paths.Within(current, workspace) {
+	if err != nil {
+		// A command meant for a removed subdirectory must not run at the top instead.
+		former, _ := os.Readlink("/proc/self/cwd")
+		current = strings.TrimSuffix(former, " (deleted)")
+	}
+	if paths.Within(current, workspace) {
 		return current
 	}
-	if workspace = withoutLinks(workspace); err == nil && paths.Within(current, workspace) {
+	if workspace = withoutLinks(workspace); paths.Within(current, workspace) {
 		return current
 	}
 	return workspace
