@@ -182,7 +182,7 @@ func TestAServerSurvivesANewProtection(t *testing.T) {
 		w.Write(".gitmodules", "[submodule \"s\"]\n\tpath = sub\n")
 		w.Run(in("touch sub/file sub/.git/x 2> /dev/null; mv sub moved 2> /dev/null; ls /tmp")...).Want(0, "kept\n")
 		// While a process runs, Zuno cannot tell who made such a name, and sets it aside.
-		w.Mkdir(".zuno")
+		w.Shell("mkdir .zuno") // in one step, since it may be gone at once
 		w.Run(in("ls /tmp")...).WantCode(0).WantWarning(".zuno")
 		if !lives(w, "server") || !w.Exists("sub/file") || w.Exists("sub/.git/x") {
 			t.Errorf("the server lives: %v; the workspace has %q", lives(w, "server"), w.List("."))

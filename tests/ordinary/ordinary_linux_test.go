@@ -125,7 +125,10 @@ func TestEachSurfaceTakesAScriptUpToTheLimit(t *testing.T) {
 		}
 		prompt := w.Command("zuno")
 		prompt.Stdin = strings.NewReader(script + " #" + strings.Repeat("x", limit-len(script)-2) + "\n")
-		w.Start(prompt).Wait().Want(0, "42x\n")
+		// The line is itself a variable of its shell's, so one this long also gets a warning about carrying state.
+		if result := w.Start(prompt).Wait().WantCode(0); result.Stdout != "42x\n" {
+			t.Errorf("the prompt: %s", result)
+		}
 	})
 }
 
