@@ -34,6 +34,17 @@ func Names() iter.Seq[string] { return strings.FieldsSeq(settings + hookManagers
 // IsName reports whether path is one of [Names].
 func IsName(path string) bool { return slices.Contains(slices.Collect(Names()), path) }
 
+// StartsName reports whether an entry at a project's top, in any case, is the first part of one of [Names].
+func StartsName(entry string) bool {
+	entry = strings.ToLower(entry)
+	for name := range Names() {
+		if first, _, _ := strings.Cut(name, "/"); first == entry {
+			return true
+		}
+	}
+	return false
+}
+
 // Matches reports whether a relative path, with forward slashes, is or lies in Git's
 // metadata or one of [Names], for a project at any depth. It ignores case, as some
 // file systems do. What a repository's config names is for [Repository.Files] to say.

@@ -108,7 +108,8 @@ func (b *builder) guardHostRun() {
 	for dir := top; !g.checkout(dir) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 	}
-	b.listed, g.nested = append(b.listed, top), true
+	b.noteSearch(top, func(name string, isDir bool) bool { return isDir || hostrun.StartsName(name) })
+	g.nested = true
 	for _, entry := range entries {
 		if !entry.IsDir() || entry.Name() == ".git" {
 			continue
@@ -145,7 +146,7 @@ func (b *builder) guardSettings(entries []os.DirEntry) {
 
 // guardLinksIn follows settings that are kept elsewhere. Instructions are only text.
 func (b *builder) guardLinksIn(dir string) {
-	b.settingsDirs = append(b.settingsDirs, dir)
+	b.settingsDirs, b.listed = append(b.settingsDirs, dir), append(b.listed, dir)
 	for _, entry := range hostrun.Entries(dir) {
 		if name := entry.Name(); entry.Type() == os.ModeSymlink && name != hostrun.Worktrees && filepath.Ext(name) != ".md" {
 			b.guardUnlessLifted(lookup.Join(dir, name))

@@ -115,6 +115,8 @@ type Layout struct {
 	stateDir string
 	// listed are the directories that were read whole.
 	listed []string
+	// searched are those that were read for some names only.
+	searched []lookup.Search
 	// walked are the directories that globs were matched in.
 	walked []string
 	// unseen are the parts of the workspace's checkout that are private.

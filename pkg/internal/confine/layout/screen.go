@@ -108,7 +108,8 @@ func (b *builder) screenAll(c Command) {
 		b.gitDirs = append(b.gitDirs, checkout.CommonDir)
 	}
 	if len(b.roots) == 0 && b.workspaceIsShown { // otherwise they were found to be guarded
-		for _, entry := range b.List(b.Workspace.Path) {
+		b.noteSearch(b.Workspace.Path, func(_ string, isDir bool) bool { return isDir })
+		for _, entry := range lookup.List(b.Workspace.Path) {
 			if gitDir := filepath.Join(b.Workspace.Path, entry.Name(), ".git"); entry.IsDir() && b.follow(gitDir).IsDir() {
 				b.gitDirs = append(b.gitDirs, gitDir)
 			}
@@ -204,17 +205,20 @@ func (b *builder) screenProject(dir File) {
 	if !dir.IsDir() || slices.Contains(b.projectDirs, dir.Path) {
 		return
 	}
-	b.projectDirs, b.listed = append(b.projectDirs, dir.Path), append(b.listed, dir.Path)
+	b.projectDirs = append(b.projectDirs, dir.Path)
+	b.noteSearch(dir.Path, isProjectFile)
 	for _, name := range ProjectFiles(dir.Path) {
 		b.screen(b.follow(lookup.Join(dir.Path, name)).File, filter.Options{Project: name != ".npmrc", Shell: name == ".envrc"})
 	}
 }
 
+func isProjectFile(name string, isDir bool) bool { return !isDir && settings.InProject(name) }
+
 // ProjectFiles names the files in dir that are screened if a command starts there.
 func ProjectFiles(dir string) (names []string) {
 	var buffer [4 << 10]byte
 	err := lookup.Scan(dir, buffer[:], func(name string, isDir bool) {
-		if !isDir && settings.InProject(name) {
+		if isProjectFile(name, isDir) {
 			names = append(names, string([]byte(name)))
 		}
 	})

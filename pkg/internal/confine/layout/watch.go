@@ -18,10 +18,19 @@ func (l *Layout) Watch() *lookup.Watch {
 		}
 		name, n := filepath.Base(file.Path), l.tree.nearest(file.Path)
 		masked := n.path == file.Path && n.access.masked && n.claimOf(mount.Hidden) != nil
-		return name == "modules" || name == "worktrees" || (masked && file.Path != l.stateDir) || slices.Contains(l.listed, file.Path)
+		return name == "hooks" || name == "modules" || name == "worktrees" || (masked && file.Path != l.stateDir) || slices.Contains(l.listed, file.Path)
 	})
 	watch.AddWhole(l.readAt, l.walked)
+	for _, search := range l.searched {
+		watch.AddSearch(search)
+	}
 	return watch
+}
+
+// noteSearch says that dir is listed, and each wanted name then followed. Other names
+// may come and go there without a new layout.
+func (b *builder) noteSearch(dir string, wants func(name string, isDir bool) bool) {
+	b.searched = append(b.searched, lookup.Search{Dir: dir, Wants: wants})
 }
 
 // Difference names a path that a sandbox built for l would treat otherwise than

@@ -33,7 +33,7 @@ func (c *Cache) Look(p policy.Policy) (View, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if i := slices.IndexFunc(c.views, func(v watchedView) bool { return plan.SamePolicy(v.policy, p) }); i >= 0 {
-		if c.views[i].watch.Check() == lookup.Untouched {
+		if c.views[i].watch.Check() != lookup.Altered {
 			return c.views[i].View, nil
 		}
 		c.views = slices.Delete(c.views, i, i+1)

@@ -8,7 +8,7 @@ import (
 // stamp changes with a file. A command can set a modification time back, but not
 // a change time.
 type stamp struct {
-	inode   uint64
+	identity
 	changed int64
 }
 
@@ -20,4 +20,6 @@ func stampAt(path string) stamp {
 	return stampFrom(&stat)
 }
 
-func stampFrom(stat *syscall.Stat_t) stamp { return stamp{stat.Ino, stat.Ctim.Nano()} }
+func stampFrom(stat *syscall.Stat_t) stamp {
+	return stamp{identity{stat.Ino, stat.Mode, stat.Uid, stat.Gid}, stat.Ctim.Nano()}
+}

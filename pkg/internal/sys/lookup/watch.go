@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -10,7 +11,10 @@ const clockTick = 20 * time.Millisecond
 
 // Watch tells cheaply whether what a [Resolver] found may be out of date, by the
 // change times of the directories that it looked in.
-type Watch struct{ watched []watched }
+type Watch struct {
+	watched []watched
+	readAt  time.Time
+}
 
 type watched struct {
 	*entry
@@ -18,6 +22,20 @@ type watched struct {
 	// whole means that any change matters, and not only one to the names that
 	// were looked up in it.
 	whole bool
+	// searches are the listings of it, each of which wanted only some names.
+	searches []Search
+}
+
+// Search is a listing of a directory, after which every wanted name was looked up.
+type Search struct {
+	Dir   string
+	Wants func(name string, isDir bool) bool
+}
+
+// identity tells one file from another that took its name, and from itself with other permissions.
+type identity struct {
+	inode              uint64
+	mode, owner, group uint32
 }
 
 // Change is how much has happened to what is watched.
@@ -33,14 +51,14 @@ const (
 // Watch returns a watch on the names that r has looked up since start. For a file
 // or directory that was read whole, any change counts.
 func (r *Resolver) Watch(start time.Time, readWhole func(File) bool) *Watch {
-	w := new(Watch)
+	w := &Watch{readAt: start}
 	var visit func(*entry)
 	visit = func(e *entry) {
 		if e.Info == nil {
 			return
 		}
 		if whole := readWhole(e.File); whole || len(e.children) > 0 {
-			w.watched = append(w.watched, watched{e, stampOf(e.Info).settledBy(start), whole})
+			w.watched = append(w.watched, watched{entry: e, stamp: stampOf(e.Info).settledBy(start), whole: whole})
 		}
 		for _, child := range e.children {
 			visit(child)
@@ -59,7 +77,16 @@ func (w *Watch) AddWhole(start time.Time, dirs []string) {
 		if now.changed > start.Add(-clockTick).UnixNano() {
 			now.changed = -1
 		}
-		w.watched = append(w.watched, watched{&entry{File: File{Path: dir}}, now, true})
+		w.watched = append(w.watched, watched{entry: &entry{File: File{Path: dir}}, stamp: now, whole: true})
+	}
+}
+
+// AddSearch also watches for a new name that s would want.
+func (w *Watch) AddSearch(s Search) {
+	if i := slices.IndexFunc(w.watched, func(file watched) bool { return file.Path == s.Dir }); i >= 0 {
+		w.watched[i].searches = append(w.watched[i].searches, s)
+	} else {
+		w.AddWhole(w.readAt, []string{s.Dir})
 	}
 }
 
@@ -81,20 +108,41 @@ func (w *Watch) Check() Change {
 		if now == file.stamp {
 			continue
 		}
-		if file.whole || now.inode != file.stamp.inode {
+		if file.whole || now.identity != file.stamp.identity || !file.hasSameChildren() || file.hasNewName(w.readAt) {
 			return Altered
-		}
-		for _, child := range file.children {
-			if child.target != "" && look(child.Path).target != child.target {
-				return Altered
-			}
-			if inode := stampAt(child.Path).inode; (child.Info == nil && inode != 0) || (child.Info != nil && inode != stampOf(child.Info).inode) {
-				return Altered
-			}
 		}
 		change, file.stamp = Touched, now.settledBy(start)
 	}
 	return change
+}
+
+// hasSameChildren reports whether each name that was looked up in e leads where it did.
+func (e *entry) hasSameChildren() bool {
+	for _, child := range e.children {
+		var was identity
+		if child.Info != nil {
+			was = stampOf(child.Info).identity
+		}
+		if stampAt(child.Path).identity != was || (child.target != "" && look(child.Path).target != child.target) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasNewName reports whether a search would find something that it may not have found at readAt.
+func (w *watched) hasNewName(readAt time.Time) (found bool) {
+	if len(w.searches) == 0 {
+		return false
+	}
+	var buffer [4 << 10]byte
+	err := Scan(w.Path, buffer[:], func(name string, isDir bool) {
+		// One that is recent may have come between the listing and a later look at it.
+		if child := w.children[name]; !found && (child == nil || child.Info == nil || child.ChangedSince(readAt)) {
+			found = slices.ContainsFunc(w.searches, func(s Search) bool { return s.Wants(name, isDir) })
+		}
+	})
+	return found || err != nil
 }
 
 // IsUnchanged reports whether f is surely as it was when it was looked at, at read.
