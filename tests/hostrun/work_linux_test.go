@@ -145,3 +145,14 @@ func TestARemoteInThePrivateHomeIsNotKept(t *testing.T) {
 		}
 	})
 }
+
+func TestAWarmSandboxStillTripsAfterAChangeThatDidNotMatter(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		prepare(w, "sleep 0.05")
+		api := w.Serve("--permission-mode", "allow_all")
+		for _, script := range []string{"touch notes; sleep 0.05", "true", "touch .mcp.json"} {
+			api.Exec(h.Exec{Script: script})
+		}
+		w.Shell("test -e notes && test ! -e .mcp.json && ls -A | grep -q mcp.json")
+	})
+}

@@ -2,8 +2,10 @@ package box
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
@@ -34,7 +36,10 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	if !g.policy.Confined() {
 		return "", nil
 	}
+	top, readAt := lookup.File{Path: g.layout.Workspace.Path}, time.Now()
+	top.Info, _ = os.Lstat(top.Path) // before the check, which then vouches for it
 	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.keeper.Keeps) == "" && g.keeper.Check())) {
+		g.tripwires.renewTop(cmp.Or(g.latest.Load(), g.layout), top, readAt)
 		return "", nil
 	}
 	g.mustCompare = true

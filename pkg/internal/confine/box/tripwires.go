@@ -2,10 +2,12 @@ package box
 
 import (
 	"sync"
+	"time"
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/tripwire"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/sys/lookup"
 )
 
 // tripwires are armed from before a command is released until its sandbox has no
@@ -91,6 +93,15 @@ func (t *tripwires) accept(now *layout.Layout) {
 	defer t.mu.Unlock()
 	if !t.armed {
 		t.watch = tripwire.New(now)
+	}
+}
+
+// renewTop spares later checks a search of the workspace's top for a change that did not matter.
+func (t *tripwires) renewTop(l *layout.Layout, top lookup.File, readAt time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.armed {
+		t.watch.RenewTop(l, top, readAt)
 	}
 }
 

@@ -40,6 +40,8 @@ type Watch struct {
 	// plain only saves time: these directories, the top first, need no second look
 	// while they are unchanged.
 	plain []lookup.File
+	// topReadAt is when the first of them was looked at.
+	topReadAt time.Time
 	// absentConfig is as in [layout.Guards].
 	absentConfig string
 }
@@ -63,6 +65,7 @@ func New(l *layout.Layout) *Watch {
 		workspace: l.Workspace.Path, home: paths.Home(), unreported: unreportedFile(l.Workspace.Path), readAt: l.Guards.ReadAt,
 		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), checkouts: l.Guards.Checkouts, devices: deviceModes(),
 		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig, store: l.Guards.Store,
+		topReadAt: l.Guards.ReadAt,
 	}
 	if w.store != "" {
 		w.writable[w.store] = true
@@ -101,6 +104,14 @@ func (w *Watch) noteConfig(control string) {
 	}
 }
 
+// RenewTop takes the workspace's top as it was at readAt for unchanged. The caller
+// has found since then that l still holds. It does nothing if w is of another layout.
+func (w *Watch) RenewTop(l *layout.Layout, top lookup.File, readAt time.Time) {
+	if w.plain != nil && w.readAt.Equal(l.Guards.ReadAt) && top.Path == w.workspace {
+		w.plain[0], w.topReadAt = top, readAt
+	}
+}
+
 // Unreported returns, once, the findings in this workspace that nobody could be told of.
 func (w *Watch) Unreported() []string { return takeUnreported(w.unreported) }
 
@@ -121,7 +132,7 @@ func (w *Watch) Check() []string {
 		for _, link := range w.links {
 			in.checkLink(link)
 		}
-		topIsSame := w.plain != nil && w.plain[0].IsUnchanged(w.readAt)
+		topIsSame := w.plain != nil && w.plain[0].IsUnchanged(w.topReadAt)
 		for _, name := range w.names {
 			if !name.present && (!topIsSame || filepath.Dir(name.path) != w.workspace) {
 				in.checkAbsent(name.path)
