@@ -1,13 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 )
 
 // commitAll leaves the workspace's own index and branch alone.
-const commitAll = `export GIT_INDEX_FILE="$PWD/../drafts-index"; git add -A
+const commitAll = `export GIT_INDEX_FILE="$PWD/../drafts/index"; git add -A
 git update-ref refs/bench/all $(git -c user.name=bench -c user.email=bench@example.com commit-tree -m all $(git write-tree))
 rm "$GIT_INDEX_FILE"; sync -f .`
 
@@ -16,13 +18,18 @@ func measureDrafts(b *bench) error {
 	if err != nil {
 		return err
 	}
+	// The measuring user cannot write beside the workspace.
+	beside := filepath.Join(b.dir, "drafts")
+	if err := errors.Join(os.MkdirAll(beside, 0o755), b.handOver(beside)); err != nil {
+		return err
+	}
 	zuno, made := filepath.Join(b.bin, "zuno"), 0
 	run := func(argv ...string) error {
 		_, err := b.timeOnce(workspace, &trial{argv: argv})
 		return err
 	}
 	// An interrupted run may have left these.
-	clean := fmt.Sprintf(`for d in $('%[1]s' draft list | cut -d' ' -f1); do '%[1]s' draft drop $d; done; rm -rf new ../linked ../copied; git worktree prune`, zuno)
+	clean := fmt.Sprintf(`for d in $('%[1]s' draft list | cut -d' ' -f1); do '%[1]s' draft drop $d; done; rm -rf new ../drafts/linked ../drafts/copied; git worktree prune`, zuno)
 	if err := b.shell(workspace, clean); err != nil {
 		return err
 	}
@@ -34,11 +41,11 @@ func measureDrafts(b *bench) error {
 	if err := b.timeInTurn(workspace, b.rounds, []*trial{plain, fresh}); err != nil {
 		return err
 	}
-	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../linked", "refs/bench/all"}}
+	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../drafts/linked", "refs/bench/all"}}
 	diff := &trial{label: "`diff` of 10 files", argv: []string{zuno, "draft", "diff", "few"}}
 	apply := &trial{label: "`apply` of 10 files", argv: []string{zuno, "draft", "apply", "few"}}
 	applyMany := &trial{label: "`apply` of 30,000 new files", argv: []string{zuno, "draft", "apply", "many"}}
-	copyMany := &trial{label: "`cp -a` of those", argv: []string{"cp", "-a", "new", "../copied"}}
+	copyMany := &trial{label: "`cp -a` of those", argv: []string{"cp", "-a", "new", "../drafts/copied"}}
 	// Each step is a script to prepare with, and then what to time, if anything.
 	type step struct {
 		script string
@@ -51,7 +58,7 @@ func measureDrafts(b *bench) error {
 	}
 	steps = append(steps, step{"'" + zuno + "' run --draft many -c 'for d in $(seq 300); do mkdir -p new/$d; for f in $(seq 100); do echo $f >new/$d/$f; done; done'", nil})
 	for range min(3, b.slowRounds()) {
-		steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../copied", nil})
+		steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../drafts/copied", nil})
 	}
 	for _, s := range append(steps, step{commitAll, worktree}, step{clean, nil}) {
 		if err := b.shell(workspace, s.script); err != nil {

@@ -24,7 +24,7 @@ func crowds() []crowd {
 		{"hidden files", []int{1_000, 10_000}, (*bench).addHiddenFiles, `! grep -qs secret "private/$1"`, nil},
 		{"submodules", []int{100, 1_000}, (*bench).addSubmodules, `test ! -w ".git/modules/$1/config"`, nil},
 		{"worktrees", []int{30, 300}, (*bench).addWorktrees, `test ! -w ".worktrees/$1/.git"`, nil},
-		{"worktrees", []int{30, 300}, (*bench).addWorktrees, `test ! -w ".git/worktrees/$1/commondir"`, []string{"--allow-git-write"}},
+		{"worktrees", []int{30, 300}, (*bench).addWorktrees, `test -w ".git/worktrees/$1/index" && test -d .git/hooks && test ! -w .git/hooks`, []string{"--allow-git-write"}},
 	}
 }
 
