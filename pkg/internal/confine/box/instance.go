@@ -96,6 +96,7 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	if in.layout, err = layout.Open(p, in.withSecretsFiles(c)); err != nil {
 		return nil, in.abandon(err)
 	}
+	cover.MakeRoom(in.layout)
 	if in.git, err = gitgrant.Begin(p, in.layout); err != nil {
 		return nil, in.abandon(err)
 	}
@@ -163,7 +164,9 @@ func (in *instance) takeNews() []string {
 // close ends every process, and then checks what they left.
 func (in *instance) close(result *Result) {
 	if !in.options.Warm && !in.supervisor.Busy() {
-		// The command left nothing running, so the check need not wait for the sandbox to be torn down.
+		// The command left nothing running, so the check need not wait for the sandbox to be torn down,
+		// and there is nobody to keep paths from.
+		in.keeper.Stop()
 		found, _ := in.tripwires.check(in.supervisor)
 		in.tripwires.close()
 		result.Warnings = append(result.Warnings, found...)

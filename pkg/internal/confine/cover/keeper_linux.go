@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +24,9 @@ type Keeper struct {
 	sandbox Sandbox
 	layout  *layout.Layout
 	started time.Time
+
+	// stopping cuts short a look that Stop waits for.
+	stopping atomic.Bool
 
 	mu      sync.Mutex
 	timer   *time.Timer
@@ -59,6 +63,7 @@ func (k *Keeper) Stop() {
 	if k == nil {
 		return
 	}
+	k.stopping.Store(true)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.stopped = true
@@ -109,6 +114,10 @@ func (k *Keeper) Check() bool {
 // check covers what has changed, or else ends the sandbox.
 func (k *Keeper) check() {
 	for _, p := range k.places {
+		if k.stopping.Load() {
+			k.stopped = true
+			return
+		}
 		urgent, err := k.refresh(p)
 		// Landlock keeps such a file unreadable with no mount.
 		if err == nil || !urgent || (p.Lasting && landlock.Current() > 0) {

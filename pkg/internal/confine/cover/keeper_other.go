@@ -10,6 +10,9 @@ type Keeper struct{}
 // Keep returns nil.
 func Keep(*layout.Layout, Sandbox) *Keeper { return nil }
 
+// MakeRoom does nothing.
+func MakeRoom(*layout.Layout) {}
+
 // Stop does nothing.
 func (*Keeper) Stop() {}
 

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/confine/layout"
 )
 
 // The kernel takes milliseconds to close an inotify descriptor, even at exit. So a
@@ -122,6 +124,28 @@ func (e *events) matter(batch []byte) bool {
 		batch = batch[end:]
 	}
 	return false
+}
+
+// MakeRoom grows the table of descriptors for l's anchors while the sandbox is built.
+// The kernel pauses for milliseconds at each doubling, which would hold up the first look.
+func MakeRoom(l *layout.Layout) {
+	const many, others = 256, 64
+	if len(l.Mounts) < many {
+		return
+	}
+	highest := len(l.Mounts) + others
+	go func() {
+		fd, err := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return
+		}
+		defer unix.Close(fd)
+		var limit unix.Rlimit
+		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // a failure here only costs time
+		if high, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, int(min(uint64(highest), limit.Cur/4+1))); err == nil {
+			_ = unix.Close(high)
+		}
+	}()
 }
 
 // openAnchor returns a descriptor on the file, or -1 if that has gone or there are

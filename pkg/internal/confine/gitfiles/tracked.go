@@ -49,7 +49,13 @@ func (c Checkout) Tracks(path string) (tracked bool) {
 func (c Checkout) Walk(visit func(IndexEntry)) error {
 	hashSize := HashSize(lookup.ReadSmall(lookup.Join(c.CommonDir, "config")))
 	read := func(name string) []byte {
-		index, _ := safefile.Read(lookup.Follow(lookup.Join(c.GitDir, name)).Path, maxIndex) // then it is no index
+		path := lookup.Join(c.GitDir, name)
+		if path == filepath.Clean(path) { // most have no link to follow
+			if index, err := safefile.Read(path, maxIndex); err == nil {
+				return index
+			}
+		}
+		index, _ := safefile.Read(lookup.Follow(path).Path, maxIndex) // then it is no index
 		return index
 	}
 	index := read("index")

@@ -31,7 +31,11 @@ func (l *Layout) Covers() (covers []Cover) {
 			covers = append(covers, Cover{Mount: m, OnHost: onHost, layout: l, screen: s})
 		}
 	}
+	contents := map[string]string{}
 	for _, m := range l.Mounts {
+		if m.Kind == mount.Made {
+			contents[m.Target] = m.Content
+		}
 		// A protected path that appears is for the tripwires: a command may have made it.
 		if m.Kind == mount.Hidden || (m.Kind == mount.Protected && m.IsPresent()) {
 			add(m, nil)
@@ -39,7 +43,7 @@ func (l *Layout) Covers() (covers []Cover) {
 	}
 	for _, s := range l.screened {
 		m := Mount{Kind: mount.Readable, Target: s.Path, Source: s.File}
-		if content, made := l.MadeContent(s.Path); made {
+		if content, made := contents[s.Path]; made {
 			m.Kind, m.Content = mount.Made, content
 			// It stays protected if the host takes the credential out.
 			if protected := l.tree.nearest(s.Path).claimOf(mount.Protected); protected != nil {

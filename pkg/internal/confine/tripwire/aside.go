@@ -106,6 +106,12 @@ func (in *inspection) checkLink(link entry) {
 
 // follow looks a path up, even through directories that a command has locked.
 func (in *inspection) follow(path string) lookup.Found {
+	// Each repair is reported, and outdates what is remembered.
+	if len(in.reports) == 0 {
+		if found := in.resolver.Follow(path); found.Err == nil || os.IsNotExist(found.Err) {
+			return found
+		}
+	}
 	for {
 		found, before := lookup.Follow(path), len(in.unlocked)
 		if !os.IsPermission(found.Err) {

@@ -121,6 +121,8 @@ type inspection struct {
 	reports []string
 	// unlocked are the directories that were opened up, with the modes to put back.
 	unlocked []lookup.File
+	// resolver has what was looked up before any repair.
+	resolver lookup.Resolver
 	repositories
 }
 
