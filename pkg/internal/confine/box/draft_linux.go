@@ -41,6 +41,14 @@ type mountedDraft struct {
 	once     sync.Once
 }
 
+// mountEarly lets PID 1 set itself up while the caller does its own last work. A
+// draft is locked while it is mounted, so that is left to finishLaunch.
+func (in *instance) mountEarly() {
+	if pending, mounts := in.launcher.(*bwrap.Pending); mounts && in.layout.Draft == nil {
+		in.mounted, in.mountErr = true, in.mount(pending)
+	}
+}
+
 // finishLaunch waits for the sandbox, and first takes its draft, if it has one.
 func (in *instance) finishLaunch() (client.Supervisor, error) {
 	pending, mounts := in.launcher.(*bwrap.Pending)
@@ -82,15 +90,25 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 	return nil, err
 }
 
-// mountAndWait does Zuno's own last work while PID 1 is starting.
-func (in *instance) mountAndWait(pending *bwrap.Pending) (client.Supervisor, error) {
+func (in *instance) mount(pending *bwrap.Pending) error {
 	if err := pending.Mount(); err != nil {
-		return nil, err
+		return err
 	}
 	if in.draft != nil {
 		in.draft.top, in.draft.topErr = pending.OpenDraft()
 	}
+	pending.SetUp()
 	in.tripwires.prepare()
+	return nil
+}
+
+func (in *instance) mountAndWait(pending *bwrap.Pending) (client.Supervisor, error) {
+	if !in.mounted {
+		in.mountErr = in.mount(pending)
+	}
+	if in.mountErr != nil {
+		return nil, in.mountErr
+	}
 	return pending.Finish()
 }
 

@@ -21,3 +21,5 @@ func (*mountedDraft) close(endProcesses func())               { endProcesses() }
 func InDraft(policy.Policy, *draft.Place, bool, func(top *os.File) error) error {
 	return draft.Unsupported()
 }
+
+func (*instance) mountEarly() {}

@@ -52,7 +52,10 @@ type instance struct {
 	launcher launcher
 	// launchErr is why the launcher did not start. It is held back until configure:
 	// it may lead to an unconfined fallback, which a faulty request must not get.
-	launchErr  error
+	launchErr error
+	// mounted means that the mounts were tried early. Their error waits for awaitReady.
+	mounted    bool  //nolint:unused,nolintlint // but on Linux
+	mountErr   error //nolint:unused,nolintlint // but on Linux
 	supervisor client.Supervisor
 	// reopenable files were known when it was built, so that commands can open
 	// them again as /dev/stdout and its kin.

@@ -81,6 +81,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		}
 		in.close(cmp.Or(result, new(Result)))
 	}
+	in.mountEarly()
 	return &Pending{prepared: prepared, starting: true}, nil
 }
 

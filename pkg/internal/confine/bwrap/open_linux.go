@@ -121,7 +121,7 @@ func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 	return err
 }
 
-// Mount makes the mounts, or has bwrap start on them. Unless it fails, Finish must follow.
+// Mount makes the mounts, or has bwrap start on them. Unless it fails, SetUp must follow.
 func (p *Pending) Mount() (err error) {
 	l := p.layout
 	mounts := l.Present()
@@ -143,6 +143,16 @@ func (p *Pending) Mount() (err error) {
 	return nil
 }
 
+// SetUp sets PID 1 to work, and does not wait. Finish must follow.
+func (p *Pending) SetUp() {
+	l := p.layout
+	p.launch.SendSetup(&wire.Setup{
+		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(p.made),
+		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,
+		Draft: l.Draft != nil,
+	}, slices.Concat(p.rules, p.lock)...)
+}
+
 // release frees what is held until PID 1 is ready.
 func (p *Pending) release() {
 	if p.gated != nil {
@@ -155,11 +165,7 @@ func (p *Pending) release() {
 func (p *Pending) Finish() (client.Supervisor, error) {
 	l := p.layout
 	defer p.release()
-	ready, err := p.launch.Handshake(&wire.Setup{
-		SharedGroup: p.options.SharedGroup, Warm: p.options.Warm, Network: p.network, LandlockABI: int(landlock.Current()), Mounts: expectations(p.made),
-		Ptrace: p.options.Ptrace, WritableProc: p.writableProc(), Listen: p.options.Listen, Publishes: p.options.Publishes,
-		Draft: l.Draft != nil,
-	}, slices.Concat(p.rules, p.lock)...)
+	ready, err := p.launch.AwaitReady()
 	if p.report >= 0 {
 		p.readReport()
 	}

@@ -79,11 +79,21 @@ func Start(program Program) (*Launch, error) {
 	return &Launch{conn: conn, pid: pid, log: log, wireSlot: slices.Index(program.Files, Socket), wireInode: far.Ino}, nil
 }
 
-// Handshake sets the supervisor up. It fails with a *policy.Error if the
-// supervisor refused, and with an [*EarlyExit] if it never spoke.
+// Handshake is SendSetup and then AwaitReady.
 func (l *Launch) Handshake(setup *wire.Setup, fds ...int) (Supervisor, error) {
+	l.SendSetup(setup, fds...)
+	return l.AwaitReady()
+}
+
+// SendSetup has the supervisor set itself up, and does not wait.
+func (l *Launch) SendSetup(setup *wire.Setup, fds ...int) {
 	l.limits.describe(setup)
-	_ = l.conn.Send(setup, fds...) // if it has gone, Receive says so
+	_ = l.conn.Send(setup, fds...) // if it has gone, AwaitReady says so
+}
+
+// AwaitReady fails with a *policy.Error if the supervisor refused, and with an
+// [*EarlyExit] if it never spoke.
+func (l *Launch) AwaitReady() (Supervisor, error) {
 	l.Await(l.conn.FD(), unix.POLLIN)
 	reply, sockets, _ := l.conn.Receive()
 	if _, ready := reply.(*wire.Ready); ready {
