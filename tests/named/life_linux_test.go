@@ -198,3 +198,17 @@ func TestStopSaysWhatWasFoundLast(t *testing.T) {
 		w.Run("zuno", "stop", "dev").WantCode(0).WantWarning(".agents")
 	})
 }
+
+// Through /proc/PID/exe, another command could change the modes of the host's file.
+func TestNoCommandRunsTheHostsOwnSupervisorFile(t *testing.T) {
+	withDev(t, func(t *testing.T, w *h.World) {
+		w.Run(in(`printf '#!/proc/self/exe\n' > again; chmod +x again
+			(while :; do readlink /proc/[0-9]*/exe | grep zuno-shell > found && mv found seen && exit; done) > /dev/null 2>&1 &`)...).Want(0, "")
+		for deadline := time.Now().Add(time.Minute); !w.Exists("seen") && time.Now().Before(deadline); {
+			w.Run("zuno", "run", "--in", "dev", "--", "./again")
+		}
+		if seen := w.Shell("cat seen"); !strings.HasPrefix(seen, "/memfd:") {
+			t.Errorf("it ran as %q", seen)
+		}
+	})
+}

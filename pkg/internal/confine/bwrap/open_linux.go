@@ -71,19 +71,28 @@ func Begin(network policy.Network, options client.Options) (*Pending, error) {
 	return p, nil
 }
 
-func (p *Pending) start(args []string, stdout int, extra []int) error {
-	// By descriptor, because the helper's directory may be invisible inside.
-	program, err := unix.Open(p.helper, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return client.HelperError(p.helper, &os.PathError{Op: "open", Path: p.helper, Err: err})
+// openHelper opens PID 1's program, whose directory may be invisible inside. A script that
+// names /proc/self/exe as its interpreter runs it again, and in a warm sandbox other
+// processes are there to see that.
+func (p *Pending) openHelper() (*os.File, error) {
+	if p.options.Warm {
+		return wire.SealedCopy(p.helper)
 	}
-	defer wire.CloseAll(program)
+	return os.OpenFile(p.helper, unix.O_PATH, 0)
+}
+
+func (p *Pending) start(args []string, stdout int, extra []int) error {
+	program, err := p.openHelper()
+	if err != nil {
+		return client.HelperError(p.helper, err)
+	}
+	defer program.Close()
 	line, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return os.NewSyscallError("socketpair", err)
 	}
 	defer wire.CloseAll(line[1])
-	files := append([]int{0: client.Null, 1: stdout, 2: client.Log, socketFD: client.Socket, initFD: program, lineFD: line[1]}, extra...)
+	files := append([]int{0: client.Null, 1: stdout, 2: client.Log, socketFD: client.Socket, initFD: int(program.Fd()), lineFD: line[1]}, extra...)
 	p.launch, err = client.Start(client.Program{
 		Path: p.launcher, Files: files, SharedGroup: p.options.SharedGroup,
 		Args: slices.Concat([]string{"bwrap"}, namespaces(p.network), args, []string{"/proc/self/fd/" + strconv.Itoa(initFD)}, wire.SupervisorArgs(socketFD)),

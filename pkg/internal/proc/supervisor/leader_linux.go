@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -27,36 +26,10 @@ const leaderPrefix = "_"
 // leaderProgram is this program's copy, or nil until a command needs a leader.
 var leaderProgram *os.File
 
-// copySelf makes a sealed copy of this program. Commands can open a leader's /proc/PID/exe,
-// and through the real one they could change the modes of the host's file.
-func copySelf() (*os.File, error) {
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return nil, err
-	}
-	defer self.Close()
-	const flags = unix.MFD_CLOEXEC | unix.MFD_ALLOW_SEALING
-	fd, err := unix.MemfdCreate("zuno-shell", flags|unix.MFD_EXEC)
-	if errors.Is(err, unix.EINVAL) { // before Linux 6.3
-		fd, err = unix.MemfdCreate("zuno-shell", flags)
-	}
-	if err != nil {
-		return nil, os.NewSyscallError("memfd_create", err)
-	}
-	program := os.NewFile(uintptr(fd), "zuno-shell")
-	if _, err = io.Copy(program, self); err == nil {
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
-	}
-	if err != nil {
-		return nil, errors.Join(err, program.Close())
-	}
-	return program, nil
-}
-
 // forkLeader gives the leader two more descriptors than the command: the terminal, and its program.
 func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (pid int, err error) {
 	if leaderProgram == nil {
-		if leaderProgram, err = copySelf(); err != nil {
+		if leaderProgram, err = wire.SealedCopy("/proc/self/exe"); err != nil {
 			return 0, policy.Errorf(policy.HelperFailed, "cannot give the command a terminal: %v", err).Hint("run it without one, behind setsid and with its stdio redirected")
 		}
 	}
