@@ -47,7 +47,8 @@ func wantEcho(terminal *h.Terminal, word string) {
 // suspended is the status of a job after Ctrl-Z.
 func suspended() string { return strconv.Itoa(128 + int(syscall.SIGTSTP)) }
 
-const echoer = `sed -u 's/^/read /'`
+// echoer is spelled so that the terminal's echo of it cannot pass for its output.
+const echoer = `sed -u 's/^/re''ad /'`
 
 func TestCtrlCStopsAShellLoop(t *testing.T) {
 	onBash(t, func(w *h.World, terminal *h.Terminal) {
@@ -172,7 +173,7 @@ func TestDevTTY(t *testing.T) {
 func TestInteractiveShellInside(t *testing.T) {
 	onBash(t, func(w *h.World, terminal *h.Terminal) {
 		const inner = "inner> "
-		terminal.Enter(`PS1="` + inner + `" $RUN bash --norc --noediting +o history -i`)
+		terminal.Enter(`PS1=inner"> " $RUN bash --norc --noediting +o history -i`)
 		terminal.Expect(inner)
 		terminal.Enter(echoer)
 		wantEcho(terminal, "one")
