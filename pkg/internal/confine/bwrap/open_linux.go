@@ -76,7 +76,10 @@ func Begin(network policy.Network, options client.Options) (*Pending, error) {
 // processes are there to see that.
 func (p *Pending) openHelper() (*os.File, error) {
 	if p.options.Warm {
-		return wire.SealedCopy(p.helper)
+		// A low ulimit -f forbids the copy.
+		if sealed, err := wire.SealedCopy(p.helper); !errors.Is(err, unix.EFBIG) {
+			return sealed, err
+		}
 	}
 	return os.OpenFile(p.helper, unix.O_PATH, 0)
 }
