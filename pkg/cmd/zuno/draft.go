@@ -1,7 +1,6 @@
 package zuno
 
 import (
-	"context"
 	"crypto/rand"
 	"os"
 	"os/signal"
@@ -13,8 +12,6 @@ import (
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/proc/foreground"
-	"zuno/pkg/internal/run/attach"
-	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
@@ -140,29 +137,20 @@ func trySubcommand() subcommand {
 func try(syntax flags.Syntax, line flags.Line) (int, error) {
 	name := "try-" + strings.ToLower(rand.Text()[:8])
 	line.Given = append(line.Given, flags.Given{Name: config.DraftFlag, Value: name})
-	commands, err := newRunner(audit.SurfaceRun, runner.OneShot, line)
-	if err != nil {
-		return 0, err
-	}
-	request, err := runRequest(syntax, line)
-	if err != nil {
-		return 0, err
-	}
-	request.Options = attach.Stdio(request.Options)
-	prepared, err := commands.Prepare(context.Background(), request)
-	if err != nil {
-		return 0, err
-	}
-	prepared.After(func(result *box.Result) {
-		if result.Signal != 0 { // it may end this process too
-			result.Warnings = append(result.Warnings, "the command was cut short; what it changed is in the draft "+name)
-		}
+	var review drafts.Request
+	exitCode, err := runHere(syntax, line, func(commands *runner.Runner, job *foreground.Job, prepared runner.Prepared) {
+		review.Policy, job.KeepStdout = commands.Config.Policy, true
+		prepared.After(func(result *box.Result) {
+			if result.Signal != 0 { // it may end this process too
+				result.Warnings = append(result.Warnings, "the command was cut short; what it changed is in the draft "+name)
+			}
+		})
 	})
-	job := foreground.CatchSignals()
-	job.KeepStdout = true
-	exitCode := job.Run(attach.Command{Prepared: prepared.Prepared})
+	if err != nil {
+		return 0, err
+	}
 	signal.Reset(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	if reviewCode, err := drafts.Review(drafts.Request{Policy: commands.Config.Policy}); reviewCode != 0 || err != nil {
+	if reviewCode, err := drafts.Review(review); reviewCode != 0 || err != nil {
 		return reviewCode, err
 	}
 	return exitCode, nil

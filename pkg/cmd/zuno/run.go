@@ -62,6 +62,11 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 	if line.Has(promptFlag) {
 		return runTurn(line)
 	}
+	return runHere(syntax, line, func(*runner.Runner, *foreground.Job, runner.Prepared) {})
+}
+
+// runHere runs line's command in a sandbox of its own, and calls adjust just before it starts.
+func runHere(syntax flags.Syntax, line flags.Line, adjust func(*runner.Runner, *foreground.Job, runner.Prepared)) (int, error) {
 	commands, err := newRunner(audit.SurfaceRun, runner.OneShot, line)
 	if err != nil {
 		return 0, err
@@ -81,6 +86,7 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	adjust(commands, job, prepared)
 	return job.Run(attach.Command{Prepared: prepared.Prepared}), nil
 }
 
