@@ -56,7 +56,7 @@ func TestConcurrentAuditWriters(t *testing.T) {
 	const writers, each = 6, 8
 	var group sync.WaitGroup
 	for range writers {
-		group.Go(func() { w.feed(strings.Repeat("exit 0\n", each), line("zuno"), 0) })
+		group.Go(func() { w.feed(strings.Repeat("cd .\n", each), line("zuno"), 0) })
 	}
 	group.Wait()
 	if got := strings.Count(w.auditLog(), "\n"); got != writers*each {
