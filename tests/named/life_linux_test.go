@@ -200,8 +200,11 @@ func TestStopSaysWhatWasFoundLast(t *testing.T) {
 }
 
 // Through /proc/PID/exe, another command could change the modes of the host's file.
-func TestNoCommandRunsTheHostsOwnSupervisorFile(t *testing.T) {
-	withDev(t, func(t *testing.T, w *h.World) {
+func TestNoCommandRunsASupervisorFileThatItsUserOwns(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Shell(`mkdir "$OUTSIDE/bin"; cp '` + h.BinDir() + `'/zuno* "$OUTSIDE/bin"`)
+		w.Run(w.Outside+"/bin/zuno", "start", "dev").Want(0, "")
+		defer w.Run("zuno", "stop", "dev")
 		w.Run(in(`printf '#!/proc/self/exe\n' > again; chmod +x again
 			(while :; do readlink /proc/[0-9]*/exe | grep zuno-shell > found && mv found seen && exit; done) > /dev/null 2>&1 &`)...).Want(0, "")
 		for deadline := time.Now().Add(time.Minute); !w.Exists("seen") && time.Now().Before(deadline); {

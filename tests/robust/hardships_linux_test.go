@@ -114,7 +114,8 @@ func TestFileSizeLimit(t *testing.T) {
 		// The limit also holds for the files in memory that a sandbox starts with.
 		hardship{name: "nothing", prelude: "ulimit -f 0", mayRefuse: all, says: "file too large"},
 		hardship{name: "part of a record", prelude: "ulimit -f 1", mayRefuse: all, says: "file too large"},
-		hardship{name: "small", prelude: "ulimit -f 64"},
+		// A warm sandbox runs a copy of a program that its user could change.
+		hardship{name: "small", prelude: "ulimit -f 64", mayRefuse: []string{"prompt", "mcp", "serve"}, says: "install Zuno as another user"},
 	)
 }
 

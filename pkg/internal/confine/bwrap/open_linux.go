@@ -71,21 +71,8 @@ func Begin(network policy.Network, options client.Options) (*Pending, error) {
 	return p, nil
 }
 
-// openHelper opens PID 1's program, whose directory may be invisible inside. A script that
-// names /proc/self/exe as its interpreter runs it again, and in a warm sandbox other
-// processes are there to see that.
-func (p *Pending) openHelper() (*os.File, error) {
-	if p.options.Warm {
-		// A low ulimit -f forbids the copy.
-		if sealed, err := wire.SealedCopy(p.helper); !errors.Is(err, unix.EFBIG) {
-			return sealed, err
-		}
-	}
-	return os.OpenFile(p.helper, unix.O_PATH, 0)
-}
-
 func (p *Pending) start(args []string, stdout int, extra []int) error {
-	program, err := p.openHelper()
+	program, err := openHelper(p.helper, p.options.Warm)
 	if err != nil {
 		return client.HelperError(p.helper, err)
 	}

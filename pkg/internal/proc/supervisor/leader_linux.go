@@ -23,24 +23,19 @@ const leaderFlag = "--lead-session"
 // leaderPrefix keeps the command's variables, such as GODEBUG, from acting on the leader.
 const leaderPrefix = "_"
 
-// leaderProgram is this program's copy, or nil until a command needs a leader.
-var leaderProgram *os.File
-
-// forkLeader gives the leader two more descriptors than the command: the terminal, and its program.
+// forkLeader gives the leader one more descriptor than the command: the terminal.
 func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (pid int, err error) {
-	if leaderProgram == nil {
-		if leaderProgram, err = wire.SealedCopy("/proc/self/exe"); err != nil {
-			return 0, policy.Errorf(policy.HelperFailed, "cannot give the command a terminal: %v", err).Hint("run it without one, behind setsid and with its stdio redirected")
-		}
+	const program = "/proc/self/exe"
+	if unix.Access(program, unix.X_OK) != nil {
+		_ = unix.Chmod(program, 0o500) // a command has changed the mode of this sandbox's copy; the exec reports any fault
 	}
-	_ = leaderProgram.Chmod(0o500) // a command may have changed it; the exec reports any fault
 	first := len(attr.Files)
 	attr.Sys.Setctty, attr.Sys.Ctty = true, first
-	attr.Files, attr.Env = append(attr.Files, uintptr(terminal), leaderProgram.Fd()), make([]string, len(m.Env))
+	attr.Files, attr.Env = append(attr.Files, uintptr(terminal)), make([]string, len(m.Env))
 	for i, entry := range m.Env {
 		attr.Env[i] = leaderPrefix + entry
 	}
-	if pid, err = syscall.ForkExec("/proc/self/fd/"+strconv.Itoa(first+1), append([]string{"zuno-shell", leaderFlag, strconv.Itoa(first)}, m.Args...), attr); err != nil {
+	if pid, err = syscall.ForkExec(program, append([]string{"zuno-shell", leaderFlag, strconv.Itoa(first)}, m.Args...), attr); err != nil {
 		return 0, explain(m, "zuno-shell", err)
 	}
 	return pid, nil
@@ -54,7 +49,6 @@ func IsLeader(args []string) bool { return len(args) > 2 && args[0] == leaderFla
 func Lead(args []string) int {
 	terminal, _ := strconv.Atoi(args[1]) // the fork fails if it is no terminal
 	unix.CloseOnExec(terminal)
-	wire.CloseAll(terminal + 1)
 	m := &wire.Start{Args: args[2:], Dir: "."}
 	for _, entry := range os.Environ() {
 		m.Env = append(m.Env, entry[len(leaderPrefix):])
