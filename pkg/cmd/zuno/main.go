@@ -56,8 +56,11 @@ func Main() {
 // dispatch finds the subcommand that args name, and returns args without its
 // words. Flags may stand before, between and after those.
 func dispatch(args []string) (subcommand, []string, error) {
-	if len(args) > 0 && args[0] == "run" { // describing the others takes 0.1 ms
+	// Describing the other subcommands would add to every command's start.
+	if len(args) > 0 && args[0] == "run" {
 		return runSubcommand(), args[1:], nil
+	} else if len(args) > 0 && slices.Contains([]string{scriptFlag, "-lc", "-ec"}, args[0]) {
+		return runSubcommand(), args, nil
 	}
 	all := subcommands()
 	// Until the subcommand is known, any one's flag is skipped over.
