@@ -30,7 +30,8 @@ func (h *host) RoundTrip(r *http.Request) (*http.Response, error) {
 			h.outside.Used(c.variable, h.target)
 		}
 	}
-	askForPlainText(r.Header)
+	asked := widenRange(r.Header, echoes)
+	askForPlainText(r.Header, asked)
 	// This hook runs before the one that passes an interim response on.
 	trace := &httptrace.ClientTrace{Got1xxResponse: func(_ int, header textproto.MIMEHeader) error {
 		echoes.applyToHeader(http.Header(header))
@@ -40,7 +41,12 @@ func (h *host) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, &maskedError{echoes.apply(err.Error()), err}
 	}
-	if err := maskResponse(response, echoes); err != nil {
+	if isBytePart(response) {
+		err = maskPart(response, echoes, asked)
+	} else {
+		err = maskResponse(response, echoes)
+	}
+	if err != nil {
 		return nil, errors.Join(err, response.Body.Close())
 	}
 	return response, nil
@@ -89,8 +95,8 @@ func (c credential) swapInto(r *http.Request, echoes *swaps) (used bool) {
 }
 
 // askForPlainText keeps the server from an encoding in which an echo would not be seen.
-func askForPlainText(header http.Header) {
-	if strings.Contains(header.Get("Accept-Encoding"), "gzip") && header.Get("Range") == "" {
+func askForPlainText(header http.Header, asked *part) {
+	if strings.Contains(header.Get("Accept-Encoding"), "gzip") && asked == nil {
 		header.Set("Accept-Encoding", "gzip")
 	} else {
 		header.Set("Accept-Encoding", "identity")
