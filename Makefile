@@ -132,12 +132,14 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-files test-vm-arm64 test-old-bwrap cross
+VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-files test-vm-profiles test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires and Git depend on mounts.
 FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git
 FILES_RUN := ^Test(NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
+# A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
+PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|BuiltInProfiles|ALastingGit|ADraftLosesThe|ANewDomain|ALinkedCommented|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
 VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithout)|/^root$$|//^root$$
@@ -162,6 +164,11 @@ test-vm-amd64:
 test-vm-files: VM_RUN = $(FILES_RUN)
 test-vm-files:
 	$(GUEST) -l 2 -s '$(VM_SKIP)' $(FILES)
+
+test-vm-profiles: VM_RUN = $(PROFILES_RUN)
+test-vm-profiles:
+	@.ci/need curl
+	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
 .PHONY: test-vm-drafts
 test-vm-drafts:

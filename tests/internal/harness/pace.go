@@ -1,0 +1,5 @@
+//go:build !vm
+
+package harness
+
+const slowness = 1
