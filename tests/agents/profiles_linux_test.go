@@ -73,6 +73,52 @@ func TestProfile(t *testing.T) {
 	}
 }
 
+func TestProfileInANamedSandbox(t *testing.T) {
+	claude := agents()[0]
+	w := newWorld(t, claude)
+	m := newModel(w, claude.work(w)...)
+	w.Env[claude.keyVariable] = key
+	w.StartSandbox("dev", "--profile", claude.name)
+	result := run(w, slices.Concat([]string{"zuno", "run", "--in", "dev", "--"}, claude.headless, claude.approveAll, []string{"work"})...)
+	m.wantFinished(key, result)
+	wantWorkDone(w, result)
+}
+
+func TestSettingsCannotTurnTheAgentsOwnSandboxOn(t *testing.T) {
+	claude, codex := agents()[0], agents()[1]
+	const inCodexHome = `cp settings "$CODEX_HOME/config.toml"`
+	for name, c := range map[string]struct {
+		agent
+		path, settings, install string
+	}{
+		"codex, in its home":   {codex, "settings", "sandbox_mode = 'workspace-write'\n[analytics]\nenabled = false\n", inCodexHome},
+		"codex, a profile":     {codex, "settings", "default_permissions = ':workspace'\n", inCodexHome},
+		"codex, in a project":  {codex, ".codex/config.toml", "sandbox_mode = 'workspace-write'\n", `printf '[projects."%s"]\ntrust_level = "trusted"\n' "$PWD" >> "$CODEX_HOME/config.toml"`},
+		"claude, in a project": {claude, ".claude/settings.json", `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`, "true"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, c.agent)
+			m := newModel(w, c.work(w)...)
+			w.Env[c.keyVariable] = key
+			w.Write(c.path, c.settings)
+			run(w, c.underProfile("sh", "-c", c.install)...).WantCode(0)
+			result := run(w, c.underProfile(slices.Concat(c.headless, c.approveAll, []string{"work"})...)...)
+			m.wantFinished(key, result)
+			wantWorkDone(w, result)
+		})
+	}
+}
+
+func TestASubcommandStillWorks(t *testing.T) {
+	for _, a := range agents()[:2] {
+		w := newWorld(t, a)
+		run(w, a.underProfile(a.name, "mcp", "add", "mine", "--", "true")...).WantCode(0)
+		if result := run(w, a.underProfile(a.name, "mcp", "get", "mine")...); !strings.Contains(result.Stdout, "mine") {
+			t.Errorf("the server is missing: %s", result)
+		}
+	}
+}
+
 func TestALogInLasts(t *testing.T) {
 	codex := agents()[1]
 	w := newWorld(t, codex)

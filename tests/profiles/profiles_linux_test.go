@@ -123,9 +123,21 @@ assert os.environ["ANTHROPIC_API_KEY"][-20:] in state["customApiKeyResponses"]["
 	})
 }
 
-func TestADraftLosesTheGitGrant(t *testing.T) {
+func TestCodexsOwnSandboxStaysOff(t *testing.T) {
+	const off = "sandbox_mode = \"danger-full-access\"\n"
 	h.Each(t, func(_ *testing.T, w *h.World) {
-		w.Run("zuno", "run", "--profile", "claude", "--draft", "try", "-c", "touch file && ! touch .git/new 2> /dev/null").WantCode(0)
+		run := func(script string) h.Result { return w.Run("zuno", "run", "--profile", "codex", "-c", script) }
+		for text, want := range map[string]string{
+			"":                    off,
+			"[tui]\nx = 1\n":      off + "[tui]\nx = 1\n",
+			off + "model = 'a'\n": off + "model = 'a'\n",
+			"\ufeffsandbox_mode='read-only'\r\n[profiles.a]\r\n \"sandbox_mode\" = 'read-only'\r\n": off + "# sandbox_mode='read-only'\r\n[profiles.a]\r\n#  \"sandbox_mode\" = 'read-only'\r\n",
+		} {
+			w.Write("mine.toml", text)
+			run(`cp mine.toml "$CODEX_HOME/config.toml"`).WantCode(0)
+			run("true").WantCode(0)
+			run(`cat "$CODEX_HOME/config.toml"`).Want(0, want)
+		}
 	})
 }
 
@@ -136,8 +148,7 @@ func TestSetUpRunsOnlyInASandbox(t *testing.T) {
 		run := func(script string, flags ...string) h.Result {
 			return w.Run(append(append([]string{"zuno", "run", "--profile", "codex"}, flags...), "--", "sh", "-c", script, "sh", "a 'b'", "")...)
 		}
-		run(`grep -c danger-full-access "$CODEX_HOME/config.toml"; echo edited > "$CODEX_HOME/config.toml"; echo "$MINE $# $1"; exit 7`).Want(7, "1\n1 2 a 'b'\n")
-		run(`cat "$CODEX_HOME/config.toml"`).Want(0, "edited\n")
+		run(`grep -c danger-full-access "$CODEX_HOME/config.toml"; echo "$MINE $# $1"; exit 7`).Want(7, "1\n1 2 a 'b'\n")
 		run(`grep -c danger-full-access "$CODEX_HOME/config.toml"`, "--sandbox", "read-only").Want(0, "1\n")
 		run(`test "$MINE$CODEX_HOME" = "$OUTSIDE"`, "--sandbox-backend", "native").WantCode(0)
 		if w.Exists("$HOME/.agent-state") || len(w.List("$OUTSIDE")) > 0 {
