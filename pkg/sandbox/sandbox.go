@@ -23,13 +23,17 @@ type Sandbox struct {
 // It stays as tight as a fresh one. A path that the host replaces is covered again.
 // Where that will not do, or the sandbox has died, the next command gets a new one,
 // and is told so in [Result.Warnings].
-func Open(p policy.Policy) (*Sandbox, error) { return newSandbox(box.Open(p)) }
+func Open(p policy.Policy) (*Sandbox, error) { return open(p, box.Open) }
 
 // OpenOnTerminal is [Open] for an interactive program: a Foreground command can
 // use this process's terminal, as a member of the same job.
-func OpenOnTerminal(p policy.Policy) (*Sandbox, error) { return newSandbox(box.OpenOnTerminal(p)) }
+func OpenOnTerminal(p policy.Policy) (*Sandbox, error) { return open(p, box.OpenOnTerminal) }
 
-func newSandbox(warm *box.Warm, err error) (*Sandbox, error) {
+func open(p policy.Policy, build func(policy.Policy) (*box.Warm, error)) (*Sandbox, error) {
+	if p.GitWrite {
+		return nil, policy.Errorf(policy.InvalidPolicy, "Git's metadata is writable for one command only").Hint("use Prepare for that command")
+	}
+	warm, err := build(p)
 	if err != nil {
 		return nil, err
 	}

@@ -80,15 +80,6 @@ func TestASecretOfTheStartIsAStandInForEveryCaller(t *testing.T) {
 	})
 }
 
-func TestAProfileAppliesButForItsGitGrant(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
-		w.Write("$XDG_CONFIG_HOME/zuno/zuno.json", `{"profile": {"mine": {"gitWrite": "allow", "setUp": ["export FROM=profile"]}}}`)
-		w.StartSandbox("dev", "--profile", "mine")
-		w.Run(in("echo $FROM > /tmp/shared; touch .git/x")...).WantCode(1).WantWarning("gitWrite")
-		w.Run(in("cat /tmp/shared")...).Want(0, "profile\n")
-	})
-}
-
 func TestThePolicyIsTheOneOfTheStart(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.StartSandbox("dev", "--sandbox", "read-only")

@@ -38,7 +38,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	top, readAt := lookup.File{Path: g.layout.Workspace.Path}, time.Now()
 	top.Info, _ = os.Lstat(top.Path) // before the check, which then vouches for it
-	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.keeper.Keeps) == "" && g.keeper.Check())) {
+	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.keeps) == "" && g.keeper.Check())) {
 		g.tripwires.renewTop(cmp.Or(g.latest.Load(), g.layout), top, readAt)
 		return "", nil
 	}
@@ -49,7 +49,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	if err != nil {
 		return "a path of its policy had changed", found
 	}
-	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(g.layout, now)), g.anchors.Lost(g.keeper.Keeps), g.layout.Difference(now, hasLandlock(), g.keeper.Keeps)); path != "" {
+	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(g.layout, now)), g.anchors.Lost(g.keeps), g.layout.Difference(now, hasLandlock(), g.keeps)); path != "" {
 		return path + " had appeared or changed", found
 	}
 	g.tripwires.accept(now)
@@ -57,6 +57,9 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	g.watch, g.mustCompare = now.Watch(), false
 	return "", found
 }
+
+// keeps reports whether a change at path needs no new sandbox.
+func (g *generation) keeps(path string) bool { return g.keeper.Keeps(path) || g.git.Holds(path) }
 
 // addsAbsentName reports whether now needs a tripwire that was has not. Those that are
 // armed cannot be changed, since a process may have had a hand in now.

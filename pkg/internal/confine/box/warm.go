@@ -55,9 +55,6 @@ func OpenOnTerminal(p policy.Policy) (*Warm, error) {
 }
 
 func open(p policy.Policy, options client.Options) (*Warm, error) {
-	if p.GitWrite {
-		return nil, policy.Errorf(policy.InvalidPolicy, "Git's metadata is writable for one command only").Hint("use Prepare for that command")
-	}
 	// The workspace must not follow this process to another directory.
 	var err error
 	p.WorkspaceImplied = p.WorkspaceImplied || p.Workspace == ""
@@ -128,6 +125,7 @@ func (w *Warm) acquire(dir string, env []string) (*generation, []string, error) 
 	if w.path.add(env, w.current.layout) {
 		w.current.mustCompare = true
 	}
+	w.warnings = append(w.warnings, w.current.git.Sync()...)
 	why, found := w.current.staleness(w.commands())
 	if w.warnings = append(w.warnings, found...); why != "" {
 		if err := w.rebuild(why); err != nil {
@@ -181,7 +179,7 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 	}
 	w.mu.Unlock()
 	if ran {
-		result.Warnings = slices.Concat(g.takeNews(), warnings, result.Warnings)
+		result.Warnings = slices.Concat(g.takeNews(), warnings, result.Warnings, g.git.Sync())
 	}
 	if last {
 		g.close(result)

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"zuno/pkg/internal/confine/gitfiles"
@@ -35,6 +36,8 @@ const (
 // Session is what one sandbox needs for Git. A nil one needs nothing.
 type Session struct {
 	layout *layout.Layout
+
+	mu sync.Mutex
 	// dir holds a directory of copies, and one of links to them.
 	dir     string
 	configs []config
@@ -149,13 +152,18 @@ func (s *Session) discard() {
 
 // End merges the copies, and reports what it left out. No command may still be running.
 func (s *Session) End() (reports []string) {
-	if s == nil || s.dir == "" {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dir == "" {
 		return nil
 	}
 	defer s.discard()
 	safefile.Unlock(filepath.Join(s.dir, "copies"))
 	for _, c := range s.configs {
-		reports = append(reports, s.keep(c)...)
+		reports = append(reports, s.keep(c, rename)...)
 	}
 	return reports
 }

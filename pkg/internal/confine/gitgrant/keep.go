@@ -20,15 +20,20 @@ import (
 // lockPatience is how long another git may hold the config's lock.
 const lockPatience = 2 * time.Second
 
+// commit gives path the text that its lock file has, and takes that file away.
+type commit func(lock, path string, was fs.FileInfo, text string) error
+
+func rename(lock, path string, _ fs.FileInfo, _ string) error { return os.Rename(lock, path) }
+
 // keep merges one copy into its real file.
-func (s *Session) keep(c config) (reports []string) {
+func (s *Session) keep(c config, how commit) (reports []string) {
 	edited, err := read(c.private)
 	if err == nil && string(edited) == c.shown {
 		return nil
 	}
 	var left leftOut
 	if err == nil {
-		err = rewrite(c.path, func(current string) (merged string, err error) {
+		err = rewrite(c.path, how, func(current string) (merged string, err error) {
 			merged, left, err = merge(versions{c.original, c.shown, string(edited), current}, s.isPlanted)
 			return merged, err
 		})
@@ -72,8 +77,8 @@ func (s *Session) isPlanted(address string) bool {
 	return path == "" || s.layout.IsInReach(found.Path) || hostrun.IsElusive(address, s.layout.Workspace.Path)
 }
 
-// rewrite changes a config file as Git does: it writes the lock file, and renames that.
-func rewrite(path string, change func(current string) (string, error)) (err error) {
+// rewrite changes a config file as Git does: it writes the lock file first.
+func rewrite(path string, how commit, change func(current string) (string, error)) (err error) {
 	if dir := lookup.Follow(filepath.Dir(path)); len(dir.Links) > 0 {
 		return errors.New("the way to it has changed")
 	}
@@ -81,9 +86,9 @@ func rewrite(path string, change func(current string) (string, error)) (err erro
 	if err != nil {
 		return err
 	}
-	renamed := false
+	committed := false
 	defer func() {
-		if _ = lock.Close(); !renamed {
+		if _ = lock.Close(); !committed {
 			_ = os.Remove(lock.Name())
 		}
 	}()
@@ -98,19 +103,23 @@ func rewrite(path string, change func(current string) (string, error)) (err erro
 	}
 	_, err = lock.WriteString(changed)
 	if err = errors.Join(err, lock.Chmod(info.Mode().Perm()), lock.Sync()); err == nil {
-		err = os.Rename(lock.Name(), path)
+		err = how(lock.Name(), path, info, changed)
 	}
-	renamed = err == nil
+	committed = err == nil
 	return err
 }
 
 func acquire(lock string) (*os.File, error) {
 	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
-		file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		file, err := createLock(lock)
 		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) {
 			return file, err
 		}
 	}
+}
+
+func createLock(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // read follows no link, since a command may have made the file.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/text/filter"
 )
 
 // Perm is the permissions of a file that stands in for the host's.
@@ -22,6 +23,14 @@ func (l *Layout) MadeContent(path string) (content string, made bool) {
 		return "", false
 	}
 	return l.Mounts[i].Content, true
+}
+
+// Filtered is what a command may read at path, if the host's file holds text.
+func (l *Layout) Filtered(path, text string) string {
+	if s := l.tree.nearest(path).screen; s != nil && !s.asItIs {
+		return filter.Apply(text, s.options)
+	}
+	return text
 }
 
 // contentMatters reports whether an edit to the host's file could change the view.

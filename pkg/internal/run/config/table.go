@@ -180,7 +180,7 @@ var table = [...]Setting{
 		Type: agentMode{},
 	},
 	{
-		Key: "gitWrite", Help: "whether `zuno run` may write Git's metadata, as with --allow-git-write",
+		Key: "gitWrite", Help: "whether commands may write Git's metadata, as with --allow-git-write",
 		ProfileOnly: true, Type: choice[Permit](func(c *Config) *Permit { return &c.Profile.GitWrite }),
 	},
 	{

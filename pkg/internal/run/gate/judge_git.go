@@ -74,3 +74,8 @@ func ManagedLimitsGit(rules decide.Rules) bool {
 		return l.Managed && slices.ContainsFunc(l.Rules, func(rule decide.Rule) bool { return rule.Action != decide.ActionAllow })
 	})
 }
+
+// DeniesSomeGit reports whether a git_metadata rule denies anything.
+func DeniesSomeGit(rules decide.Rules) bool {
+	return decideUnseen(rules.GitMetadata).is(decide.ActionDeny)
+}

@@ -25,6 +25,7 @@ type command struct {
 	delegate     []string
 	notDelegated string
 	redacted     bool
+	profileGit   gitScope
 }
 
 // commandPlan is what one resolution makes of a command.
@@ -33,11 +34,21 @@ type commandPlan struct {
 	outcome decide.Outcome
 }
 
+func (p commandPlan) withGitGrant() commandPlan {
+	if p.outcome.Mode != policy.ReadOnly {
+		p.Plan = p.WithGitWrite()
+	}
+	return p
+}
+
 // newCommand returns a command even with an error, for the record of the denial.
 func (r *Runner) newCommand(request Request) (c *command, err error) {
 	c = &command{request: request, program: request.Program.spell()}
 	c.decision, err = r.newDecision(request.caller(), c.program.logged, r.redactorFor(&request))
-	if c.askedGitWrite = request.GitWrite || r.profileGrantsGit(request); err == nil && !request.service {
+	if !request.service {
+		c.profileGit = r.profileGitScope(c.caller)
+	}
+	if c.askedGitWrite = request.GitWrite || c.profileGit == everyCommand; err == nil && !request.service {
 		r.offerDelegate(c)
 	}
 	return c, err
@@ -225,11 +236,10 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 	if r.Reuse == OneShot || c.request.service {
 		return box.Begin(planned.Plan, options)
 	}
-	// A Git grant is for one command, so it gets a sandbox of its own.
-	if shared.GitWrite && shared.Confined() {
+	// A Git grant that the other commands lack gets a sandbox of its own.
+	if shared.GitWrite = shared.GitWrite && shared.Confined(); shared.GitWrite && c.profileGit != everyCommand {
 		return box.Begin(planned.WithoutPublishing(), options)
 	}
-	shared.GitWrite = false
 	// In a sandbox that has the terminal any command can open it, so no client's runs there.
 	key := poolKey{agent: r.agentOf(c.caller), policy: r.pool.builtFor(shared), onTerminal: r.Reuse == WarmOnTerminal && !c.client}
 	if shared.Draft != "" {
@@ -252,7 +262,7 @@ func (r *Runner) Try(agent string) (decide.Outcome, error) {
 	if err = cmp.Or(fault, err); err != nil {
 		return d.outcome, err
 	}
-	c := &command{decision: d, program: Argv{Shell()}.spell()}
+	c := &command{decision: d, program: Argv{Shell()}.spell(), profileGit: r.profileGitScope(d.caller)}
 	if err = r.resolve(d, func() error { return r.buildAndDiscard(c) }); err == nil {
 		r.announce(d.outcome)
 	}
@@ -263,6 +273,9 @@ func (r *Runner) buildAndDiscard(c *command) error {
 	planned, err := r.plan(c)
 	if err != nil {
 		return err
+	}
+	if c.profileGit == everyCommand {
+		planned = planned.withGitGrant()
 	}
 	pending, err := r.launch(c, planned, box.Options{})
 	if err != nil {

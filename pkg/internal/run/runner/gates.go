@@ -24,9 +24,6 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 	if err != nil {
 		return p, nil, err
 	}
-	if c.askedGitWrite && !c.request.GitWrite && verdict.AllowedBy != "" {
-		verdict.AllowedBy = "the profile's gitWrite"
-	}
 	if err := c.approve(ctx, c.describe(), verdict); err != nil {
 		return p, nil, err
 	}
@@ -41,8 +38,8 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 		}
 		granted = true
 	}
-	if granted && p.outcome.Mode != policy.ReadOnly {
-		p.Plan = p.WithGitWrite()
+	if granted {
+		p = p.withGitGrant()
 	}
 	return p, func(result *box.Result) {
 		switch {
@@ -84,7 +81,11 @@ func (r *Runner) judge(c *command, p commandPlan) (gate.Verdict, error) {
 	if c.request.Shell != nil {
 		command.Carried = c.request.Shell.Carried
 	}
-	return gate.Judge(command, situation)
+	verdict, err := gate.Judge(command, situation)
+	if c.profileGit != noCommand && verdict.Git == gate.GitOffered || c.profileGit == everyCommand && verdict.Git == gate.GitAllowed && !c.request.GitWrite {
+		verdict.Git, verdict.AllowedBy = gate.GitAllowed, profileGit
+	}
+	return verdict, err
 }
 
 // gateCommand is a plan as the gates read it. The overrides are the variables

@@ -6,19 +6,32 @@ import (
 	"zuno/pkg/internal/run/gate"
 )
 
-// profileGrantsGit holds where --allow-git-write could be given: not in a draft, nor for each
-// command of a warm sandbox, a model or a client.
-func (r *Runner) profileGrantsGit(request Request) bool {
-	if r.Config.Profile.GitWrite != config.PermitAllow || r.Surface != audit.SurfaceRun || request.Client || r.Config.Policy.Draft != "" {
-		return false
+// gitScope is the commands that get the Git grant from a profile.
+type gitScope uint8
+
+const (
+	noCommand gitScope = iota
+	// plainGit are those that an approval could give it to.
+	plainGit
+	everyCommand
+)
+
+const profileGit = "the profile's gitWrite"
+
+// profileGitScope keeps the grant to plain Git commands for a model or a client.
+func (r *Runner) profileGitScope(from caller) gitScope {
+	switch {
+	case r.Config.Profile.GitWrite != config.PermitAllow || r.Config.Policy.Draft != "":
+		return noCommand
+	case from.client || r.Surface != audit.SurfaceRun && r.Surface != audit.SurfacePrompt:
+		return plainGit
+	case !grantsEveryCommandGit(r.Config):
+		r.WarnOnce(profileGit + " covers only plain git commands, since any other could go round a git_metadata rule that denies, or one of managed policy")
+		return plainGit
 	}
-	if r.Reuse != OneShot { // each command would get a sandbox of its own, and share nothing
-		r.WarnOnce("the profile's gitWrite has no effect in a named sandbox: give --allow-git-write to each command that needs it")
-		return false
-	}
-	if gate.ManagedLimitsGit(r.Config.Rules) {
-		r.WarnOnce("the profile's gitWrite has no effect: managed policy has git_metadata rules")
-		return false
-	}
-	return true
+	return everyCommand
+}
+
+func grantsEveryCommandGit(settings *config.Config) bool {
+	return settings.Profile.GitWrite == config.PermitAllow && !gate.ManagedLimitsGit(settings.Rules) && !gate.DeniesSomeGit(settings.Rules)
 }

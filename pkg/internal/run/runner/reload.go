@@ -122,7 +122,8 @@ func (r *Runner) Grant(grants config.Layer) error {
 func (r *Runner) changedFor(agent string, settings *config.Config) bool {
 	before, _ := r.Config.AgentMode(agent)
 	after, err := settings.AgentMode(agent)
-	return err != nil || before != after || settings.OnUnavailable != r.Config.OnUnavailable || !stretchesTo(r.Config.Policy, settings.Policy)
+	return err != nil || before != after || settings.OnUnavailable != r.Config.OnUnavailable || !stretchesTo(r.Config.Policy, settings.Policy) ||
+		grantsEveryCommandGit(r.Config) != grantsEveryCommandGit(settings)
 }
 
 // watchFiles also notes which files a command could have made, changed or removed.
