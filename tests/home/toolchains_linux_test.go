@@ -100,3 +100,24 @@ func TestARepositoryCannotShowMoreThanAToolchain(t *testing.T) {
 		u.wantUnread(files, "--sandbox", "read-only")
 	})
 }
+
+// What a large directory holds is remembered from one run to the next.
+func TestALargeDirectoryOfProgramsIsFollowedAsItChanges(t *testing.T) {
+	each(t, func(t *testing.T, u user) {
+		u.Env["PATH"] += ":" + u.Home + "/bin"
+		u.Shell(helpers + `file .venvs/t/pyvenv.cfg .venvs/t/data; link /bin/sh .venvs/t/bin/python
+			for i in $(seq 70); do program bin/a$i true; done
+			program bin/z 'cat ~/.venvs/t/data'; sed -i "1c#!$HOME/.venvs/t/bin/python" bin/z
+			for name in one two three; do program $name/$name "echo $name"; done
+			link ~/one/one $OUTSIDE/current; link $OUTSIDE/current bin/tool`)
+		for _, step := range [][2]string{{"true", "one"}, {"ln -sf ~/two/two $OUTSIDE/current", "two"}, {"ln -sf ~/three/three ~/bin/tool", "three"}} {
+			u.Shell(step[0] + "; sleep 0.03")
+			for range 3 {
+				u.run("z; tool").Want(0, "works\n"+step[1]+"\n")
+			}
+		}
+		if len(u.List("$HOME/.local/state/zuno/notes")) == 0 {
+			t.Error("nothing was remembered")
+		}
+	})
+}

@@ -72,7 +72,7 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 	}
 	if in.policy.Confined() {
 		v.set(policy.ActiveVariable, "1")
-		env.cache = v.useCache(in.policy, in.layout)
+		env.cache = v.useCache(in.policy, in.layout, in.options.Warm)
 		v.useTemp(in.layout)
 		if in.layout.GitIsAbove {
 			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
@@ -86,7 +86,7 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 }
 
 // useCache points tools at the sandbox's cache, if it has one.
-func (v *variables) useCache(p policy.Policy, l *layout.Layout) *home.Use {
+func (v *variables) useCache(p policy.Policy, l *layout.Layout, warm bool) *home.Use {
 	if l.Cache.Path == "" {
 		return nil
 	}
@@ -101,7 +101,11 @@ func (v *variables) useCache(p policy.Policy, l *layout.Layout) *home.Use {
 		Offline:   p.Network != policy.NetworkAllow && !p.Proxied() && len(p.HostPorts) == 0,
 		Workspace: l.Workspace.Path, Host: home.Host{Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv}, View: l,
 	}
-	for _, entry := range use.Begin() {
+	files := l.Resolver()
+	if warm {
+		files = new(lookup.Resolver)
+	}
+	for _, entry := range use.Begin(files) {
 		name, _, _ := strings.Cut(entry, "=")
 		v.put(name, entry)
 	}

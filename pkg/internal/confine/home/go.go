@@ -31,7 +31,7 @@ func (u *Use) goEnvironment() (env []string) {
 	// where a registry can be asked, seeding is preferred to a proxy.
 	downloads, proxies := modules.join("cache", "download").host, u.get("GOPROXY")
 	// Go has no way to add to its default list, so that is replaced only offline.
-	if (!u.Offline && (!u.Throwaway || proxies == "")) || !u.moves(modules) || !exists(downloads) || !u.View.CanRead(downloads) {
+	if (!u.Offline && (!u.Throwaway || proxies == "")) || !u.moves(modules) || !u.shows(downloads) {
 		return nil
 	}
 	if !strings.Contains(proxies, "@") { // a password stays out of the environment

@@ -106,7 +106,7 @@ func (s *seeder) copy(p place) {
 
 // children lists a directory of the host's, unless even its names are hidden.
 func (s *seeder) children(p place) []fs.DirEntry {
-	if !s.View.CanRead(p.host) {
+	if !s.shows(p.host) {
 		return nil
 	}
 	entries, _ := os.ReadDir(p.host)

@@ -7,11 +7,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"zuno/pkg/internal/sys/lookup"
 )
 
-// View is what a sandbox makes of the host's files.
+// View is what a sandbox makes of the host's files. Its paths have no links in them.
 type View interface {
-	// CanWrite and CanRead say what a command may do with an absolute path.
+	// CanWrite and CanRead say what a command may do with a path.
 	CanWrite(path string) bool
 	CanRead(path string) bool
 	// IsOwn reports whether a command may write to path, in a directory of the sandbox's own.
@@ -36,11 +38,15 @@ type Use struct {
 
 	// present says which of the stores the host has.
 	present [len(stores)]bool
+	// files is set during [Use.Begin], which asks for many paths with a few parents.
+	files *lookup.Resolver
 }
 
 // Begin brings in what the host has installed for every project, such as browsers,
 // and returns the NAME=VALUE entries that send tools to the cache. Call it first.
-func (u *Use) Begin() (env []string) {
+func (u *Use) Begin(files *lookup.Resolver) (env []string) {
+	u.files = files
+	defer func() { u.files = nil }()
 	u.Host = NewHost(u.Home, u.Getenv, u.read)
 	for row := range stores {
 		env = append(env, u.redirect(row)...)
@@ -76,9 +82,9 @@ func (u *Use) redirect(row int) []string {
 	if !filepath.IsAbs(p.host) { // such as "off" or "./cache"
 		return nil
 	}
-	u.present[row] = store.shown != nothing && exists(p.host)
+	u.present[row] = store.shown != nothing && u.follow(p.host).Info != nil
 	// macOS has no private home to fall back on.
-	needed := store.always || u.present[row] || runtime.GOOS == "darwin" || (u.Getenv(store.variable) != "" && !u.View.IsOwn(p.host))
+	needed := store.always || u.present[row] || runtime.GOOS == "darwin" || (u.Getenv(store.variable) != "" && !u.View.IsOwn(u.follow(p.host).Path))
 	dir := filepath.Join(u.Dir, p.own)
 	switch {
 	case !needed:
@@ -105,9 +111,21 @@ func (u *Use) redirect(row int) []string {
 // showsAny reports whether a command sees any of the host's store.
 func (u *Use) showsAny(row int) bool {
 	return slices.ContainsFunc(strings.Split(stores[row].shown, " "), func(part string) bool {
-		dir := u.place(row).join(part).host
-		return exists(dir) && u.View.CanRead(dir)
+		return u.shows(u.place(row).join(part).host)
 	})
+}
+
+func (u *Use) follow(path string) lookup.Found {
+	if u.files != nil {
+		return u.files.Follow(path)
+	}
+	return lookup.Follow(path)
+}
+
+// shows reports whether the host has a path, and a command can read it.
+func (u *Use) shows(path string) bool {
+	found := u.follow(path)
+	return found.Info != nil && u.View.CanRead(found.Path)
 }
 
 func (u *Use) seeding(seed func(*seeder)) {
@@ -168,7 +186,9 @@ func Projects(workspace string, dirs []string) []string {
 
 // moves reports whether the cache stands in for p. It does not for a directory
 // that the user made writable, or for a value such as "off" or "./cache".
-func (u *Use) moves(p place) bool { return filepath.IsAbs(p.host) && !u.View.CanWrite(p.host) }
+func (u *Use) moves(p place) bool {
+	return filepath.IsAbs(p.host) && !u.View.CanWrite(u.follow(p.host).Path)
+}
 
 // maxText bounds a lock file or a tool's settings.
 const maxText = 64 << 20

@@ -65,7 +65,8 @@ func (b *builder) finish() {
 
 func collect(p policy.Policy, c Command) (*builder, error) {
 	b := &builder{Layout: &Layout{readAt: time.Now()}, policy: p}
-	for _, home := range [...]string{paths.Home(), paths.AccountHome()} {
+	account, others := paths.AccountHomes()
+	for _, home := range [...]string{paths.Home(), account} {
 		if path := b.follow(home).Path; path != "" && !slices.Contains(b.homes, path) {
 			b.homes = append(b.homes, path)
 		}
@@ -73,7 +74,8 @@ func collect(p policy.Policy, c Command) (*builder, error) {
 	if err := b.claimRoots(); err != nil {
 		return nil, err
 	}
-	b.claimPrivate()
+	b.hideMissingHome()
+	b.claimPrivate(others)
 	b.showWorkspace()
 	if err := b.claimDraft(); err != nil {
 		return nil, err
@@ -120,7 +122,6 @@ func (b *builder) claim(m Mount) {
 	}
 	if n := b.tree.insert(m.Target); n.claimOf(m.Kind) == nil {
 		n.claims = append(n.claims, m)
-		b.claims++
 	}
 }
 

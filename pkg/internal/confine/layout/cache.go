@@ -75,10 +75,9 @@ func Open(p policy.Policy, c Command) (*Layout, error) {
 
 // separator leaves out a writable root that is no project, such as a store of the host's.
 func (b *builder) separator() *hardlink.Separator {
-	l := b.Layout
 	s := &hardlink.Separator{
 		Roots: []string{b.Workspace.Path}, Stores: b.host.Linkers(),
-		CanWrite: func(path string) bool { return l.accessAt(path).writable() },
+		CanWrite: b.Layout.CanWrite,
 	}
 	for _, root := range b.roots {
 		if root.IsDir() && !paths.Within(root.Path, b.Workspace.Path) && hardlink.IsProject(root.Path) {
@@ -121,7 +120,8 @@ func (b *builder) openCache() bool {
 	if err != nil {
 		return false
 	}
-	dir := lookup.Follow(opened.Dir)
+	var fresh lookup.Resolver
+	dir := fresh.Follow(opened.Dir)
 	if !dir.IsDir() || len(dir.Links) > 0 || b.isRestricted(dir.Path) {
 		opened.Close()
 		return false
@@ -129,7 +129,7 @@ func (b *builder) openCache() bool {
 	b.Cache = Cache{File: dir.File, open: opened}
 	b.claim(Mount{Kind: mount.Writable, Source: dir.File, Exempt: true})
 	b.showLinks(store.Links)
-	if own := lookup.Follow(opened.Home); b.Home.Path != "" && !onMac && own.IsDir() && len(own.Links) == 0 {
+	if own := fresh.Follow(opened.Home); b.Home.Path != "" && !onMac && own.IsDir() && len(own.Links) == 0 {
 		b.Home.Store = opened
 		b.tree.claimOver(mount.Home, b.Home.Path).Source = own.File
 	}
@@ -155,19 +155,22 @@ func (b *builder) isRestricted(dir string) bool {
 	return false
 }
 
+// Resolver knows most of the paths that tools use, as they were when l was laid out.
+// It is for a sandbox's first moments, before anything else uses l.
+func (l *Layout) Resolver() *lookup.Resolver { return &l.resolver }
+
 // CanWrite implements [home.View].
-func (l *Layout) CanWrite(path string) bool { return l.accessAt(lookup.Follow(path).Path).writable() }
+func (l *Layout) CanWrite(path string) bool { return l.accessAt(path).writable() }
 
 // CanRead implements [home.View].
 func (l *Layout) CanRead(path string) bool {
-	path = lookup.Follow(path).Path
 	a := l.accessAt(path)
 	return !a.replaced && !a.hidden && !paths.Within(path, "/proc")
 }
 
 // IsOwn implements [home.View].
 func (l *Layout) IsOwn(path string) bool {
-	a := l.accessAt(lookup.Follow(path).Path)
+	a := l.accessAt(path)
 	return a.replaced && a.inTemporary && !a.sealed
 }
 

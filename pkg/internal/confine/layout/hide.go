@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -41,6 +42,19 @@ func (b *builder) hideAll() error {
 	return nil
 }
 
+// hideMissingHome is for an account whose home is such as /nonexistent, and whose $HOME
+// is elsewhere. One claim then stands for those on each place of credentials there.
+func (b *builder) hideMissingHome() {
+	if len(b.homes) < 2 {
+		return
+	}
+	home := b.follow(b.homes[1])
+	if errors.Is(home.Err, fs.ErrNotExist) && !b.inRoot(home.Path) && b.tree.nearest(home.Path).path != home.Path && !paths.Within(b.homes[0], home.Path) {
+		b.hide(home)
+		b.homes = b.homes[:1]
+	}
+}
+
 func (b *builder) hideOwnFiles() {
 	own := append([]string{paths.ConfigDir(), paths.ManagedDir(), paths.StateDir(), home.Store()}, b.policy.TrustedFiles...)
 	for _, dir := range b.homes { // XDG_CACHE_HOME may name another store than the usual one
@@ -62,9 +76,7 @@ func (b *builder) hideCredential(found lookup.Found) {
 	if b.hide(found); !found.IsDir() {
 		return
 	}
-	b.listed = append(b.listed, found.Path)
-	entries, _ := os.ReadDir(found.Path)
-	for _, entry := range entries {
+	for _, entry := range b.List(found.Path) {
 		if entry.Type() != fs.ModeSymlink || entry.Name() == "known_hosts" {
 			continue
 		}

@@ -104,9 +104,7 @@ type Layout struct {
 	// Temp is set by a backend that has no private /tmp, to the directory it made.
 	Temp string
 
-	tree node
-	// claims counts those in the tree, which bounds the list.
-	claims               int
+	tree                 node
 	showsLateCredentials bool
 
 	// What [Layout.Watch] needs: the entries that were read, and when.

@@ -26,7 +26,7 @@ var systemDirs = [...]string{
 }
 
 // claimPrivate takes the private places out of sight, but for those that a grant covers.
-func (b *builder) claimPrivate() {
+func (b *builder) claimPrivate(otherHomes []string) {
 	if !b.policy.Confined() || runtime.GOOS == "windows" {
 		return
 	}
@@ -34,9 +34,9 @@ func (b *builder) claimPrivate() {
 		b.Home.Path = home.Path
 		b.claim(Mount{Kind: mount.Home, Target: home.Path})
 	}
-	for _, dir := range slices.Concat(peoplesDirs[:], privateDirs[:], b.homes, paths.OtherHomes()) {
+	for _, dir := range slices.Concat(peoplesDirs[:], privateDirs[:], b.homes, otherHomes) {
 		// One inside another needs no mount, unless something between the two is shown.
-		if found := b.follow(dir); b.canReplace(found.File) && found.Path != b.Home.Path {
+		if found := b.follow(dir); b.canReplace(found.File) && found.Path != b.Home.Path && !isClosed(found.File) {
 			b.claim(Mount{Kind: mount.Private, Source: found.File})
 		}
 	}
@@ -48,6 +48,11 @@ func (b *builder) claimPrivate() {
 			b.showLinks(dir.Links)
 		}
 	}
+}
+
+// isClosed reports whether dir needs no mount, as /root does not for other users.
+func isClosed(dir File) bool {
+	return !onMac && dir.Info.Mode()&0o077 == 0 && !paths.Mine(dir.Info) && os.Geteuid() != 0
 }
 
 func (b *builder) canReplace(dir File) bool {

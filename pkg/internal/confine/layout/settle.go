@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 
 	"zuno/pkg/internal/sys/lookup"
@@ -53,7 +54,10 @@ func (a *access) enter(n *node) (winner *Mount) {
 	switch {
 	case a.hidden:
 		if !above.hidden && winner == nil {
-			a.masked = !a.replaced && !a.lockedAway
+			// Where there are mounts, what is out of sight anyway needs no rule.
+			if a.masked = !a.replaced && !a.lockedAway; a.replaced && runtime.GOOS == "linux" {
+				return nil
+			}
 			return a.mask(*hide)
 		}
 	case n.claimOf(mount.Made) != nil:
@@ -90,7 +94,8 @@ func (a access) mask(m Mount) *Mount {
 
 // settle walks the tree, and makes the list of mounts.
 func (l *Layout) settle() {
-	pins, mounts := []Mount(nil), make([]Mount, 0, l.claims)
+	pins, mounts := []Mount(nil), make([]Mount, 0, 64)
+	isRoot := os.Geteuid() == 0
 	// walk reports whether renaming n would move something that must stay in place.
 	var walk func(n *node, a access) bool
 	walk = func(n *node, a access) (fixed bool) {
@@ -112,15 +117,14 @@ func (l *Layout) settle() {
 		if len(n.children) == 0 {
 			return fixed || (n.isLink && a.writable())
 		}
-		dir := l.resolver.Follow(n.path).File
-		a.lockedAway = a.lockedAway || locksOut(dir)
+		a.lockedAway = a.lockedAway || (isRoot && locksOut(l.resolver.Follow(n.path).File))
 		names := slices.AppendSeq(make([]string, 0, len(n.children)), maps.Keys(n.children))
 		slices.Sort(names)
 		for _, name := range names {
 			fixed = walk(n.children[name], a) || fixed
 		}
 		if fixed && winner == nil && a.writable() {
-			pins = append(pins, Mount{Kind: mount.Pin, Target: n.path, Source: dir})
+			pins = append(pins, Mount{Kind: mount.Pin, Target: n.path, Source: l.resolver.Follow(n.path).File})
 		}
 		return fixed && a.inRoot
 	}

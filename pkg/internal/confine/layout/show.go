@@ -194,9 +194,12 @@ func (b *builder) Filter(found lookup.Found) { b.screen(found.File, filter.Optio
 // Follow implements [toolchain.View].
 func (b *builder) Follow(path string) lookup.Found { return b.follow(path) }
 
-// List implements [toolchain.View].
+// Watch implements [toolchain.View].
+func (b *builder) Watch(dir string) { b.listed = append(b.listed, dir) }
+
+// List also watches dir.
 func (b *builder) List(dir string) []fs.DirEntry {
-	b.listed = append(b.listed, dir)
+	b.Watch(dir)
 	return lookup.List(dir)
 }
 

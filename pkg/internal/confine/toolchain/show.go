@@ -26,7 +26,7 @@ func (f *Finder) examine(dir string, by trust) bool {
 	if i := f.managerOf(dir); i >= 0 {
 		f.showManager(i)
 		// A version that it installed, as opposed to its shims.
-		if around := filepath.Dir(dir); filepath.Base(dir) == "bin" && around != f.view.Follow(f.roots[i]).Path && !f.installed[around] {
+		if around := filepath.Dir(dir); filepath.Base(dir) == "bin" && around != f.realRoots[i] && !f.installed[around] {
 			f.installed[around] = true
 			f.guard(around)
 			f.interpreter(around)
@@ -62,7 +62,10 @@ func (f *Finder) managerOf(dir string) int {
 		if root == "" {
 			continue
 		}
-		if root = f.view.Follow(root).Path; !paths.Within(dir, root) {
+		if f.realRoots[i] == "" {
+			f.realRoots[i] = f.view.Follow(root).Path
+		}
+		if root = f.realRoots[i]; !paths.Within(dir, root) {
 			continue
 		}
 		rest := strings.TrimPrefix(dir[len(root):], "/")
@@ -93,7 +96,8 @@ func (f *Finder) showManager(i int) {
 		if !strings.HasSuffix(part, "*") {
 			f.showPart(root.Path, part)
 		} else if f.view.IsPrivate(root.Path) && !f.view.IsBroad(root.Path) {
-			for _, entry := range f.view.List(root.Path) {
+			f.view.Watch(root.Path)
+			for _, entry := range lookup.List(root.Path) {
 				// A star alone stands for the programs.
 				if name := entry.Name(); matches(part, name) && (part != "*" || isProgram(f.view.Follow(lookup.Join(root.Path, name)))) {
 					f.showPart(root.Path, name)

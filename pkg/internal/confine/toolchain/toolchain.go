@@ -1,6 +1,6 @@
 // Package toolchain finds the programs that a command needs from the places that
 // a sandbox makes private: each PATH directory, what its links and scripts lead
-// to, and the installations around them. It runs nothing and stores nothing.
+// to, and the installations around them. It runs nothing.
 //
 // A lead is the user's own, or it is doubtful: a repository, an earlier command or
 // a server's client could have chosen it. A doubtful lead counts only if it ends
@@ -8,7 +8,6 @@
 package toolchain
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,8 +34,8 @@ type View interface {
 	Hide(found lookup.Found)
 	// Filter has a settings file shown without its credentials.
 	Filter(found lookup.Found)
-	// List is [os.ReadDir], in any order.
-	List(dir string) []fs.DirEntry
+	// Watch says that the view depends on all of dir's entries.
+	Watch(dir string)
 }
 
 // trust says who chose a path.
@@ -47,9 +46,6 @@ const (
 	doubtful trust = false
 )
 
-// maxScripts bounds the files of one directory whose first line is read.
-const maxScripts = 64
-
 type question struct {
 	dir string
 	by  trust
@@ -58,21 +54,19 @@ type question struct {
 // Finder shows toolchains in a View.
 type Finder struct {
 	view View
-	// roots holds the directory of each of the managers.
-	roots [len(managers)]string
-	used  [len(managers)]bool
+	// roots holds the directory of each of the managers, and realRoots where that leads, once asked.
+	roots, realRoots [len(managers)]string
+	used             [len(managers)]bool
 	// installed says of each directory that was examined whether it is a toolchain, now shown.
 	installed map[string]bool
 	searched  map[string]bool
-	// answers are those of [Finder.known], and settled holds the directories, as links
-	// spell them, whose programs need nothing more.
+	// answers are those of [Finder.known].
 	answers map[question]bool
-	settled map[string]bool
 }
 
 // Find shows what this process's own environment needs.
 func Find(view View, home string) *Finder {
-	f := &Finder{view: view, installed: map[string]bool{}, searched: map[string]bool{}, answers: map[question]bool{}, settled: map[string]bool{}}
+	f := &Finder{view: view, installed: map[string]bool{}, searched: map[string]bool{}, answers: map[question]bool{}}
 	var named []int
 	for i, m := range managers {
 		if dir := os.Getenv(m.variable); filepath.IsAbs(dir) {
@@ -162,7 +156,7 @@ func (f *Finder) installation(found lookup.Found, by trust) {
 	by = f.trustIn(found, by)
 	known := f.known(found.Path, by)
 	// A manager's own directory, such as ~/.dotnet, also holds state, so only its parts are shown.
-	if i := f.managerOf(found.Path); known && i >= 0 && f.view.Follow(f.roots[i]).Path == found.Path {
+	if i := f.managerOf(found.Path); known && i >= 0 && f.realRoots[i] == found.Path {
 		f.view.Show(lookup.Found{Links: found.Links})
 	} else if known || (by == users && !f.view.IsBroad(found.Path)) {
 		f.showWhole(found)
@@ -196,45 +190,11 @@ func (f *Finder) directory(found lookup.Found, by trust) {
 		f.showWhole(found)
 		f.prefix(dir)
 	}
-	f.search(dir, by && trust(!f.inProject(lookup.Join(dir, "*"))))
+	f.search(found.File, by && trust(!f.inProject(lookup.Join(dir, "*"))))
 }
 
 func (f *Finder) isInstalled(dir string) bool {
 	return f.installed[dir] || f.installed[filepath.Dir(dir)]
-}
-
-// search follows the links in a directory of programs, and the scripts' first lines.
-func (f *Finder) search(dir string, by trust) {
-	if f.searched[dir] {
-		return
-	}
-	f.searched[dir] = true
-	scripts := 0
-	if !f.view.IsPrivate(dir) || f.managerOf(dir) >= 0 {
-		scripts = maxScripts // they name the system's interpreters, or the manager's
-	}
-	for _, entry := range f.view.List(dir) {
-		switch path := lookup.Join(dir, entry.Name()); {
-		case entry.Type() == fs.ModeSymlink:
-			f.link(path, by)
-		case entry.Type().IsRegular() && scripts < maxScripts:
-			scripts++
-			f.program(interpreterOf(path), by)
-		}
-	}
-}
-
-// link follows only the first of the links into a directory that is then shown whole.
-func (f *Finder) link(path string, by trust) {
-	target, _ := os.Readlink(path)
-	spelled, _ := filepath.Split(lookup.Join(filepath.Dir(path), target))
-	if f.settled[spelled] {
-		return
-	}
-	f.program(path, by)
-	// The links in another directory of programs may lead on, unless it is searched too.
-	dir := f.view.Follow(spelled).Path
-	f.settled[spelled] = f.view.IsShown(dir) && (filepath.Base(dir) != "bin" || f.searched[dir] || f.isInstalled(dir))
 }
 
 // program takes the path of a program, which may be a link or "".
@@ -271,13 +231,4 @@ func (f *Finder) interpreter(environment string) {
 			}
 		}
 	}
-}
-
-// interpreterOf is the program that a script's first line names, or "".
-func interpreterOf(script string) string {
-	first, _, _ := strings.Cut(lookup.ReadStart(script, 256), "\n")
-	if words := strings.Fields(strings.TrimPrefix(first, "#!")); strings.HasPrefix(first, "#!") && len(words) > 0 && filepath.IsAbs(words[0]) {
-		return words[0]
-	}
-	return ""
 }

@@ -40,13 +40,8 @@ func ReadStart(path string, size int) string {
 	return string(start[:n])
 }
 
-// List returns as much of a directory as can be read, in no order.
+// List returns as much of a directory as can be read.
 func List(dir string) []os.DirEntry {
-	file, err := os.OpenFile(dir+string(os.PathSeparator)+".", os.O_RDONLY, 0) // the dot refuses a FIFO
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	entries, _ := file.ReadDir(-1)
+	entries, _ := os.ReadDir(dir)
 	return entries
 }

@@ -71,7 +71,7 @@ func (r *Resolver) Follow(path string) Found {
 			}
 		}
 	}
-	if result.File = at.File; result.Err != nil {
+	if result.File = at.File; result.Err != nil && (rest != "" || at.Info != nil) {
 		result.File = File{Path: filepath.Join(at.Path, rest)}
 	}
 	return result

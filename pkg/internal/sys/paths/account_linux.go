@@ -10,9 +10,10 @@ import (
 // accounts yields the user ID and home of each entry in /etc/passwd. Package
 // os/user would link the programs to the C library.
 func accounts() iter.Seq2[int, string] {
+	text, _ := os.ReadFile("/etc/passwd")
+	passwd := string(text)
 	return func(yield func(int, string) bool) {
-		passwd, _ := os.ReadFile("/etc/passwd")
-		for entry := range strings.Lines(string(passwd)) {
+		for entry := range strings.Lines(passwd) {
 			var field [7]string
 			for i := range field {
 				field[i], entry, _ = strings.Cut(entry, ":")
@@ -26,23 +27,22 @@ func accounts() iter.Seq2[int, string] {
 
 // AccountHome is the home directory in /etc/passwd, which $HOME may not name, or "".
 func AccountHome() string {
-	for uid, home := range accounts() {
-		if uid == os.Getuid() {
-			return home
-		}
-	}
-	return ""
+	own, _ := AccountHomes()
+	return own
 }
 
-// OtherHomes are people's home directories that are not in /home.
-func OtherHomes() (homes []string) {
+// AccountHomes returns [AccountHome], and people's home directories that are not in /home.
+func AccountHomes() (own string, others []string) {
 	const firstPerson = 1000
+	me := os.Getuid()
 	for uid, home := range accounts() {
-		if uid >= firstPerson && !Within(home, "/home") {
+		if uid == me && own == "" {
+			own = home
+		} else if uid >= firstPerson && !Within(home, "/home") {
 			if info, err := os.Stat(home); err == nil && owner(info) == uid {
-				homes = append(homes, home)
+				others = append(others, home)
 			}
 		}
 	}
-	return homes
+	return own, others
 }

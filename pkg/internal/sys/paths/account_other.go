@@ -2,5 +2,5 @@
 
 package paths
 
-// OtherHomes is empty: here, people's home directories are all in one place.
-func OtherHomes() []string { return nil }
+// AccountHomes returns [AccountHome], and no others: here, people's home directories are all in one place.
+func AccountHomes() (own string, others []string) { return AccountHome(), nil }

@@ -1,5 +1,10 @@
 package safefile
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 const searchOnly = os.O_RDONLY
+
+func openWithoutLinks(string, uint64) (int, error) { return -1, errors.ErrUnsupported }

@@ -28,3 +28,8 @@ func WithoutCapabilities(act func() error) error {
 	}()
 	return <-done
 }
+
+// openWithoutLinks does in one call what takes a walk elsewhere.
+func openWithoutLinks(path string, flags uint64) (int, error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}

@@ -1,0 +1,52 @@
+// Package notes keeps what is slow to find out, where no command can reach it. A note
+// that is lost only costs time.
+package notes
+
+import (
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// end tells a whole note from one that a crash cut short.
+const end = "\x00end\n"
+
+// Read returns what was last written about a subject, if that was for this version of it.
+func Read(subject, version string) (text string, found bool) {
+	if version == "" || paths.StateDir() == "" {
+		return "", false
+	}
+	text, isCurrent := strings.CutPrefix(lookup.ReadSmall(pathOf(subject)), subject+"\x00"+version+"\x00")
+	if text, isWhole := strings.CutSuffix(text, end); isCurrent && isWhole {
+		return text, true
+	}
+	return "", false
+}
+
+// Write does nothing for an empty version, or in another user's directory.
+func Write(subject, version, text string) {
+	if state, err := os.Stat(paths.StateDir()); version == "" || err != nil || !paths.Mine(state) {
+		return
+	}
+	path := pathOf(subject)
+	_ = os.Mkdir(filepath.Dir(path), 0o700) // it is usually there
+	file, err := os.CreateTemp(filepath.Dir(path), "")
+	if err != nil {
+		return
+	}
+	_, err = file.WriteString(subject + "\x00" + version + "\x00" + text + end)
+	if file.Close() != nil || err != nil || os.Rename(file.Name(), path) != nil {
+		_ = os.Remove(file.Name())
+	}
+}
+
+func pathOf(subject string) string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(subject)) // a hash takes every write
+	return filepath.Join(paths.StateDir(), "notes", strconv.FormatUint(hash.Sum64(), 36))
+}
