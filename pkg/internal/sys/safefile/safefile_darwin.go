@@ -7,4 +7,4 @@ import (
 
 const searchOnly = os.O_RDONLY
 
-func openWithoutLinks(string, uint64) (int, error) { return -1, errors.ErrUnsupported }
+func openWithoutLinks(string, int) (int, error) { return -1, errors.ErrUnsupported }
