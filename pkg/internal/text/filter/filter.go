@@ -2,8 +2,9 @@
 // other byte as it was.
 //
 // It knows no tool's format. All of them spell a credential in one of a few ways:
-// as the value of a telling name, in a URL, or in a shape of its own. Only the
-// value is replaced, by a word that needs no quoting anywhere.
+// as the value of a telling name, in a URL, in a shape of its own, or as an argument
+// of a program that is known to take one. Only the value is replaced, by a
+// word that needs no quoting anywhere.
 package filter
 
 import (
@@ -21,6 +22,8 @@ const StandIn = "zuno-filtered"
 type Options struct {
 	// Shell means a script, where a value ends at a space and "$" starts an expansion.
 	Shell bool
+	// Program means a script that is mostly code, whose own variables may have any name.
+	Program bool
 	// Project means a project's .env file, whose development values are left alone.
 	Project bool
 	// Keep, if set, says which variables keep their values.

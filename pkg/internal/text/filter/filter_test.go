@@ -8,6 +8,8 @@ import (
 
 var shell, project, settings = Options{Shell: true}, Options{Project: true}, Options{}
 
+var program = Options{Shell: true, Program: true}
+
 // samples have § where a credential goes.
 var samples = []struct {
 	Options
@@ -20,6 +22,16 @@ var samples = []struct {
 	{shell, "set -gx OPENAI_API_KEY §\nset --export DB_PASSWORD \"§\"\nsetenv X_TOKEN §\n"},
 	{shell, "alias api='curl -H \"Authorization: Bearer §\" --password § https://example.com/?access_token=§&a=b'\n"},
 	{shell, "export https_proxy=http://me:§@proxy.example.com:3128\n"},
+	{shell, "alias db='mysql -u root -p§ app' dump=\"/usr/bin/mysqldump -uphilip -p'§' a\"\ndb() { \"$BIN/mariadb\" -h `hostname` \\\n  -p\"§\" \"$@\"; }\n"},
+	{shell, "alias db='mysql -p'\\''§'\\'' app'\nalias b=\"mysql -p\\\"§\\\"\"\nx=`mysql -p§`; y=$(mysql -p§)\n"},
+	{shell, "curl -u me@a:§ a; curl -sSu 'me@a:§' a\ncurl --user=$USER:§ -U\"me:§\" a | jq\ncurl -u §: a\nhttp -a me@a:§ a\nlftp -u me,§ a\nsmbclient -U me%§ //a/b\n"},
+	{shell, "alias box='sshpass -p § ssh -p 2222 a'\nsshpass -p§ scp a b\ndocker login -u me -p § a && redis-cli -h a -a § # -a b\n"},
+	{shell, "tool --token=§ --api-key § -password § -Dapi.token=§\nkeytool -storepass §\nxfreerdp /u:me /p:§\nngrok config add-authtoken §\n"},
+	{shell, "echo § | docker login --password-stdin a\nalias up='echo \"§\" | sudo -S true'\ngh auth login --with-token <<< '§'\nhtpasswd -bc file me §\n"},
+	{shell, "npm config set //a.example.com/:_authToken §\ngit config --global github.token §\naws configure set aws_secret_access_key §\nsqlplus me/§@db\n"},
+	{shell, "abbr -a db 'mysql -p§'\nalias db \"mysql -p§\"\n"},
+	{settings, "[alias]\n\tpr = \"!curl -u me@a:§ https://example.com\"\n"},
+	{program, "export API_TOKEN=§\ncurl -u me@a:§ a\n"},
 	{project, "STRIPE_SECRET_KEY=§ # live\nexport SENDGRID_API_KEY = \"§\"\nPORT=3000\n"},
 	{project, "DB_HOST=db.example.com\nDB_PASSWORD=§\nREDIS_URL=rediss://:§@cache.example.com:6380/0\n"},
 	{project, "ACCOUNT='{\"type\": \"service\", \"client_secret\": \"§\"}'\n"},
@@ -48,6 +60,9 @@ var harmless = []struct {
 	{shell, "export GITHUB_TOKEN=$(gh auth token) A_TOKEN=\"$B\" PATH=\"$HOME/bin:$PATH\" SSH_ASKPASS=/usr/bin/ask KEYTIMEOUT=1\n"},
 	{shell, "alias pwd='pwd -P'\nread -p \"Password: \" x; grep \"token=\" \"$f\"\nif [ \"$token\" = yes ]; then key=Home; fi\nset -o vi\n"},
 	{shell, "export A_TOKEN=\nexport B=1\ngit clone https://me:$TOKEN@example.com/a ssh://git@example.com/b\n"},
+	{shell, "alias db='mysql -u root -p app' ssh='sshpass -f file ssh -p 22 a'\nmysql -p$PASSWORD -p\"$(pass db)\" -uphilip b\ncurl -u me -u \"me:$TOKEN\" a\n"},
+	{shell, "docker run -p 80:80 -u 1000:1000 a; mkdir -p a; echo a | sudo tee b; echo $A | sudo -S b; read a <<< b\ngit config --global user.name Me\nsqlplus / as sysdba\n"},
+	{program, "local token=word pass=first KEY=Home\ntoken_type='reserved word'\n"},
 	{project, "SECRET_KEY=dev\nDB_HOST=127.0.0.1\nDB_PASSWORD=x8Kq2mZp\nDATABASE_URL=postgres://app:x8Kq2mZp@db:5432/app\nAPI_KEY=changeme\nJWT_SECRET=k3J9x8Kq2mZpL0aa71Bc\n"},
 	{settings, "//npm.example.com/:_authToken=${NPM_TOKEN}\nauth-type=web\n[registry]\nglobal-credential-providers = [\"cargo:token\"]\n"},
 	{settings, "[user]\n\tname = A\n\tsigningkey = 3AA5C34371567BD2\n[alias]\n\tpwd = rev-parse --show-toplevel\n[credential]\n\thelper = store\n[branch \"fix-token\"]\n\tmerge = refs/heads/fix-token\n"},
@@ -109,6 +124,11 @@ func TestAnAwkwardValueGoesWhole(t *testing.T) {
 		{settings, "password=", "two words;&$x#y", " # note\r\n"},
 		{settings, "password=", "one\\\n  two", "\nb=1"},
 		{settings, "password=", "(a9!x", "\n"},
+		{shell, "mysql -p'", `a b;$c"d`, "' e"},
+		{shell, "alias a='curl -u me:", `a\!b:c`, "'"},
+		{shell, "MYSQL_OPTS='", "-uroot -psesame", "'"},
+		{shell, "tool -k ", "aB3dE5fG7hJ9kL1mN3pQ5rS7", " b"},
+		{program, "password=", "hunter22", "\n"},
 		{shell, "echo ", "ghp_" + strings.Repeat("a1", 18), " | login"},
 		{project, "NOTIFY=https://hooks.slack.com/services/T01/B01/", "a1B2c3D4e5F6g7H8i9J0k1L2", "\n"},
 	} {
@@ -153,7 +173,7 @@ func FuzzApply(f *testing.F) {
 }
 
 func BenchmarkApply(b *testing.B) {
-	for name, unit := range map[string]string{"script": harmless[0].text + harmless[1].text, "names": "a=", "lines": "a=\"\\\n", "urls": "a://", "colons": "a: ", "braces": "a={}"} {
+	for name, unit := range map[string]string{"script": harmless[0].text + harmless[1].text, "names": "a=", "lines": "a=\"\\\n", "urls": "a://", "colons": "a: ", "braces": "a={}", "commands": "mysql -pa "} {
 		text := strings.Repeat(unit, 256<<10/len(unit))
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

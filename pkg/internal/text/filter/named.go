@@ -34,6 +34,7 @@ func (s *scanner) findNamed() {
 			at++
 		}
 		s.findToken(start, at)
+		s.findArguments(start, at)
 		if end := s.findValue(start, at); end > at {
 			at, s.inner = end, true
 		} else if text[start] != '-' {
@@ -60,6 +61,10 @@ func (s *scanner) pass(at int) int {
 	case '\\':
 		if at+1 < len(s.text) && strings.IndexByte(`"\`, s.text[at+1]) >= 0 {
 			return at + 2
+		}
+	case '<':
+		if strings.HasPrefix(s.text[at:], "<<<") {
+			s.findHereString(at + len("<<<"))
 		}
 	case '=', '{':
 		s.inner = true
@@ -133,11 +138,11 @@ func (s *scanner) pairUp(name string, value *span) string {
 
 func (s *scanner) isCredential(name, value string) bool {
 	const longestKeyID, shortestKey = 42, 16
-	if !secret.Named(name, value) || s.Project && s.isProjectsOwn(name, value) {
+	if !secret.Named(name, value) || s.Program && isProgramsOwn(name, value) || s.Project && s.isProjectsOwn(name, value) {
 		return false
 	}
 	switch name = strings.ToLower(name); {
-	case strings.HasSuffix(name, "askpass"): // a program
+	case strings.HasSuffix(name, "askpass"), strings.HasSuffix(name, "-stdin"), strings.HasSuffix(name, "-fd"), name == "--with-token": // where to get one
 		return false
 	case name == "signingkey" || strings.Contains(name, "gpg") && strings.HasSuffix(name, "key"): // which key to use
 		return len(value) > longestKeyID && !strings.Contains(value, "ssh-")
@@ -145,4 +150,13 @@ func (s *scanner) isCredential(name, value string) bool {
 		return len(value) >= shortestKey
 	}
 	return true
+}
+
+// isProgramsOwn spots such code as a parser's token=word, or PASS=next.
+func isProgramsOwn(name, value string) bool {
+	const shortest = 8
+	if !strings.Contains(name, "_") || strings.ToUpper(name) != name {
+		return len(value) < shortest || !strings.ContainsAny(value, "0123456789") || strings.ContainsAny(value, " \\[{")
+	}
+	return false
 }

@@ -74,10 +74,10 @@ func isHeader(name string) bool {
 // and Yarn 1's.
 func (s *scanner) takesNextWord(name string, quoted bool, next byte) bool {
 	if name[0] == '-' {
-		return len(name) > 2 && name[1] == '-' && !strings.HasPrefix(name, "--no-") && next != '-'
+		return (s.Shell || strings.HasPrefix(name, "--")) && strings.Trim(name, "-") != "" && !strings.HasPrefix(name, "--no-") && next != '-'
 	}
 	if s.Shell {
-		return s.verb == "set" || s.verb == "setenv"
+		return s.verb == "set" || s.verb == "setenv" || strings.HasSuffix(name, "authtoken")
 	}
 	return !s.xml && !s.inner && (quoted || name[0] == '_')
 }

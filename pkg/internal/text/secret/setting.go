@@ -174,4 +174,4 @@ func firstValue(text string) string {
 }
 
 // Named is the part of [Setting] that judges a value as a whole, by its name.
-func Named(name, value string) bool { return named(name, value) }
+func Named(name, value string) bool { return named(name, value) || databaseLogin(name, value) }
