@@ -139,3 +139,11 @@ func TestACommandCannotHaveAListener(t *testing.T) {
 		run(w, brokered, "--ptrace allow", script).WantCode(1)
 	})
 }
+
+// An overlay numbers its files in its own way.
+func TestADraftsOwnSocketsWork(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Write("lower/file", "")
+		run(w, brokered, "--draft one", "testaid echo unix s; testaid echo unix lower/s").Want(0, "hello\nhello\n")
+	})
+}

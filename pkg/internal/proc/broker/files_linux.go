@@ -135,17 +135,17 @@ func (b *Broker) noteListen(call *seccomp.Call) {
 	if err != nil {
 		return
 	}
-	if !b.files.allows(file) && listensAt(s, file) {
+	// The name proves nothing, since the command can move a socket of the host's there.
+	if !b.files.allows(file) && s.isBoundTo(file) && listensAt(s, file) {
 		b.files.add(file, s.kind())
 	} else {
 		wire.CloseAll(file)
 	}
 }
 
-// listensAt has s listen, and reports whether file is its file. The name proves
-// nothing, since the command can move a socket of the host's there. The proof is a
-// connection whose other end this process made listen. It is tried only on a file
-// where nothing listened a moment ago, and carries no data.
+// listensAt has s listen, and confirms that file is its file, and not one with the
+// same numbers. The proof is a connection whose other end this process made listen.
+// It is tried only on a file where nothing listened a moment ago, and carries no data.
 //
 // The command's own listen follows, and sets the backlog and the peer's credentials.
 func listensAt(s socket, file int) bool {
