@@ -75,7 +75,13 @@ for c in s.socket(s.AF_UNIX, s.%[1]s), s.socketpair(s.AF_UNIX, s.%[1]s)[0]:
 		try: send()
 		except OSError: pass
 print("tried")' "$SERVER"`
+	const otherFamily = `python3 -c 'import ctypes, socket, sys
+for family in range(64):
+	c, to = socket.socket(socket.AF_UNIX), bytes([family, 0]) + sys.argv[1].encode()
+	ctypes.CDLL(None).connect(c.fileno(), to, len(to))
+print("tried")' "$SERVER"`
 	for name, c := range map[string]struct{ network, flags, script string }{
+		"by any family":      {"unix", "", otherFamily},
 		"in a writable root": {"unix", "--write $OUTSIDE", `echo tried; testaid send unix "$SERVER"`},
 		"over its own":       {"unix", "--write $OUTSIDE", `cd $OUTSIDE; testaid echo unix own; ln s own; echo tried; testaid send unix own`},
 		"stream messages":    {"unix", "", strings.ReplaceAll(message, "%[1]s", "SOCK_STREAM")},

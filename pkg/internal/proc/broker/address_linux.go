@@ -33,6 +33,9 @@ func (a address) unixName() string {
 	return name
 }
 
+// isUnix decides whether a connect is checked. A Unix socket takes no address of another family.
+func (a address) isUnix() bool { return strings.HasPrefix(string(a), unixFamily) }
+
 func isAbstract(name string) bool { return strings.HasPrefix(name, "\x00") }
 
 func linkTo(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

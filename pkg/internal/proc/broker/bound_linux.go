@@ -38,7 +38,8 @@ func (s socket) isBoundTo(file int) bool {
 	}
 	defer wire.CloseAll(link)
 	id, _ := identify(s.fd)
-	query := fileQuery{family: unix.AF_UNIX, socket: uint32(id.inode), shown: showFile, cookie: [2]uint32{uint32(s.cookie), uint32(s.cookie >> 32)}}
+	cookie := s.cookie()
+	query := fileQuery{family: unix.AF_UNIX, socket: uint32(id.inode), shown: showFile, cookie: [2]uint32{uint32(cookie), uint32(cookie >> 32)}}
 	query.header = unix.NlMsghdr{Len: uint32(unsafe.Sizeof(query)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
 	var reply fileReply
 	if _, err := unix.Write(link, bytesOf(&query)); err != nil {

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -53,7 +54,12 @@ func New(listener seccomp.Listener, rules seccomp.Rules, mounts []wire.Mount) *B
 // thread is still there to be looked at.
 func (b *Broker) Serve(refused func(thread int, refusal wire.Refusal)) {
 	b.refused = refused
-	for {
+	for turn := 0; ; turn++ {
+		// The runtime preempts a goroutine that has not yielded for 10 ms, and then
+		// polls every 20 µs for a while. That costs each call as much as its round trip.
+		if turn%32 == 31 {
+			runtime.Gosched()
+		}
 		b.tendWaiting()
 		call, err := b.listener.Receive()
 		if err == nil {

@@ -109,30 +109,23 @@ func (t threads) copyDescriptor(thread, number int) (int, error) {
 	return unix.PidfdGetfd(h.pidfd, number, 0)
 }
 
-// socket is the broker's own descriptor for a command's socket.
-type socket struct {
-	fd, family int
-	// cookie is a number that no other socket ever has.
-	cookie uint64
+// socket is the broker's own descriptor for what a command takes to be a socket.
+type socket struct{ fd int }
+
+func (t threads) take(thread, number int) (socket, error) {
+	fd, err := t.copyDescriptor(thread, number)
+	return socket{fd}, err
 }
 
-// take copies a thread's descriptor, if it is a socket.
-func (t threads) take(thread, number int) (s socket, err error) {
-	if s.fd, err = t.copyDescriptor(thread, number); err != nil {
-		return s, err
-	}
-	if s.family, err = unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err == nil {
-		s.cookie, err = unix.GetsockoptUint64(s.fd, unix.SOL_SOCKET, unix.SO_COOKIE)
-	}
-	if err != nil {
-		s.close()
-	}
-	return s, err
+// cookie is a number that no other socket ever has.
+func (s socket) cookie() uint64 {
+	cookie, _ := unix.GetsockoptUint64(s.fd, unix.SOL_SOCKET, unix.SO_COOKIE)
+	return cookie
 }
 
 func (s socket) close() { wire.CloseAll(s.fd) }
 
-// kind is SOCK_STREAM, or another such.
+// kind is SOCK_STREAM or another such, and zero for what is no socket.
 func (s socket) kind() int {
 	kind, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_TYPE)
 	return kind
@@ -158,8 +151,8 @@ func readAddress(call *seccomp.Call) (address, error) {
 	if size < 0 || size > maxAddress {
 		return "", unix.EINVAL
 	}
-	raw := make([]byte, maxAddress)
-	n, err := unix.ProcessVMReadv(int(call.Thread), []unix.Iovec{iovec(raw)}, []unix.RemoteIovec{{Base: uintptr(call.Args[1]), Len: size}}, 0)
+	var raw [maxAddress]byte
+	n, err := unix.ProcessVMReadv(int(call.Thread), []unix.Iovec{iovec(raw[:])}, []unix.RemoteIovec{{Base: uintptr(call.Args[1]), Len: size}}, 0)
 	if err == nil && n < size {
 		err = unix.EFAULT
 	}

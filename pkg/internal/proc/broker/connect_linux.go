@@ -19,10 +19,10 @@ const retryPause = 5 * time.Millisecond
 // maxRemembered bounds the threads whose last connect is known.
 const maxRemembered = 1024
 
-// attempt is a socket, by its cookie, and where it was to be connected.
+// attempt is a thread's descriptor, and where it was to be connected.
 type attempt struct {
-	cookie uint64
-	to     address
+	fd int
+	to address
 }
 
 // connection is a connect that the broker is making.
@@ -53,10 +53,13 @@ func (b *Broker) connect(call *seccomp.Call) {
 		return
 	}
 	flags, _ := unix.FcntlInt(uintptr(s.fd), unix.F_GETFL, 0)
-	this := attempt{s.cookie, c.to}
+	this := attempt{call.Int(0), c.to}
 	c.repeated = b.latest[call.Thread] == this
 	// A datagram socket never waits, and another thread may be reading it.
-	c.blocks = flags&unix.O_NONBLOCK == 0 && s.family != unix.AF_NETLINK && s.kind() != unix.SOCK_DGRAM
+	if flags&unix.O_NONBLOCK == 0 {
+		kind := s.kind()
+		c.blocks = kind == unix.SOCK_STREAM || kind == unix.SOCK_SEQPACKET
+	}
 	if len(b.latest) >= maxRemembered {
 		clear(b.latest)
 	}
@@ -73,7 +76,7 @@ func (b *Broker) connect(call *seccomp.Call) {
 // advance tries to connect, and reports whether the call has been answered.
 func (b *Broker) advance(c *connection) bool {
 	var err error
-	if c.socket.family == unix.AF_UNIX {
+	if c.to.isUnix() {
 		err = b.connectUnix(c)
 	} else {
 		err = c.try(c.to)
@@ -84,7 +87,7 @@ func (b *Broker) advance(c *connection) bool {
 	case errors.Is(err, unix.EALREADY) && (c.repeated || c.blocks):
 		err = unix.EINPROGRESS
 	}
-	unfinished := errors.Is(err, unix.EINPROGRESS) || (errors.Is(err, unix.EAGAIN) && c.socket.family == unix.AF_UNIX)
+	unfinished := errors.Is(err, unix.EINPROGRESS) || (errors.Is(err, unix.EAGAIN) && c.to.isUnix())
 	if c.blocks && unfinished && (c.deadline.IsZero() || time.Now().Before(c.deadline)) {
 		return false
 	}
@@ -118,7 +121,11 @@ const setNonblocking = 0x5421 // FIONBIO
 
 func (b *Broker) connectUnix(c *connection) error {
 	name := c.to.unixName()
-	switch {
+	switch family, err := unix.GetsockoptInt(c.socket.fd, unix.SOL_SOCKET, unix.SO_DOMAIN); {
+	case err != nil:
+		return err
+	case family != unix.AF_UNIX:
+		return unix.EAFNOSUPPORT
 	case name == "":
 		return unix.EINVAL
 	case isAbstract(name) && !b.sharesNetwork():
@@ -163,7 +170,7 @@ func (b *Broker) tendWaiting() {
 		watched := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
 		for _, c := range b.waiting {
 			fd := int32(c.socket.fd)
-			if c.socket.family == unix.AF_UNIX {
+			if c.to.isUnix() {
 				fd = -1 // it would always seem ready
 			}
 			watched = append(watched, unix.PollFd{Fd: fd, Events: unix.POLLOUT})

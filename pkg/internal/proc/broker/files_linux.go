@@ -102,12 +102,12 @@ func (b *Broker) noteBind(call *seccomp.Call) {
 	}
 	const maxBound = 64
 	for cookie, old := range b.files.bound {
-		if cookie == s.cookie || len(b.files.bound) >= maxBound {
+		if cookie == s.cookie() || len(b.files.bound) >= maxBound {
 			wire.CloseAll(old)
 			delete(b.files.bound, cookie)
 		}
 	}
-	b.files.bound[s.cookie] = dir
+	b.files.bound[s.cookie()] = dir
 }
 
 // noteListen learns the file of a socket that is about to listen in a directory
@@ -125,10 +125,10 @@ func (b *Broker) noteListen(call *seccomp.Call) {
 		return
 	}
 	var file int
-	if dir, known := b.files.bound[s.cookie]; known {
+	if dir, known := b.files.bound[s.cookie()]; known {
 		file, err = unix.Openat(dir, path.Base(name), unix.O_PATH|unix.O_CLOEXEC, 0)
 		wire.CloseAll(dir)
-		delete(b.files.bound, s.cookie)
+		delete(b.files.bound, s.cookie())
 	} else {
 		file, err = openAs(call.Thread, name)
 	}
