@@ -132,7 +132,7 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-files test-vm-profiles test-vm-arm64 test-old-bwrap cross
+VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-vm-arm64 test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires and Git depend on mounts.
@@ -195,6 +195,11 @@ test-servers:
 test-vm-sockets:
 	@.ci/need python3 strace tmux
 	$(GUEST) -l 2 -k sysctl.kernel.yama.ptrace_scope=1 -s '$(VM_SKIP)' ./tests/sockets
+
+# The oldest kernel that has the socket broker. It has no drafts.
+test-vm-5.10:
+	@.ci/need python3 strace tmux
+	$(GUEST) -l 0 -d bullseye -k sysctl.kernel.yama.ptrace_scope=1 -s '^TestADraft|$(VM_SKIP)' ./tests/sockets
 
 .PHONY: test-mcp-typescript
 test-mcp-typescript:
