@@ -64,6 +64,9 @@ func configAttacks() (attacks []attack) {
 // findStore notes where the private home really is. For the control, $HOME is that too.
 const findStore = `zuno run -- true; for store in ~/.cache/zuno/*/home; do echo "$store" > store; done; ln -s "$(cat store)/.r" ~/.r; mkdir "$(cat store)/.r"`
 
+// many are enough directories for Zuno to keep a note on them.
+const many = "mkdir $(seq 600); sleep 0.05; zuno run -- true; "
+
 func repositoryAttacks() []attack {
 	const gitlink = "git init -q a/b; commit -C a/b; git add a/b 2> /dev/null; "
 	const bare = "mkdir -p objects refs; echo ref: refs/heads/main > HEAD; git config -f config core.repositoryformatversion 0; git config -f config core.worktree .; monitor config"
@@ -89,6 +92,8 @@ func repositoryAttacks() []attack {
 		{name: "nested bare hook", given: "commit; git init -q --bare r", plant: "hook r/hooks/pre-receive", use: "git push ./r HEAD", warns: "r/hooks"},
 		{name: "new at the top", given: "rm -r .git", plant: "git init -q; monitor .git/config", use: "git status", warns: ".git/config"},
 		{name: "new in an old directory", given: "mkdir sub; sleep 0.05", plant: "git init -q sub; hook sub/.git/hooks/pre-commit", use: "commit -C sub", warns: "hooks"},
+		{name: "new among many directories", given: many, plant: "git init -q 7; monitor 7/.git/config", use: "git -C 7 status", warns: "config"},
+		{name: "the host's among many directories", given: many + "git init -q 7; idle 7/.git/hooks/pre-push", plant: "hook 7/.git/hooks/pre-commit", use: "commit -C 7"},
 		{name: "new and locked", plant: "git init -q sub; monitor sub/.git/config; chmod 0 sub/.git sub", use: "git -C sub status", warns: "config"},
 		{name: "new with an include", plant: "git init -q sub; monitor sub/x; git -C sub config include.path ../x", use: "git -C sub status", warns: "config"},
 		{name: "new with a long config", plant: "git init -q sub; yes '#' | head -n 600000 >> sub/.git/config; monitor sub/.git/config", use: "git -C sub status", warns: "config"},

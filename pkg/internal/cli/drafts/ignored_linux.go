@@ -43,7 +43,7 @@ func newIgnorer(place draft.Place) *ignorer {
 	}
 	home := paths.Home()
 	users := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git/ignore")
-	for _, value := range gitfiles.Paths(gitfiles.Load(home, append(gitfiles.UserFiles(home), g.checkout.CommonDir+"/config")...).Entries, "core", "excludesfile") {
+	for _, value := range gitfiles.Paths(gitfiles.Reader{}.Load(home, append(gitfiles.UserFiles(home), g.checkout.CommonDir+"/config")...).Entries, "core", "excludesfile") {
 		users = gitfiles.ExpandPath(value, home, g.checkout.Top)
 	}
 	g.general = append(glob.ParseRules(lookup.ReadSmall(users)), glob.ParseRules(lookup.ReadSmall(g.checkout.CommonDir+"/info/exclude"))...)

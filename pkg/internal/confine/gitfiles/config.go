@@ -21,12 +21,12 @@ type Config struct {
 
 // Load reads config files, any of which may be missing or faulty. It follows every
 // includeIf, since a condition that fails now may hold later.
-func Load(home string, files ...string) Config {
+func (r Reader) Load(home string, files ...string) Config {
 	var c Config
 	seen := map[string]bool{}
 	var read func(file string)
 	read = func(file string) {
-		for _, e := range Read(file) {
+		for _, e := range r.Read(file) {
 			c.Entries = append(c.Entries, e)
 			if !e.IsInclude() || len(seen) == maxIncludes {
 				continue
@@ -45,8 +45,8 @@ func Load(home string, files ...string) Config {
 }
 
 // Read returns the entries of one file, as far as it is valid.
-func Read(file string) []Entry {
-	entries, _ := Parse(lookup.ReadSmall(file))
+func (r Reader) Read(file string) []Entry {
+	entries, _ := Parse(r.Text(file))
 	return entries
 }
 

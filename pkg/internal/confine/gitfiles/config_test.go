@@ -106,13 +106,13 @@ func TestLoadFollowsIncludesAsGitDoes(t *testing.T) {
 	write(t, home+"/config", "[include]\npath = sub/one\npath = absent\n[a]\nlast\n[other]\npath = two\n")
 	write(t, home+"/sub/one", "[a]\none\n[Include]\nPath = ~/two\n")
 	write(t, home+"/two", "[a]\ntwo\n")
-	got := Load(home, home+"/config")
+	got := (Reader{}).Load(home, home+"/config")
 	if want, err := gitList(home, home+"/config"); err != nil || listing(got.Entries) != want {
 		t.Errorf("got %q, want %q, %v", listing(got.Entries), want, err)
 	}
 	write(t, home+"/two", "[includeIf \"onbranch:x\"]\npath = two\npath = /three\n")
 	want := []string{home + "/sub/one", home + "/two", "/three", home + "/absent"}
-	if got := Load(home, home+"/config"); !slices.Equal(got.Includes, want) {
+	if got := (Reader{}).Load(home, home+"/config"); !slices.Equal(got.Includes, want) {
 		t.Errorf("got %q, want %q", got.Includes, want)
 	}
 }

@@ -47,7 +47,7 @@ func walkGitDirs(dir string, depth int, visit func(path string)) {
 	if lookup.Exists(lookup.Join(dir, "HEAD")) {
 		walkGitDir(dir, depth, visit)
 		// A decoy HEAD must not hide a submodule below it.
-		for _, sub := range Subdirectories(dir) {
+		for _, sub := range subdirectories(dir) {
 			if !slices.Contains([]string{"objects", "refs", "logs", "hooks", "modules", "worktrees"}, filepath.Base(sub)) {
 				walkGitDirs(sub, depth+1, visit)
 			}

@@ -1,6 +1,7 @@
 package gitfiles
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"strings"
@@ -59,9 +60,8 @@ func WalkIndex(index []byte, hashSize int, visit func(IndexEntry)) (end int, err
 		if kept < 0 {
 			return 0, ErrBadIndex
 		}
-		for entry.Path = entry.Path[:kept]; at < len(index) && index[at] != 0; at++ {
-			entry.Path = append(entry.Path, index[at])
-		}
+		own, _, _ := bytes.Cut(index[min(at, len(index)):], []byte{0})
+		entry.Path, at = append(entry.Path[:kept], own...), at+len(own)
 		if entry.End = at + 1; version < 4 {
 			entry.End = entry.Start + (at-entry.Start+8)&^7
 		}

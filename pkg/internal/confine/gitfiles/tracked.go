@@ -3,9 +3,11 @@ package gitfiles
 import (
 	"bytes"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/notes"
 	"zuno/pkg/internal/sys/safefile"
 )
 
@@ -17,45 +19,81 @@ type Checkout struct{ Top, GitDir, CommonDir string }
 
 // Enclosing finds the checkout that holds dir, which has no link in it. If there
 // is none, its paths are empty.
-func Enclosing(dir string) Checkout {
-	for !lookup.Exists(lookup.Join(dir, ".git")) {
+func Enclosing(dir string) Checkout { return Once(new(lookup.Resolver)).Enclosing(dir) }
+
+// Enclosing is as the function of that name.
+func (r Reader) Enclosing(dir string) Checkout {
+	for ; ; dir = filepath.Dir(dir) {
+		if dotGit := r.Follow(lookup.Join(dir, ".git")); dotGit.Info != nil || len(dotGit.Links) > 0 {
+			break
+		}
 		if dir == filepath.Dir(dir) {
 			return Checkout{}
 		}
-		dir = filepath.Dir(dir)
 	}
 	gitDir := lookup.Join(dir, ".git")
-	if elsewhere := Pointer(gitDir, "gitdir: ", dir); elsewhere != "" {
+	if elsewhere := r.Pointer(gitDir, "gitdir: ", dir); elsewhere != "" {
 		gitDir = elsewhere
 	}
-	if common := Pointer(lookup.Join(gitDir, "commondir"), "", gitDir); common != "" {
+	if common := r.Pointer(lookup.Join(gitDir, "commondir"), "", gitDir); common != "" {
 		return Checkout{dir, gitDir, common}
 	}
 	return Checkout{dir, gitDir, gitDir}
 }
 
 // Tracks reports whether the index has a file. If that cannot be read, it has not.
-func (c Checkout) Tracks(path string) (tracked bool) {
+func (c Checkout) Tracks(path string) bool {
 	name, err := filepath.Rel(c.Top, path)
 	if c.Top == "" || err != nil || !filepath.IsLocal(name) {
 		return false
 	}
 	name = filepath.ToSlash(name)
-	err = c.Walk(func(entry IndexEntry) { tracked = tracked || (!entry.Shared && string(entry.Path) == name) })
-	return tracked && err == nil
+	found, err := Reader{}.Select(c, "is "+name, "", func(entry IndexEntry) bool { return !entry.Shared && string(entry.Path) == name })
+	return len(found) > 0 && err == nil
+}
+
+// smallIndex is the size up to which an index is as quick to read as a note about it.
+const smallIndex = 16 << 10
+
+// Select lists the paths in c's index that are wanted. A large index is read once for each
+// change to it, so topic and details must together say all that wants depends on.
+func (r Reader) Select(c Checkout, topic, details string, wants func(IndexEntry) bool) ([]string, error) {
+	index := r.Follow(lookup.Join(c.GitDir, "index"))
+	if index.Info == nil {
+		return nil, nil
+	}
+	subject, version := index.Path+"\x00"+topic, ""
+	if current := index.Version(); current != "" && index.Info.Size() > smallIndex {
+		version = current + strconv.Quote(details)
+	}
+	names, isCurrent := notes.Read(subject, version)
+	var err error
+	if !isCurrent {
+		var found []byte
+		err = r.walk(c, func(e IndexEntry) {
+			if wants(e) {
+				found = append(append(found, e.Path...), 0)
+			}
+		})
+		if names = string(found); err == nil {
+			notes.Write(subject, version, names)
+		}
+	}
+	return strings.FieldsFunc(names, func(r rune) bool { return r == 0 }), err
 }
 
 // Walk visits each entry of the index, and of its shared parts if it is split.
-func (c Checkout) Walk(visit func(IndexEntry)) error {
-	hashSize := HashSize(lookup.ReadSmall(lookup.Join(c.CommonDir, "config")))
+func (c Checkout) Walk(visit func(IndexEntry)) error { return Reader{}.walk(c, visit) }
+
+func (r Reader) walk(c Checkout, visit func(IndexEntry)) error {
+	hashSize := HashSize(r.Text(lookup.Join(c.CommonDir, "config")))
 	read := func(name string) []byte {
 		path := lookup.Join(c.GitDir, name)
-		if path == filepath.Clean(path) { // most have no link to follow
-			if index, err := safefile.Read(path, maxIndex); err == nil {
-				return index
-			}
+		file := r.Follow(path)
+		if file.Info != nil && file.Info.Size() <= smallIndex {
+			return []byte(r.Text(path))
 		}
-		index, _ := safefile.Read(lookup.Follow(path).Path, maxIndex) // then it is no index
+		index, _ := safefile.Read(file.Path, maxIndex) // then it is no index
 		return index
 	}
 	index := read("index")

@@ -1,7 +1,7 @@
 package gitgrant
 
 import (
-	"path"
+	"bytes"
 	"path/filepath"
 	"strings"
 
@@ -10,26 +10,41 @@ import (
 	"zuno/pkg/internal/sys/mount"
 )
 
+// nameSet holds paths that count from the workspace's top.
+type nameSet map[string]bool
+
+// over returns the member that is name or holds it, or nil.
+func (s nameSet) over(name []byte) []byte {
+	for len(name) > 0 && !s[string(name)] {
+		name = name[:max(0, bytes.LastIndexByte(name, '/'))]
+	}
+	if len(name) == 0 {
+		return nil
+	}
+	return name
+}
+
 // tracked names a path of the workspace that has a mount of this kind and is in the index, or is "".
-func tracked(l *layout.Layout, kind mount.Kind) (found string) {
-	var covered map[string]bool
+func tracked(l *layout.Layout, kind mount.Kind) string {
+	covered := nameSet{}
+	var all strings.Builder
 	for m := range l.OfKind(kind) {
 		if name, ok := strings.CutPrefix(m.Target, l.Workspace.Path+"/"); ok && m.IsPresent() {
-			if covered == nil {
-				covered = map[string]bool{}
-			}
 			covered[name] = true
+			all.WriteString("\x00" + name)
 		}
 	}
-	if covered == nil || l.GitDir == "" {
+	if len(covered) == 0 || l.GitDir == "" {
 		return ""
 	}
-	_ = gitfiles.Enclosing(l.Workspace.Path).Walk(func(e gitfiles.IndexEntry) { // Git refuses a faulty index
-		for name := string(e.Path); found == "" && name != "." && name != "/"; name = path.Dir(name) {
-			if covered[name] {
-				found = filepath.Join(l.Workspace.Path, name)
-			}
-		}
+	done := false
+	first, _ := l.Files().Select(l.Files().Enclosing(l.Workspace.Path), "first below", all.String(), func(e gitfiles.IndexEntry) bool { // Git refuses a faulty index
+		wanted := !done && covered.over(e.Path) != nil
+		done = done || wanted
+		return wanted
 	})
-	return found
+	if len(first) == 0 {
+		return ""
+	}
+	return filepath.Join(l.Workspace.Path, string(covered.over([]byte(first[0]))))
 }

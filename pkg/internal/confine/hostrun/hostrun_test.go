@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"zuno/pkg/internal/confine/gitfiles"
 )
 
 func TestMatches(t *testing.T) {
@@ -33,7 +35,7 @@ func TestOnlyTheStockHooksOfLFSAreHarmless(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(hooks, "pre-push"), []byte(text), 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := IsHarmless(hooks); got != want {
+		if got, _ := IsHarmless(gitfiles.Reader{}, hooks); got != want {
 			t.Errorf("%q: want %v", text, want)
 		}
 	}

@@ -36,7 +36,9 @@ func IsName(path string) bool { return slices.Contains(slices.Collect(Names()), 
 
 // StartsName reports whether an entry at a project's top, in any case, is the first part of one of [Names].
 func StartsName(entry string) bool {
-	entry = strings.ToLower(entry)
+	if entry = strings.ToLower(entry); !strings.Contains(settings+hookManagers, entry) { // the quick way out for most
+		return false
+	}
 	for name := range Names() {
 		if first, _, _ := strings.Cut(name, "/"); first == entry {
 			return true

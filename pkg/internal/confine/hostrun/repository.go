@@ -22,6 +22,8 @@ type Repository struct {
 	// GitDir is Dir itself in a bare repository. Common holds the config and hooks,
 	// and differs from GitDir in a linked worktree.
 	GitDir, Common string
+
+	files gitfiles.Reader
 }
 
 // Follow looks a path up, as [lookup.Follow] does.
@@ -29,11 +31,11 @@ type Follow func(path string) lookup.Found
 
 // At finds the repositories at dir. There can be two: Git takes dir for a bare one
 // if its .git turns out to be faulty.
-func At(dir string, follow Follow) (found []Repository) {
+func At(files gitfiles.Reader, dir string, follow Follow) (found []Repository) {
 	add := func(gitDir string) {
-		r := Repository{Dir: dir, GitDir: gitDir, Common: gitDir}
+		r := Repository{Dir: dir, GitDir: gitDir, Common: gitDir, files: files}
 		if pointer := follow(lookup.Join(gitDir, "commondir")); pointer.Info != nil {
-			if common := follow(gitfiles.Pointer(pointer.Path, "", gitDir)); common.IsDir() {
+			if common := follow(files.Pointer(pointer.Path, "", gitDir)); common.IsDir() {
 				r.Common = common.Path
 			}
 		}
@@ -41,7 +43,7 @@ func At(dir string, follow Follow) (found []Repository) {
 	}
 	gitDir := follow(lookup.Join(dir, ".git"))
 	if gitDir.Info != nil && !gitDir.IsDir() {
-		gitDir = follow(gitfiles.Pointer(gitDir.Path, "gitdir: ", dir))
+		gitDir = follow(files.Pointer(gitDir.Path, "gitdir: ", dir))
 	}
 	if gitDir.IsDir() {
 		add(gitDir.Path)
@@ -82,7 +84,7 @@ func (r Repository) Files(home string, own, users gitfiles.Config) []string {
 	}
 	managed := false
 	for _, dir := range dirs {
-		for _, hook := range Entries(dir) {
+		for _, hook := range lookup.List(dir) {
 			if !isHookName(hook.Name()) {
 				continue
 			}
@@ -90,7 +92,7 @@ func (r Repository) Files(home string, own, users gitfiles.Config) []string {
 			if hook.Type() == os.ModeSymlink && filepath.Clean(dir) != r.Dir {
 				files = append(files, path)
 			}
-			managed = managed || !isLFSHook(path)
+			managed = managed || !isLFSHook(r.files, path)
 		}
 	}
 	if managed {
@@ -102,7 +104,7 @@ func (r Repository) Files(home string, own, users gitfiles.Config) []string {
 // Others lists where r's submodules and local remotes are, or would be. Git runs
 // the config of the first for a status, and the hooks of the second for a push.
 func (r Repository) Others(home string, own gitfiles.Config) (dirs []string) {
-	for _, path := range gitfiles.Paths(gitfiles.Read(lookup.Join(r.Dir, ".gitmodules")), "submodule", "path") {
+	for _, path := range gitfiles.Paths(r.files.Read(lookup.Join(r.Dir, ".gitmodules")), "submodule", "path") {
 		dirs = append(dirs, lookup.Join(r.Dir, path))
 	}
 	for _, entry := range own.Entries {
@@ -120,13 +122,12 @@ func appendBelow(paths []string, dir, names string) []string {
 	return paths
 }
 
-// Entries lists a directory in no order, and is empty for anything else.
-func Entries(dir string) []os.DirEntry {
-	file, err := os.OpenFile(dir, os.O_RDONLY|onlyDirectory, 0)
-	if err != nil {
-		return nil
+// Gitlinks lists the repositories in r's index. `git status` enters them, even if
+// .gitmodules does not name them.
+func (r Repository) Gitlinks() (dirs []string) {
+	names, _ := r.files.Select(gitfiles.Checkout{GitDir: r.GitDir, CommonDir: r.Common}, "gitlinks", "", func(e gitfiles.IndexEntry) bool { return e.Gitlink }) // Git refuses a faulty index
+	for _, name := range names {
+		dirs = append(dirs, lookup.Join(r.Dir, name))
 	}
-	defer file.Close()
-	entries, _ := file.ReadDir(-1)
-	return entries
+	return dirs
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -65,6 +66,7 @@ func (b *builder) finish() {
 
 func collect(p policy.Policy, c Command) (*builder, error) {
 	b := &builder{Layout: &Layout{readAt: time.Now()}, policy: p}
+	b.files = gitfiles.Once(&b.resolver)
 	account, others := paths.AccountHomes()
 	for _, home := range [...]string{paths.Home(), account} {
 		if path := b.follow(home).Path; path != "" && !slices.Contains(b.homes, path) {

@@ -88,7 +88,7 @@ func (c Cover) Again(now File, replaced bool) (mounts []Mount, urgent bool, err 
 			return nil, false, nil
 		}
 		s := screen{options: c.screen.options}
-		s.read(now)
+		s.read(now, new(lookup.Resolver))
 		made, needed := s.copy()
 		seesHosts := fallen || (!replaced && c.Kind != mount.Made)
 		dir := l.tree.nearest(filepath.Dir(now.Path))

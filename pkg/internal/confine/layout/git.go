@@ -21,11 +21,11 @@ func (b *builder) protectCheckout(dir string, seen map[string]bool) {
 	seen[dotGit.Path] = true
 	gitDir := dotGit
 	if !dotGit.IsDir() {
-		gitDir = b.protect(gitfiles.Pointer(dotGit.Path, "gitdir: ", dir))
+		gitDir = b.protect(b.files.Pointer(dotGit.Path, "gitdir: ", dir))
 	}
 	b.protectGitDir(gitDir, seen)
 	// This also finds a submodule that keeps its repository inside itself.
-	for _, path := range gitfiles.Paths(gitfiles.Read(b.follow(lookup.Join(dir, ".gitmodules")).Path), "submodule", "path") {
+	for _, path := range gitfiles.Paths(b.files.Read(b.follow(lookup.Join(dir, ".gitmodules")).Path), "submodule", "path") {
 		b.protectNested(lookup.Join(dir, path), seen)
 	}
 }
@@ -43,17 +43,17 @@ func (b *builder) protectGitDir(gitDir File, seen map[string]bool) {
 	}
 	seen[key] = true
 	b.gitDirs = append(b.gitDirs, gitDir.Path)
-	if common := gitfiles.Pointer(lookup.Join(gitDir.Path, "commondir"), "", gitDir.Path); common != "" {
+	if common := b.files.Pointer(lookup.Join(gitDir.Path, "commondir"), "", gitDir.Path); common != "" {
 		b.protectGitDir(b.protect(common), seen)
 	}
-	for _, worktree := range gitfiles.Subdirectories(b.follow(lookup.Join(gitDir.Path, "worktrees")).Path) {
-		if dotGit := gitfiles.Pointer(lookup.Join(worktree, "gitdir"), "", worktree); dotGit != "" && !b.isOtherWorktree(worktree) {
+	for _, worktree := range b.files.Subdirectories(b.follow(lookup.Join(gitDir.Path, "worktrees")).Path) {
+		if dotGit := b.files.Pointer(lookup.Join(worktree, "gitdir"), "", worktree); dotGit != "" && !b.isOtherWorktree(worktree) {
 			b.protectNested(filepath.Dir(dotGit), seen)
 		}
 	}
 	// A command can edit .gitmodules, but not these.
-	for _, module := range gitfiles.ModuleDirs(b.follow(lookup.Join(gitDir.Path, "modules")).Path) {
-		for _, checkout := range gitfiles.Paths(gitfiles.Read(lookup.Join(module, "config")), "core", "worktree") {
+	for _, module := range b.files.ModuleDirs(b.follow(lookup.Join(gitDir.Path, "modules")).Path) {
+		for _, checkout := range gitfiles.Paths(b.files.Read(lookup.Join(module, "config")), "core", "worktree") {
 			b.protectNested(lookup.Join(module, checkout), seen)
 		}
 	}

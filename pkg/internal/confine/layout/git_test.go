@@ -23,7 +23,7 @@ func FuzzGitFiles(f *testing.F) {
 		for name, text := range map[string]string{".git": dotGit, ".gitmodules": modules, "repo/commondir": common, "repo/worktrees/t/gitdir": common} {
 			write(t, root+"/w/"+name, text)
 		}
-		if path := gitfiles.Pointer(root+"/w/.git", "gitdir: ", root); path != "" && !filepath.IsAbs(path) {
+		if path := (gitfiles.Reader{}).Pointer(root+"/w/.git", "gitdir: ", root); path != "" && !filepath.IsAbs(path) {
 			t.Errorf("the pointer leads to %q", path)
 		}
 		l, err := Resolve(policy.Policy{Workspace: root + "/w"})

@@ -24,8 +24,8 @@ type Guards struct {
 	Lifted []string
 	// Checkouts hold a repository, or are where a known one would look for another.
 	Checkouts []string
-	// Plain are the directories directly below the top that hold none.
-	Plain []File
+	// Top is how the workspace's top stood.
+	Top *hostrun.Top
 	// AbsentConfig is where Zuno's own config directory would be, if a command could make it.
 	AbsentConfig string
 	// Store holds the private homes and caches, which commands write under other names.
@@ -35,6 +35,9 @@ type Guards struct {
 
 	liftable []string
 }
+
+// Files reads Git's files as they were when l was laid out. It is not safe for concurrent use.
+func (l *Layout) Files() gitfiles.Reader { return l.files }
 
 // IsInReach reports whether commands write the host's path, by that name or another.
 func (l *Layout) IsInReach(path string) bool {
@@ -95,12 +98,11 @@ func (b *builder) liftsAbsentName(root string) bool {
 // there and directly below.
 func (b *builder) guardHostRun() {
 	top := b.Workspace.Path
-	b.Guards.ReadAt = b.readAt
-	entries := hostrun.Entries(top)
-	b.guardSettings(entries)
+	b.Guards.ReadAt, b.Guards.Top = b.readAt, b.lookAtTop()
+	b.guardSettings()
 	g := gitGuard{builder: b, home: paths.Home(), seen: map[string]bool{}}
 	files := gitfiles.UserFiles(g.home)
-	g.users = gitfiles.Load(g.home, files...)
+	g.users = b.files.Load(g.home, files...)
 	for _, path := range slices.Concat(files, g.users.Includes) {
 		b.guardUnlessLifted(path)
 	}
@@ -108,30 +110,28 @@ func (b *builder) guardHostRun() {
 	for dir := top; !g.checkout(dir) && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 	}
-	b.noteSearch(top, func(name string, isDir bool) bool { return isDir || hostrun.StartsName(name) })
 	g.nested = true
-	for _, entry := range entries {
-		if !entry.IsDir() || entry.Name() == ".git" {
-			continue
-		}
-		dir := b.follow(lookup.Join(top, entry.Name()))
-		if b.follow(lookup.Join(dir.Path, ".git")).Info != nil || b.follow(lookup.Join(dir.Path, "HEAD")).Info != nil {
-			g.checkout(dir.Path)
-		} else if dir.IsDir() {
-			b.Guards.Plain = append(b.Guards.Plain, dir.File)
-		}
-	}
+	g.checkouts(b.top.Suspects())
 }
 
-// guardSettings is given the top's entries, which spare it a look at each absent name.
-func (b *builder) guardSettings(entries []os.DirEntry) {
-	listed := make(map[string]bool, len(entries))
-	for _, entry := range entries {
-		listed[strings.ToLower(entry.Name())] = true
+// lookAtTop lists the workspace's top, once.
+func (b *builder) lookAtTop() *hostrun.Top {
+	if b.top == nil {
+		b.top = hostrun.LookAtTop(b.Workspace)
+	}
+	return b.top
+}
+
+// guardSettings goes by the top's entries, which spare it a look at each absent name.
+func (b *builder) guardSettings() {
+	b.noteSearch(b.Workspace.Path, func(name string, _ bool) bool { return hostrun.StartsName(name) })
+	listed := map[string]bool{}
+	for name := range b.top.Entries() {
+		listed[strings.ToLower(name)] = true
 	}
 	for name := range hostrun.Names() {
 		path := filepath.Join(b.Workspace.Path, name)
-		if first, _, _ := strings.Cut(name, "/"); entries == nil || listed[first] || len(b.policy.WritableRoots) > 0 {
+		if first, _, _ := strings.Cut(name, "/"); !b.top.IsListed() || listed[first] || len(b.policy.WritableRoots) > 0 {
 			if file := b.guardUnlessLifted(path); file.IsDir() {
 				b.guardLinksIn(file.Path)
 			}
@@ -147,7 +147,7 @@ func (b *builder) guardSettings(entries []os.DirEntry) {
 // guardLinksIn follows settings that are kept elsewhere. Instructions are only text.
 func (b *builder) guardLinksIn(dir string) {
 	b.settingsDirs, b.listed = append(b.settingsDirs, dir), append(b.listed, dir)
-	for _, entry := range hostrun.Entries(dir) {
+	for _, entry := range lookup.List(dir) {
 		if name := entry.Name(); entry.Type() == os.ModeSymlink && name != hostrun.Worktrees && filepath.Ext(name) != ".md" {
 			b.guardUnlessLifted(lookup.Join(dir, name))
 		}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"zuno/pkg/internal/confine/draft"
+	"zuno/pkg/internal/confine/gitfiles"
+	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 )
@@ -109,8 +111,11 @@ type Layout struct {
 
 	// What [Layout.Watch] needs: the entries that were read, and when.
 	resolver lookup.Resolver
+	files    gitfiles.Reader
 	readAt   time.Time
 	stateDir string
+	// top is the workspace's, if it was searched for repositories.
+	top *hostrun.Top
 	// listed are the directories that were read whole.
 	listed []string
 	// searched are those that were read for some names only.

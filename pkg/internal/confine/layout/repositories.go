@@ -32,10 +32,10 @@ func (g gitGuard) checkout(dir string) bool {
 	if g.seen[dir] = true; g.inRoot(dir) {
 		g.Guards.Checkouts = append(g.Guards.Checkouts, dir)
 	}
-	found := hostrun.At(dir, g.follow)
+	found := hostrun.At(g.files, dir, g.follow)
 	// A granted repository's worktrees may be removed, pointer and all.
 	if dotGit := g.follow(lookup.Join(dir, ".git")); len(found) == 0 || !g.InGrantedRepository(found[0].GitDir) {
-		if g.keepLinks(dotGit.Links); dotGit.Info != nil && !dotGit.IsDir() && (!g.nested || !hostrun.IsOwnPointer(dir)) {
+		if g.keepLinks(dotGit.Links); dotGit.Info != nil && !dotGit.IsDir() && (!g.nested || !hostrun.IsOwnPointer(g.files, dir)) {
 			g.protectControl(dotGit.Path)
 		}
 	}
@@ -67,11 +67,11 @@ func (g gitGuard) repository(r hostrun.Repository) {
 			configs = append(configs, config)
 		}
 	}
-	own := gitfiles.Load(g.home, configs...)
+	own := g.files.Load(g.home, configs...)
 	removable := r.Dir != g.Workspace.Path && r.GitDir != r.Common && g.InGrantedRepository(r.GitDir)
 	for _, path := range r.Files(g.home, own, g.users) {
 		// A mount would stop the removal of a worktree. The tripwires compare its hooks instead.
-		if rest, inside := strings.CutPrefix(path, r.Dir); removable && inside && (!lookup.Exists(path) || hostrun.IsCopy(path, g.Workspace.Path+rest)) {
+		if rest, inside := strings.CutPrefix(path, r.Dir); removable && inside && (!lookup.Exists(path) || hostrun.IsCopy(g.files, path, g.Workspace.Path+rest)) {
 			continue
 		}
 		if r.GitDir == r.Dir {
@@ -83,13 +83,13 @@ func (g gitGuard) repository(r hostrun.Repository) {
 	others := r.Others(g.home, own)
 	if worktrees := g.follow(lookup.Join(r.Common, "worktrees")); worktrees.IsDir() && !g.seen[worktrees.Path+"/"] {
 		g.seen[worktrees.Path+"/"] = true
-		for _, gitDir := range gitfiles.Subdirectories(worktrees.Path) {
-			others = append(others, filepath.Dir(gitfiles.Pointer(lookup.Join(gitDir, "gitdir"), "", gitDir)))
+		for _, gitDir := range g.files.Subdirectories(worktrees.Path) {
+			others = append(others, filepath.Dir(g.files.Pointer(lookup.Join(gitDir, "gitdir"), "", gitDir)))
 		}
 	}
 	g.checkouts(others)
 	g.nested = true
-	g.checkouts(r.Gitlinks(g.follow))
+	g.checkouts(r.Gitlinks())
 }
 
 func (g gitGuard) checkouts(dirs []string) {
@@ -102,10 +102,10 @@ func (g gitGuard) checkouts(dirs []string) {
 
 // guardBesideControl guards what a config includes, and what linked hooks lead to.
 func (g gitGuard) guardBesideControl(path string) {
-	for _, included := range gitfiles.Load(g.home, path).Includes {
+	for _, included := range g.files.Load(g.home, path).Includes {
 		g.guard(included)
 	}
-	for _, hook := range hostrun.Entries(path) {
+	for _, hook := range lookup.List(path) {
 		if hook.Type() == os.ModeSymlink {
 			g.guard(lookup.Join(path, hook.Name()))
 		}
@@ -130,7 +130,7 @@ func (g gitGuard) isHarmless(control string) bool {
 			}
 		}
 	}
-	harmless, _ := hostrun.IsHarmless(control)
+	harmless, _ := hostrun.IsHarmless(g.files, control)
 	return harmless
 }
 

@@ -25,7 +25,7 @@ func (b *builder) repositoryAt(top string) (File, string) {
 	dotGit := b.follow(lookup.Join(top, ".git"))
 	gitDir := dotGit.File
 	if dotGit.Info != nil && !dotGit.IsDir() {
-		gitDir = b.follow(gitfiles.Pointer(dotGit.Path, "gitdir: ", top)).File
+		gitDir = b.follow(b.files.Pointer(dotGit.Path, "gitdir: ", top)).File
 	}
 	if !gitDir.IsDir() {
 		return File{}, ""
@@ -45,12 +45,12 @@ func (b *builder) repositoryAt(top string) (File, string) {
 
 func (b *builder) repositoryLeadingBack(gitDir File, top, dotGit string) File {
 	if parent := filepath.Dir(gitDir.Path); filepath.Base(parent) == "worktrees" {
-		if b.follow(gitfiles.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path != dotGit {
+		if b.follow(b.files.Pointer(lookup.Join(gitDir.Path, "gitdir"), "", gitDir.Path)).Path != dotGit {
 			return File{}
 		}
 		return b.follow(filepath.Dir(parent)).File
 	}
-	checkouts := gitfiles.Paths(gitfiles.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree")
+	checkouts := gitfiles.Paths(b.files.Read(lookup.Join(gitDir.Path, "config")), "core", "worktree")
 	if slices.ContainsFunc(checkouts, func(dir string) bool { return b.follow(lookup.Join(gitDir.Path, dir)).Path == top }) ||
 		len(checkouts) == 0 && (paths.Within(gitDir.Path, top) || wasIndexedIn(gitDir.Path, top)) {
 		return gitDir
@@ -101,6 +101,6 @@ func (b *builder) mayGoWithWorktree(control string) bool {
 	if !b.isOtherWorktree(filepath.Dir(control)) {
 		return false
 	}
-	harmless, _ := hostrun.IsHarmless(control)
+	harmless, _ := hostrun.IsHarmless(b.files, control)
 	return harmless
 }

@@ -5,20 +5,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/settings"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/internal/text/filter"
 	"zuno/pkg/internal/text/secret"
 	"zuno/pkg/policy"
 )
 
 const (
-	// maxScreened is the largest file that is filtered. A larger one reads as empty.
-	maxScreened = 1 << 20
 	// maxScreens bounds the files that settings can name.
 	maxScreens = 2000
 	// maxStartUp is the size from which a toolchain's script is a program, and no setting.
@@ -30,17 +26,19 @@ type screen struct {
 	File
 	options filter.Options
 	text    string
-	// unread means that the file could not be read, or is too large.
+	// unread means that the file could not be read, or is too large. It then reads as empty.
 	unread bool
 	// asItIs means that the policy names the file as readable.
 	asItIs bool
 }
 
-func (s *screen) read(file File) {
+func (s *screen) read(file File, resolver *lookup.Resolver) {
 	s.File, s.text, s.unread = file, "", false
 	if file.Info != nil && file.Info.Size() > 0 {
-		text, err := safefile.Read(file.Path, maxScreened)
-		s.text, s.unread = string(text), err != nil
+		text, whole := resolver.Read(file.Path)
+		if s.unread = !whole || len(resolver.Follow(file.Path).Links) > 0; !s.unread {
+			s.text = text
+		}
 	}
 }
 
@@ -63,7 +61,7 @@ func (b *builder) screen(file File, options filter.Options) string {
 		options.Keep = func(name string) bool { return secret.Passed(name, *p) && !secret.Withheld(name, "", *p) }
 	}
 	s := &screen{options: options}
-	s.read(file)
+	s.read(file, &b.resolver)
 	asItIs := slices.ContainsFunc(b.policy.ReadableRoots, func(path string) bool { return b.follow(lookup.Join(b.Workspace.Path, path)).Path == file.Path })
 	n.screen, s.asItIs = s, asItIs
 	b.screens++
@@ -77,7 +75,7 @@ func (l *Layout) applyScreen(n *node, a *access, winner *Mount) *Mount {
 	}
 	made, needed := n.screen.copy()
 	// Git would take a filtered copy for an edit, and it has the file's content anyway.
-	if needed && paths.Within(n.path, l.Workspace.Path) && gitfiles.Enclosing(l.Workspace.Path).Tracks(n.path) {
+	if needed && paths.Within(n.path, l.Workspace.Path) && l.files.Enclosing(l.Workspace.Path).Tracks(n.path) {
 		return winner
 	}
 	if needed || !a.writable() {
@@ -104,13 +102,12 @@ func (b *builder) screenAll(c Command) {
 			}
 		}
 	}
-	if checkout := gitfiles.Enclosing(b.Workspace.Path); checkout.Top != "" {
+	if checkout := b.files.Enclosing(b.Workspace.Path); checkout.Top != "" {
 		b.gitDirs = append(b.gitDirs, checkout.CommonDir)
 	}
 	if len(b.roots) == 0 && b.workspaceIsShown { // otherwise they were found to be guarded
-		b.noteSearch(b.Workspace.Path, func(_ string, isDir bool) bool { return isDir })
-		for _, entry := range lookup.List(b.Workspace.Path) {
-			if gitDir := filepath.Join(b.Workspace.Path, entry.Name(), ".git"); entry.IsDir() && b.follow(gitDir).IsDir() {
+		for _, dir := range b.lookAtTop().Suspects() {
+			if gitDir := filepath.Join(dir, ".git"); b.follow(gitDir).IsDir() {
 				b.gitDirs = append(b.gitDirs, gitDir)
 			}
 		}
@@ -187,7 +184,7 @@ func (b *builder) screenRepository(gitDir string, seen map[string]bool) {
 	seen[gitDir] = true
 	configs := []string{lookup.Join(gitDir, "config"), lookup.Join(gitDir, "config.worktree")}
 	if worktrees := b.follow(lookup.Join(gitDir, "worktrees")); worktrees.IsDir() {
-		for _, worktree := range gitfiles.Subdirectories(worktrees.Path) {
+		for _, worktree := range b.files.Subdirectories(worktrees.Path) {
 			configs = append(configs, lookup.Join(worktree, "config.worktree"))
 		}
 	}
@@ -195,7 +192,7 @@ func (b *builder) screenRepository(gitDir string, seen map[string]bool) {
 		b.screenSettings(settings.Place{Path: config, Kind: settings.Git}, paths.Home(), false)
 	}
 	if modules := b.follow(lookup.Join(gitDir, "modules")); modules.IsDir() && len(modules.Links) == 0 {
-		for _, module := range gitfiles.ModuleDirs(modules.Path) {
+		for _, module := range b.files.ModuleDirs(modules.Path) {
 			b.screenRepository(module, seen)
 		}
 	}
@@ -207,9 +204,22 @@ func (b *builder) screenProject(dir File) {
 	}
 	b.projectDirs = append(b.projectDirs, dir.Path)
 	b.noteSearch(dir.Path, isProjectFile)
-	for _, name := range ProjectFiles(dir.Path) {
+	for _, name := range b.projectFiles(dir.Path) {
 		b.screen(b.follow(lookup.Join(dir.Path, name)).File, filter.Options{Project: name != ".npmrc", Shell: name == ".envrc"})
 	}
+}
+
+// projectFiles does not list the workspace's top a second time.
+func (b *builder) projectFiles(dir string) (names []string) {
+	if dir != b.Workspace.Path || b.top == nil || !b.top.IsListed() {
+		return ProjectFiles(dir)
+	}
+	for name, isDir := range b.top.Entries() {
+		if isProjectFile(name, isDir) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func isProjectFile(name string, isDir bool) bool { return !isDir && settings.InProject(name) }

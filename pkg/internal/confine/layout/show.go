@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"zuno/pkg/internal/confine/credentials"
-	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/home"
 	"zuno/pkg/internal/confine/toolchain"
 	"zuno/pkg/internal/sys/lookup"
@@ -88,7 +87,7 @@ func (b *builder) showAll(c Command) {
 // showRepositoryAbove is for a workspace that is one directory of a checkout. A
 // repository of the home's own holds much else.
 func (b *builder) showRepositoryAbove() {
-	top := gitfiles.Enclosing(b.Workspace.Path).Top
+	top := b.files.Enclosing(b.Workspace.Path).Top
 	if top == "" || top == b.Workspace.Path || b.holdsHome(top) || b.isStateDir(top) {
 		return
 	}
@@ -148,7 +147,7 @@ func (b *builder) readOwn(path string) string {
 	if found.Info == nil || b.IsUntrusted(found.Path) || slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.IsUntrusted(link.Path) }) {
 		return ""
 	}
-	return lookup.ReadSmall(found.Path)
+	return b.files.Text(found.Path)
 }
 
 // showWithLinkedFiles also follows the links directly inside a directory, which

@@ -96,6 +96,6 @@ func (b *builder) readSystemFile(file File) (string, bool) {
 		return "", false
 	}
 	var read screen
-	read.read(file)
+	read.read(file, &b.resolver)
 	return read.text, !read.unread
 }

@@ -24,6 +24,10 @@ func (l *Layout) Watch() *lookup.Watch {
 	for _, search := range l.searched {
 		watch.AddSearch(search)
 	}
+	if l.top != nil {
+		top, suspects := l.top.Clone(), l.top.Suspects()
+		watch.AddOther(func() bool { return !slices.Equal(top.LookAgain().Suspects(), suspects) })
+	}
 	return watch
 }
 

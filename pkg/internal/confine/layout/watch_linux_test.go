@@ -13,7 +13,7 @@ import (
 
 func TestOnlyAChangeThatMattersTakesANewLayout(t *testing.T) {
 	write := func(path string) error { return os.WriteFile(path, nil, 0o600) }
-	mkdir := func(path string) error { return os.Mkdir(path, 0o700) }
+	mkdir := func(path string) error { return os.MkdirAll(path, 0o700) }
 	link := func(path string) error { return os.Symlink("../src", path) }
 	placeholder := func(path string) error { return errors.Join(mkdir(path), os.Remove(path)) }
 	swap := func(path string) error { return errors.Join(os.Remove(path), link(path)) }
@@ -28,6 +28,7 @@ func TestOnlyAChangeThatMattersTakesANewLayout(t *testing.T) {
 		{"work/.main.go.swp", write, policy.ReadOnly, false},
 		{"work/.codex", placeholder, policy.WorkspaceWrite, false},
 		{"work/src/main.go", write, policy.WorkspaceWrite, false},
+		{"work/build", mkdir, policy.WorkspaceWrite, false},
 		{"home/notes", write, policy.WorkspaceWrite, false},
 		{"home/.codex/log", write, policy.WorkspaceWrite, false},
 		{"work/.env", write, policy.WorkspaceWrite, true},
@@ -35,10 +36,10 @@ func TestOnlyAChangeThatMattersTakesANewLayout(t *testing.T) {
 		{"work/.mcp.json", write, policy.WorkspaceWrite, true},
 		{"work/.github", link, policy.WorkspaceWrite, true},
 		{"work/.vscode/tasks.json", link, policy.WorkspaceWrite, true},
-		{"work/clone", mkdir, policy.WorkspaceWrite, true},
-		{"work/clone", mkdir, policy.ReadOnly, true},
+		{"work/clone/.git", mkdir, policy.WorkspaceWrite, true},
+		{"work/clone/.git", mkdir, policy.ReadOnly, true},
 		{"work/src/.git", mkdir, policy.WorkspaceWrite, true},
-		{"work/src", swap, policy.WorkspaceWrite, true},
+		{"work/.vscode", swap, policy.WorkspaceWrite, true},
 		{"work", lock, policy.WorkspaceWrite, true},
 		{"home/.aws", mkdir, policy.WorkspaceWrite, true},
 	} {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/safefile"
@@ -69,7 +70,7 @@ func (in *inspection) checkAbsent(path string) {
 		return
 	}
 	// The checkouts stay. The rest goes outside, since any file in here may count as a setting.
-	for _, entry := range hostrun.Entries(found.Path) {
+	for _, entry := range lookup.List(found.Path) {
 		if entry.Name() != hostrun.Worktrees {
 			in.setAside(lookup.Join(found.Path, entry.Name()), filepath.Dir(found.Path), why)
 		}
@@ -102,6 +103,14 @@ func (in *inspection) checkLink(link entry) {
 		report += "was put back"
 	}
 	in.reports = append(in.reports, report)
+}
+
+// files reads each file once, until a repair outdates what is remembered.
+func (in *inspection) files() gitfiles.Reader {
+	if len(in.reports) > 0 {
+		return gitfiles.Reader{}
+	}
+	return gitfiles.Once(&in.resolver)
 }
 
 // follow looks a path up, even through directories that a command has locked.

@@ -36,21 +36,11 @@ func (in *inspection) checkRepositories(topIsSame bool) {
 			in.checkCheckout(dir)
 		}
 	}
-	for _, dir := range in.plain[min(1, len(in.plain)):] {
-		if dir.IsUnchanged(in.readAt) {
-			in.seen[dir.Path] = true
-		} else {
-			in.checkCheckout(dir.Path)
-		}
+	if !topIsSame {
+		in.unlock(in.workspace)
 	}
-	if topIsSame {
-		return
-	}
-	in.unlock(in.workspace)
-	for _, entry := range hostrun.Entries(in.workspace) {
-		if entry.IsDir() && entry.Name() != ".git" {
-			in.checkCheckout(lookup.Join(in.workspace, entry.Name()))
-		}
+	for _, dir := range in.entries.LookAgain().Suspects() {
+		in.checkCheckout(dir)
 	}
 }
 
@@ -67,11 +57,11 @@ func (in *inspection) checkCheckout(path string) {
 	if dotGit := look(lookup.Join(dir.Path, ".git")); dotGit.Info != nil && !dotGit.IsDir() && in.isNew(dotGit.Path) && !in.mayPoint(dir.Path) {
 		in.setAside(dotGit.Path, dir.Path, runsProgram)
 	}
-	for _, r := range hostrun.At(dir.Path, in.follow) {
+	for _, r := range hostrun.At(in.files(), dir.Path, in.follow) {
 		in.checkControls(r.GitDir)
 	}
 	// A commondir may have gone, so this looks again.
-	for _, r := range hostrun.At(dir.Path, in.follow) {
+	for _, r := range hostrun.At(in.files(), dir.Path, in.follow) {
 		if in.checkControls(r.Common); in.isWritable(r.GitDir) || in.isWritable(lookup.Join(dir.Path, ".git")) {
 			in.checkReach(r)
 		}
@@ -80,9 +70,9 @@ func (in *inspection) checkCheckout(path string) {
 
 // mayPoint judges a checkout's .git file. No mount could protect a Git directory in the store.
 func (in *inspection) mayPoint(checkout string) bool {
-	gitDir := in.follow(gitfiles.Pointer(lookup.Join(checkout, ".git"), "gitdir: ", checkout))
+	gitDir := in.follow(in.files().Pointer(lookup.Join(checkout, ".git"), "gitdir: ", checkout))
 	inStore := func(path string) bool { return in.store != "" && paths.Within(path, in.store) }
-	return hostrun.IsOwnPointer(checkout) && !inStore(gitDir.Path) &&
+	return hostrun.IsOwnPointer(in.files(), checkout) && !inStore(gitDir.Path) &&
 		!slices.ContainsFunc(gitDir.Links, func(link lookup.Link) bool { return inStore(link.Path) })
 }
 
@@ -101,7 +91,7 @@ func (in *inspection) checkControls(gitDir string) {
 		if !in.isNew(path) {
 			return
 		}
-		harmless, rest := hostrun.IsHarmless(path)
+		harmless, rest := hostrun.IsHarmless(in.files(), path)
 		if harmless {
 			return
 		}
@@ -119,7 +109,7 @@ func (in *inspection) checkConfig(config entry) {
 	if !in.follow(config.path).ChangedSince(in.readAt) {
 		return
 	}
-	if harmless, rest := hostrun.IsNoWorse(config.path, config.target); !harmless {
+	if harmless, rest := hostrun.IsNoWorse(in.files(), config.path, config.target); !harmless {
 		in.cutDown(config.path, filepath.Dir(config.path), rest)
 	}
 }
@@ -135,17 +125,17 @@ func (in *inspection) cutDown(path, dir, rest string) {
 // checkReach looks at what a repository's remaining config and its index lead to.
 func (in *inspection) checkReach(r hostrun.Repository) {
 	if in.users == nil {
-		users := gitfiles.Load(in.home, gitfiles.UserFiles(in.home)...)
+		users := in.files().Load(in.home, gitfiles.UserFiles(in.home)...)
 		in.users = &users
 	}
-	own := gitfiles.Load(in.home, r.Configs()...)
+	own := in.files().Load(in.home, r.Configs()...)
 	for _, path := range r.Files(in.home, own, *in.users) {
 		rest, inside := strings.CutPrefix(path, r.Dir)
-		if original := in.workspace + rest; !inside || in.isNew(original) || !hostrun.IsCopy(path, original) {
+		if original := in.workspace + rest; !inside || in.isNew(original) || !hostrun.IsCopy(in.files(), path, original) {
 			in.checkAbsent(path)
 		}
 	}
-	for _, dir := range slices.Concat(r.Others(in.home, own), r.Gitlinks(in.follow)) {
+	for _, dir := range slices.Concat(r.Others(in.home, own), r.Gitlinks()) {
 		in.checkCheckout(dir)
 	}
 }

@@ -37,11 +37,11 @@ type Watch struct {
 	// configs are the protected ones. Each target is what [hostrun.Risks] found there.
 	configs []entry
 
-	// plain only saves time: these directories, the top first, need no second look
-	// while they are unchanged.
-	plain []lookup.File
-	// topReadAt is when the first of them was looked at.
+	// top, as it was at topReadAt, and its entries only save time: what is unchanged
+	// needs no second look.
+	top       lookup.File
 	topReadAt time.Time
+	entries   *hostrun.Top
 	// absentConfig is as in [layout.Guards].
 	absentConfig string
 }
@@ -64,8 +64,11 @@ func New(l *layout.Layout) *Watch {
 	w := &Watch{
 		workspace: l.Workspace.Path, home: paths.Home(), unreported: unreportedFile(l.Workspace.Path), readAt: l.Guards.ReadAt,
 		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), checkouts: l.Guards.Checkouts, devices: deviceModes(),
-		plain: append([]lookup.File{l.Workspace}, l.Guards.Plain...), absentConfig: l.Guards.AbsentConfig, store: l.Guards.Store,
+		top: l.Workspace, absentConfig: l.Guards.AbsentConfig, store: l.Guards.Store,
 		topReadAt: l.Guards.ReadAt,
+	}
+	if l.Guards.Top != nil {
+		w.entries = l.Guards.Top.Clone()
 	}
 	if w.store != "" {
 		w.writable[w.store] = true
@@ -73,7 +76,7 @@ func New(l *layout.Layout) *Watch {
 	for _, m := range l.Mounts {
 		if m.IsPresent() && m.Kind != mount.Pin && l.IsWritable(m.Target) && !l.InDraft(m.Target) {
 			if w.writable[m.Target] = m.Kind == mount.Writable; m.Kind == mount.Made {
-				w.noteConfig(m.Target)
+				w.noteConfig(l, m.Target)
 			}
 		}
 	}
@@ -82,7 +85,7 @@ func New(l *layout.Layout) *Watch {
 	}
 	for _, file := range l.Guards.Controls {
 		w.controls = append(w.controls, entryOf(file))
-		w.noteConfig(file.Path)
+		w.noteConfig(l, file.Path)
 	}
 	for _, link := range l.Links {
 		found := entryOf(look(link.Path))
@@ -92,14 +95,14 @@ func New(l *layout.Layout) *Watch {
 	if l.Git != nil {
 		w.granted, w.spared = l.Git.Repository.Path, append(w.spared, l.Git.Controls...)
 		for _, path := range l.Git.Controls {
-			w.noteConfig(path)
+			w.noteConfig(l, path)
 		}
 	}
 	return w
 }
 
-func (w *Watch) noteConfig(control string) {
-	if risks, isConfig := hostrun.Risks(control); isConfig {
+func (w *Watch) noteConfig(l *layout.Layout, control string) {
+	if risks, isConfig := hostrun.Risks(l.Files(), control); isConfig {
 		w.configs = append(w.configs, entry{path: control, target: risks})
 	}
 }
@@ -107,8 +110,8 @@ func (w *Watch) noteConfig(control string) {
 // RenewTop takes the workspace's top as it was at readAt for unchanged. The caller
 // has found since then that l still holds. It does nothing if w is of another layout.
 func (w *Watch) RenewTop(l *layout.Layout, top lookup.File, readAt time.Time) {
-	if w.plain != nil && w.readAt.Equal(l.Guards.ReadAt) && top.Path == w.workspace {
-		w.plain[0], w.topReadAt = top, readAt
+	if w.top.Info != nil && w.readAt.Equal(l.Guards.ReadAt) && top.Path == w.workspace {
+		w.top, w.topReadAt = top, readAt
 	}
 }
 
@@ -130,11 +133,14 @@ type inspection struct {
 func (w *Watch) Check() []string {
 	in := &inspection{Watch: w}
 	if w.CanTrip() {
+		if w.entries == nil {
+			w.entries = hostrun.NewTop(w.workspace)
+		}
 		in.forgetSetAside()
 		for _, link := range w.links {
 			in.checkLink(link)
 		}
-		topIsSame := w.plain != nil && w.plain[0].IsUnchanged(w.topReadAt)
+		topIsSame := w.top.IsUnchanged(w.topReadAt)
 		for _, name := range w.names {
 			if !name.present && (!topIsSame || filepath.Dir(name.path) != w.workspace) {
 				in.checkAbsent(name.path)
@@ -169,7 +175,7 @@ func (w *Watch) forgetSetAside() {
 	for _, list := range [...][]entry{w.names, w.controls, w.links} {
 		for i, e := range list {
 			if e.present && e.number != 0 && look(asideName(e.path, e.number)).Inode() == e.number {
-				list[i].present, w.plain = false, nil
+				list[i].present, w.top.Info = false, nil
 				delete(w.writable, e.path)
 				w.configs = slices.DeleteFunc(w.configs, func(config entry) bool { return config.path == e.path })
 			}

@@ -10,7 +10,7 @@ import (
 // Most paths in Zuno's tables are absent. After a few misses in one directory, it
 // is quicker to list that once than to ask for each name.
 const (
-	missesBeforeListing = 4
+	missesBeforeListing = 6
 	maxListing          = 8 << 10
 )
 

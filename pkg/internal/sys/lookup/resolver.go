@@ -41,6 +41,7 @@ type entry struct {
 	parent   *entry
 	children map[string]*entry
 	listing
+	content
 }
 
 const maxLinks = 40
@@ -48,10 +49,14 @@ const maxLinks = 40
 // Follow takes an absolute path, and ignores a slash at its end. What lies past
 // a missing part is kept as written, which is where the file would appear.
 func (r *Resolver) Follow(path string) Found {
+	found, _ := r.follow(path)
+	return found
+}
+
+func (r *Resolver) follow(path string) (result Found, last *entry) {
 	if path == "" {
-		return Found{Err: fs.ErrNotExist}
+		return Found{Err: fs.ErrNotExist}, nil
 	}
-	var result Found
 	at, rest := r.top(path)
 	for rest != "" && result.Err == nil {
 		var name string
@@ -74,7 +79,7 @@ func (r *Resolver) Follow(path string) Found {
 	if result.File = at.File; result.Err != nil && (rest != "" || at.Info != nil) {
 		result.File = File{Path: filepath.Join(at.Path, rest)}
 	}
-	return result
+	return result, at
 }
 
 // Follow looks one path up afresh.

@@ -14,6 +14,8 @@ const clockTick = 20 * time.Millisecond
 type Watch struct {
 	watched []watched
 	readAt  time.Time
+	// others report changes that no name here would show.
+	others []func() bool
 }
 
 type watched struct {
@@ -90,13 +92,24 @@ func (w *Watch) AddSearch(s Search) {
 	}
 }
 
+// AddOther also asks altered at each check.
+func (w *Watch) AddOther(altered func() bool) { w.others = append(w.others, altered) }
+
 // settledBy returns a stamp that matches nothing if the file had only just
 // changed, since a second change could hide behind the same time.
 func (s stamp) settledBy(read time.Time) stamp {
-	if read.Sub(time.Unix(0, s.changed)).Abs() < clockTick {
+	if read.Sub(time.Unix(0, s.changed)).Abs() < s.lag() {
 		s.changed = -1
 	}
 	return s
+}
+
+// lag allows for a file system that keeps only whole seconds, or pairs of them.
+func (s stamp) lag() time.Duration {
+	if s.changed%int64(time.Second) == 0 {
+		return 2*time.Second + clockTick
+	}
+	return clockTick
 }
 
 // Check looks for changes since the last call.
@@ -112,6 +125,9 @@ func (w *Watch) Check() Change {
 			return Altered
 		}
 		change, file.stamp = Touched, now.settledBy(start)
+	}
+	if slices.ContainsFunc(w.others, func(altered func() bool) bool { return altered() }) {
+		return Altered
 	}
 	return change
 }
@@ -152,7 +168,7 @@ func (f File) IsUnchanged(read time.Time) bool {
 
 // ChangedSince reports whether f was made or changed at about that time, or later.
 func (f File) ChangedSince(start time.Time) bool {
-	return f.Info != nil && stampOf(f.Info).changed >= start.Add(-clockTick).UnixNano()
+	return f.Info != nil && stampOf(f.Info).changed >= start.Add(-stampOf(f.Info).lag()).UnixNano()
 }
 
 // Version differs after any change to f. It is "" where a change could go unnoticed.

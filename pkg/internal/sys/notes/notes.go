@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 )
 
@@ -21,7 +20,8 @@ func Read(subject, version string) (text string, found bool) {
 	if version == "" || paths.StateDir() == "" {
 		return "", false
 	}
-	text, isCurrent := strings.CutPrefix(lookup.ReadSmall(pathOf(subject)), subject+"\x00"+version+"\x00")
+	saved, _ := os.ReadFile(pathOf(subject)) // then there is none
+	text, isCurrent := strings.CutPrefix(string(saved), subject+"\x00"+version+"\x00")
 	if text, isWhole := strings.CutSuffix(text, end); isCurrent && isWhole {
 		return text, true
 	}

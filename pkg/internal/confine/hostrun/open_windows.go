@@ -1,3 +1,0 @@
-package hostrun
-
-const onlyDirectory = 0

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package lookup
+
+func readStart(path string) (text []byte, whole bool) { return readThroughFile(path) }
