@@ -47,6 +47,11 @@ func TestANamedSandboxHasTheGitGrantAndStaysShared(t *testing.T) {
 		}
 		w.Run("git", "config", "--get-regexp", "^remote.*url").Want(0, "remote.hosts.url https://me:hunter2-Zx81@b.invalid/r\n")
 		wantQuiet(w, "git worktree add -q other && git worktree remove other && git gc -q", "")
+		wantQuiet(w, "git clone -q . /tmp/part && git -c protocol.file.allow=always submodule add -q /tmp/part part", "")
+		wantQuiet(w, "git -C part config user.name Part", "")
+		w.Run("git", "-C", "part", "config", "--local", "user.name").Want(0, "Part\n")
+		w.Run("git", "-C", "part", "remote", "add", "hosts", "https://me:hunter2-Zx81@b.invalid/r").WantCode(0)
+		wantQuiet(w, "git -C part remote get-url hosts | grep -vc hunter2", "1\n")
 		wantQuiet(w, "cat /tmp/shared", "kept\n")
 		if log := w.Run("zuno", "audit", "list", "--json").Stdout; !strings.Contains(log, "the profile's gitWrite") {
 			t.Errorf("the log is %s", log)

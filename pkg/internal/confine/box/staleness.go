@@ -49,6 +49,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	if err != nil {
 		return "a path of its policy had changed", found
 	}
+	g.git.Extend(now)
 	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(g.layout, now)), g.anchors.Lost(g.keeps), g.layout.Difference(now, hasLandlock(), g.keeps)); path != "" {
 		return path + " had appeared or changed", found
 	}

@@ -44,6 +44,8 @@ type Session struct {
 }
 
 type config struct {
+	// layout is the first that had it.
+	layout *layout.Layout
 	// path is the real file, and private the copy on the host.
 	path, private string
 	// original is what the real file held, and shown what the copy did, with stand-ins for credentials.
@@ -93,44 +95,62 @@ func (s *Session) makeCopies() (err error) {
 	if s.dir, err = os.MkdirTemp(lookup.Follow(parent).Path, ""); err != nil {
 		return err
 	}
-	copies, links, mounts := filepath.Join(s.dir, "copies"), filepath.Join(s.dir, "links"), slices.Clone(s.layout.Mounts)
+	copies, links := filepath.Join(s.dir, "copies"), filepath.Join(s.dir, "links")
 	if err := errors.Join(os.Mkdir(copies, 0o700), os.Mkdir(links, 0o700)); err != nil {
 		return err
 	}
-	for i, m := range mounts {
-		if !s.isConfig(m) {
-			continue
-		}
-		original, err := read(m.Target)
-		if err != nil {
-			continue
-		}
-		name := strconv.Itoa(len(s.configs))
-		c := config{path: m.Target, private: filepath.Join(copies, name), original: string(original), shown: string(original)}
-		if m.Kind == mount.Made {
-			c.shown = m.Content
-		}
-		link := &mounts[i].StandIn
-		link.Path = filepath.Join(links, name)
-		if err := errors.Join(os.WriteFile(c.private, []byte(c.shown), 0o600), os.Symlink(inside+"/"+name, link.Path)); err != nil {
-			return err
-		}
-		if link.Info, err = os.Lstat(link.Path); err != nil {
-			return err
-		}
-		s.configs = append(s.configs, c)
+	if err := s.linkConfigs(s.layout); err != nil {
+		return err
 	}
-	mounts = append(mounts,
+	s.layout.Mounts = append(s.layout.Mounts,
 		layout.Mount{Kind: mount.Writable, Target: inside, Source: lookup.Follow(copies).File},
 		layout.Mount{Kind: mount.Readable, Target: layout.StandInLinks, Source: lookup.Follow(links).File})
-	s.layout.Mounts, s.layout.Git.HasPrivateConfig = mounts, true
+	s.layout.Git.HasPrivateConfig = true
 	return nil
 }
 
-func (s *Session) isConfig(m layout.Mount) bool {
+// linkConfigs has each of l's config files lead to its copy, which it makes if need be.
+// After an error, l is as it was.
+func (s *Session) linkConfigs(l *layout.Layout) (err error) {
+	mounts := slices.Clone(l.Mounts)
+	for i, m := range mounts {
+		if !isConfig(l, m) {
+			continue
+		}
+		at := slices.IndexFunc(s.configs, func(c config) bool { return c.path == m.Target })
+		isNew := at < 0
+		if isNew {
+			at = len(s.configs)
+		}
+		name, link := strconv.Itoa(at), &mounts[i].StandIn
+		path := filepath.Join(s.dir, "links", name)
+		if isNew {
+			original, err := read(m.Target)
+			if err != nil {
+				continue
+			}
+			c := config{layout: l, path: m.Target, private: filepath.Join(s.dir, "copies", name), original: string(original)}
+			c.shown = l.Filtered(c.path, c.original)
+			// A running command may have put a link in the copy's place, so it is written elsewhere.
+			staged := filepath.Join(s.dir, name)
+			if err := errors.Join(os.WriteFile(staged, []byte(c.shown), 0o600), os.Rename(staged, c.private), os.Symlink(inside+"/"+name, path)); err != nil {
+				return err
+			}
+			s.configs = append(s.configs, c)
+		}
+		link.Path = path
+		if link.Info, err = os.Lstat(path); err != nil {
+			return err
+		}
+	}
+	l.Mounts = mounts
+	return nil
+}
+
+func isConfig(l *layout.Layout, m layout.Mount) bool {
 	name := filepath.Base(m.Target)
 	return (m.Kind == mount.Protected || m.Kind == mount.Made) && (name == "config" || name == "config.worktree") &&
-		slices.Contains(s.layout.Git.Controls, m.Target) && !s.layout.IsProtectedByPolicy(m.Target)
+		slices.Contains(l.Git.Controls, m.Target) && !l.IsProtectedByPolicy(m.Target)
 }
 
 func removeAbandoned(parent string) {

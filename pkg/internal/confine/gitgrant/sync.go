@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
 )
@@ -39,7 +40,7 @@ func (s *Session) sync(c *config) (reports []string) {
 	}
 	reports = s.keep(*c, overwrite)
 	current, readErr := read(c.path)
-	shown := s.layout.Filtered(c.path, string(current))
+	shown := c.layout.Filtered(c.path, string(current))
 	_, err = lock.WriteString(shown)
 	if errors.Join(readErr, err, lock.Close()) == nil && os.Rename(lock.Name(), c.private) == nil {
 		c.original, c.shown = string(current), shown
@@ -68,6 +69,19 @@ func overwrite(lock, path string, was fs.FileInfo, text string) error {
 		return err
 	}
 	return os.Remove(lock)
+}
+
+// Extend readies a newer layout of the same sandbox, so that a config that it adds, as for
+// a new submodule, has a copy too. If that fails, the file is read-only.
+func (s *Session) Extend(now *layout.Layout) {
+	if s == nil || now.Git == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dir != "" && s.layout.Git.HasPrivateConfig {
+		_ = s.linkConfigs(now)
+	}
 }
 
 // Holds reports whether path is the session's own, and so is in no other layout.
