@@ -30,6 +30,7 @@ func TestAGrantLastsInOneWorkspace(t *testing.T) {
 		w.Dir = w.Workspace
 		w.Run(touch...).WantCode(1)
 		allow(w, "--list").Want(0, "")
+		allow(w, "--secret", "MISSPELT@a.invalid").WantCode(0).WantWarning("MISSPELT is not set")
 		allow(w, "--reset", "--workspace", odd).WantCode(0)
 		w.Dir = odd
 		w.Run(touch...).WantCode(1)

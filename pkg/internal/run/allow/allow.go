@@ -92,6 +92,11 @@ func Save(settings *config.Config, grants config.Layer) (saved Saved, err error)
 			saved.Warnings = append(saved.Warnings, Spell(placed[i : i+1])[0]+" is saved, but a higher layer overrides it here; `zuno debug config` shows which")
 		}
 	}
+	for _, a := range grants {
+		for _, name := range a.WithoutUnsetSecrets().Value.Unbound {
+			saved.Warnings = append(saved.Warnings, name+" is not set here; a run binds it only where it is")
+		}
+	}
 	if err := check(settings.Policy, after, grants); err != nil {
 		return saved, err
 	}
