@@ -158,6 +158,19 @@ func TestSetUpRunsOnlyInASandbox(t *testing.T) {
 	})
 }
 
+func TestSetUpLeavesTheCommandAsItWas(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Env["odd.name"], w.Env["1st"], w.Env["key"], w.Env["ANTHROPIC_API_KEY"] = "a 'b'", "c", "d", key
+		for _, argv := range [][]string{{"printenv", "odd.name", "1st", "key"}, {"no-such-agent"}, {"./it's $missing"}} {
+			want := w.Run(append([]string{"zuno", "run", "--"}, argv...)...)
+			got := w.Run(append([]string{"zuno", "run", "--profile", "claude", "--"}, argv...)...)
+			if got.Code != want.Code || got.Stdout != want.Stdout || got.Stderr != want.Stderr {
+				t.Errorf("got %s\nwant %s", got, want)
+			}
+		}
+	})
+}
+
 // managed runs zuno on a host with this managed file.
 func managed(w *h.World, text string, args ...string) h.Result {
 	w.T.Helper()

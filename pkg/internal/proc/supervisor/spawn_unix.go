@@ -129,8 +129,7 @@ func explain(m *wire.Start, program string, cause error) error {
 		return policy.Errorf(policy.CommandNotFound, "%s needs an interpreter that is missing", program).
 			Hint("check its #! line, also for a Windows line ending")
 	case missing:
-		return policy.Errorf(policy.CommandNotFound, "%s: command not found", m.Args[0]).
-			Hint("check the name and PATH, and use -c for shell syntax; if confined, a program in your home or /tmp may need --read")
+		return m.NotFound()
 	case errors.Is(cause, syscall.E2BIG):
 		return policy.Errorf(policy.InvalidCommand, "the arguments and environment are too long for the kernel").
 			Hint("pass long text in a file or on stdin")

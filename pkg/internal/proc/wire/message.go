@@ -149,6 +149,12 @@ type Start struct {
 	Heritage Heritage
 }
 
+// NotFound is the error for a program that does not exist.
+func (m *Start) NotFound() error {
+	return policy.Errorf(policy.CommandNotFound, "%s: command not found", m.Args[0]).
+		Hint("check the name and PATH, and use -c for shell syntax; if confined, a program in your home or /tmp may need --read")
+}
+
 // Signal passes a signal on to a command.
 type Signal struct {
 	ID     ID
