@@ -56,6 +56,8 @@ func refusals() []refusal {
 		{name: "curl, no scheme", script: "curl -fsS -o out.txt web.test/file", cures: one("--allow-domain web.test")},
 		{name: "wget", flags: "--allow-domain other.test", script: "wget -q http://web.test:8080/file", cures: one("--allow-domain web.test:8080")},
 		{name: "curl to the host", script: "curl -fsS localhost:$WEB/file", cures: one("--host-port $WEB")},
+		{name: "curl to ::1", script: `curl -fsS "http://[::1]:$WEB/file"`, cures: one("--host-port $WEB")},
+		{name: "psql to ::1", script: `psql -h ::1 -p $PG -c '\q'`, cures: one("--host-port $PG")},
 		{name: "bash to the host", script: "bash -c ': </dev/tcp/127.0.0.1/'$WEB", cures: one("--host-port $WEB")},
 		{name: "psql", script: `psql -h 127.0.0.1 -p $PG -c '\q'`, cures: one("--host-port $PG")},
 		{name: "psql by variables", script: `PGHOST=localhost PGPORT=@PG psql -c '\q'`, cures: one("--host-port $PG")},

@@ -64,7 +64,7 @@ func newHost(w *h.World) *host {
 		w.T.Cleanup(func() { _ = server.Close() })
 	}
 	go serveEach(on.listen("PG", "127.0.0.1:0"), greetLikePostgres)
-	w.Env["http_proxy"], w.Env["no_proxy"] = "http://127.0.0.1:"+w.Env["UPSTREAM"], "127.0.0.1,localhost"
+	w.Env["http_proxy"], w.Env["no_proxy"] = "http://127.0.0.1:"+w.Env["UPSTREAM"], "127.0.0.1,localhost,::1"
 	w.Env["https_proxy"] = w.Env["http_proxy"]
 	w.Write("$OUTSIDE/www/file", "hello")
 	return on

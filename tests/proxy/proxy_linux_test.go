@@ -168,7 +168,7 @@ func serveOnIPv6Loopback(t *testing.T) (address string) {
 func TestHostPortFindsAServerOnIPv6Loopback(t *testing.T) {
 	_, port, _ := net.SplitHostPort(serveOnIPv6Loopback(t))
 	h.Each(t, func(_ *testing.T, w *h.World) {
-		run(w, "--host-port "+port, "curl -fsS localhost:"+port).Want(0, "hello")
+		run(w, "--host-port "+port, "curl -fsS localhost:"+port+" 127.0.0.1:"+port+" '[::1]:"+port+"'").Want(0, "hellohellohello")
 		run(w, "--allow-domain 127.0.0.1:"+port, "! curl -s localhost:"+port).Want(0, "")
 	})
 }

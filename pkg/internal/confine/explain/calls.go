@@ -15,7 +15,7 @@ func (f *Failure) callDenials() (denials []policy.Denial) {
 	for _, refusal := range f.Refusals {
 		denial := policy.Denial{Target: filepath.Base(f.argsOf(refusal)[0])}
 		switch refusal.Kind {
-		case wire.RefusedSocket, wire.RefusedRoute, wire.RefusedConnection:
+		case wire.RefusedSocket, wire.RefusedRoute, wire.RefusedConnection, wire.RefusedIPv6:
 			continue
 		case wire.RefusedHostSocket:
 			if isNameService(refusal.Target) {

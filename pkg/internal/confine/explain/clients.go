@@ -135,7 +135,8 @@ func (c client) endpoints(list, port string) (found []endpoint) {
 func (c client) operandIn(words []string) string {
 	for i, word := range words {
 		isValue := i > 0 && among(words[i-1], "-o -O -i -F -T -d -H -l -E --output --output-document --data --header")
-		if c.operand && !isValue && !strings.HasPrefix(word, "-") && strings.ContainsAny(word, ".@") && !strings.ContainsAny(word[:1], "./~") {
+		isHost := strings.ContainsAny(word, ".@") || strings.HasPrefix(word+"/", "localhost/")
+		if c.operand && isHost && !isValue && !strings.HasPrefix(word, "-") && !strings.ContainsAny(word[:1], "./~") {
 			return word
 		}
 	}

@@ -65,15 +65,18 @@ func mentions(text string, phrases ...string) bool {
 // among reports whether word is in a list that is parted by spaces.
 func among(word, list string) bool { return word != "" && slices.Contains(strings.Fields(list), word) }
 
-// wordsOf splits arguments, scripts and messages alike.
+// wordsOf splits arguments, scripts and messages alike. It calls ::1 localhost.
 func wordsOf(texts ...string) (words []string) {
 	separator := func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`<>()[]{},;|&", r) }
-	for word := range strings.FieldsFuncSeq(strings.Join(texts, " "), separator) {
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(strings.Join(texts, " "), "[::1]", "localhost"), separator) {
 		// "NAME=VALUE" is two words, but a URL's query is not.
 		if name, value, _ := strings.Cut(word, "="); strings.Contains(name, "://") {
 			words = append(words, word)
 		} else {
 			words = slices.AppendSeq(words, strings.FieldsSeq(name+" "+value))
+		}
+		if last := len(words) - 1; last >= 0 && words[last] == "::1" {
+			words[last] = "localhost"
 		}
 	}
 	return words

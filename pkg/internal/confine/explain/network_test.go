@@ -27,6 +27,8 @@ func TestWhereAProgramWasGoing(t *testing.T) {
 		"psql postgres://u@localhost/db": "--host-port 5432",
 		"psql --host=db.test":            "--network allow",
 		"mysql -h 127.0.0.1 -P 3307":     "--host-port 3307",
+		"ssh -p 2222 localhost":          "--host-port 2222",
+		"psql -h ::1 -p 5433":            "--host-port 5433",
 		"redis-cli ping":                 "--host-port 6379",
 		"curl http://localhost/":         "--host-port 80:10080",
 		"psql -h $(reboot)x/":            "",

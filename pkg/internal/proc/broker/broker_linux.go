@@ -141,6 +141,8 @@ func (b *Broker) describeSocket(family int) wire.Refusal {
 	switch {
 	case family == unix.AF_INET:
 		return wire.Refusal{Kind: wire.RefusedSocket}
+	case family == unix.AF_INET6:
+		return wire.Refusal{Kind: wire.RefusedIPv6}
 	case family == unix.AF_PACKET:
 		return wire.Refusal{Kind: wire.RefusedCall, Target: "a packet socket"}
 	case family == unix.AF_VSOCK:

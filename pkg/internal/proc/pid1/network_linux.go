@@ -11,7 +11,7 @@ import (
 // network that it was made in, whichever process uses it.
 func openNetwork(setup *wire.Setup) (fds []int, err error) {
 	for _, port := range setup.Listen {
-		fd, err := listen(port)
+		fd, err := wire.ListenInside(port, newSocket)
 		if err != nil {
 			return nil, policy.Errorf(policy.InvalidPolicy, "cannot listen on port %d inside the sandbox: %v", port, err).
 				Hint("choose a port from 1024 up with --host-port HOST:SANDBOX")
@@ -29,15 +29,8 @@ func openNetwork(setup *wire.Setup) (fds []int, err error) {
 	return fds, nil
 }
 
-func listen(port uint16) (int, error) {
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err == nil {
-		err = unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: int(port)})
-	}
-	if err == nil {
-		err = unix.Listen(fd, unix.SOMAXCONN)
-	}
-	return fd, err
+func newSocket(family int) (int, error) {
+	return unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 }
 
 func supplySockets(line *wire.Conn) {
@@ -48,7 +41,7 @@ func supplySockets(line *wire.Conn) {
 			return
 		}
 		var made []int
-		if fd, err := unix.Socket(request.Family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0); err == nil {
+		if fd, err := newSocket(request.Family); err == nil {
 			made = append(made, fd)
 		}
 		_ = line.Send(request, made...) // if Zuno has gone, Receive says so

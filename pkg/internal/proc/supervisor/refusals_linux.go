@@ -24,6 +24,13 @@ func (s *Supervisor) Refused(thread int, refusal wire.Refusal) {
 		return
 	}
 	refusal.Args = argsOf(thread)
+	if refusal.Kind == wire.RefusedIPv6 {
+		// Unless it was given such an address, a program only asks whether IPv6 exists, or tries IPv4 too.
+		if !slices.ContainsFunc(refusal.Args, func(arg string) bool { return strings.Contains(arg, "::") }) {
+			return
+		}
+		refusal.Kind = wire.RefusedSocket
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.running {

@@ -5,9 +5,10 @@ type RefusalKind uint8
 
 // The kinds of refusal.
 const (
-	RefusedSocket      RefusalKind = iota // the filter refused to create an IPv4 socket
+	RefusedSocket      RefusalKind = iota // the filter refused to create an IP socket
 	RefusedRoute                          // a private network has no way out
 	RefusedConnection                     // nothing listened on its 127.0.0.1
+	RefusedIPv6                           // PID 1 drops this, or passes it on as RefusedSocket
 	RefusedHostSocket                     // Target is the host's Unix socket: a path, or @NAME
 	RefusedUnixSocket                     // this host allows only connected pairs
 	RefusedDatagram                       // this kernel cannot confine a Unix datagram socket

@@ -175,7 +175,7 @@ func socket(rules Rules) code {
 		when(slices.Concat(
 			loadArg(2), when(verdict(allow), unix.NETLINK_ROUTE),
 			only(networked, when(verdict(allow), unix.NETLINK_SOCK_DIAG)), verdict(refuse)), unix.AF_NETLINK),
-		when(rules.ask(), unix.AF_INET, unix.AF_UNIX, unix.AF_PACKET, unix.AF_VSOCK),
+		when(rules.ask(), unix.AF_INET, unix.AF_INET6, unix.AF_UNIX, unix.AF_PACKET, unix.AF_VSOCK),
 		verdict(refuse),
 	)
 }
