@@ -36,7 +36,7 @@ VET_PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
 # their large libraries for each, so `make cross` vets those. The linter vets all for this host.
 VET_PACKAGES := ./... $(addsuffix /...,$(addprefix ./tests/,blackbox windows internal/harness internal/testaid))
 # The commands that the tests run. .ci/need knows the package of each.
-TEST_TOOLS := bwrap bash cargo curl wget psql sqlite3 ssh sshd gcc gdb strace tmux javac make mvn node npm python3-venv git git-lfs gzip tar dpkg-deb unshare zsh fish groff bash-completion
+TEST_TOOLS := bwrap bash cargo curl wget psql sqlite3 ssh sshd gcc gdb strace tmux javac make mkfs.ext4 mvn node npm python3-venv git git-lfs gzip tar dpkg-deb unshare zsh fish groff bash-completion
 SUITES := test-unit test-confined demo test-blackbox test-race
 CONFINED_FLAGS := --network loopback
 CONFINED_UNITS := ./...

@@ -258,3 +258,24 @@ func TestASessionHasItsProfilesSecret(t *testing.T) {
 		wantNone(t, w.Read("seen")+e.shown()+auditLog(w), value)
 	})
 }
+
+func TestSessionsWorkInADraft(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("f", "old\n")
+		write := gateway.Call{ID: "write", Name: "write", Arguments: asJSON(map[string]string{"path": "new", "content": "written\n"})}
+		e := start(w, slices.Concat(turns(write, gateway.Shell("append", "cat new >> f"), read("read", "f")), oneTurn(gateway.Shell("second", "cat f"))),
+			"--draft", "d", "--permission-mode", "allow_all")
+		first := e.open("$WORKSPACE")
+		for range 3 {
+			first.prompt()
+		}
+		want(t, e.told("read"), "old", "written")
+		_, err := e.tryOpen("$WORKSPACE")
+		wantError(t, err, "one sandbox at a time")
+		_, err = e.conn.CloseSession(e.ctx, sdk.CloseSessionRequest{SessionId: first.id})
+		w.Must(err)
+		e.open("$WORKSPACE").prompt()
+		want(t, e.told("second"), "written")
+		want(t, w.Shell("ls; cat f; zuno draft diff --stat"), "f\nold\nmodified", "2 changes")
+	})
+}

@@ -9,9 +9,16 @@ import (
 	"zuno/pkg/tests/internal/harness"
 )
 
+// keepingItsTime edits a file of four bytes, and leaves its size and modification time.
+func keepingItsTime(file string) string {
+	return `sleep 0.02; touch -r ` + file + ` "$OUTSIDE/time"; echo own >` + file + `; touch -r "$OUTSIDE/time" ` + file
+}
+
 func TestTheUsersEditsAreNeverLost(t *testing.T) {
 	for name, c := range map[string]struct{ inDraft, onHost string }{
 		"an edit":                     {"echo draft >dir/f", "echo host >dir/f"},
+		"an edit that keeps the time": {"echo draft >dir/f", keepingItsTime("dir/f")},
+		"the same in a removed tree":  {"rm -r dir", keepingItsTime("dir/f")},
 		"an edit of a removed file":   {"rm dir/f", "echo host >dir/f"},
 		"a removal":                   {"echo draft >dir/f", "rm dir/f"},
 		"the same new name":           {"echo draft >new", "echo host >new"},
@@ -26,6 +33,7 @@ func TestTheUsersEditsAreNeverLost(t *testing.T) {
 			w.Shell(c.onHost)
 			in(w, "true")
 			before, outside := snapshot(w, w.Workspace), snapshot(w, w.Outside)
+			has(w, draft(w, "diff").WantCode(0).Stderr, "conflict")
 			has(w, draft(w, "apply").WantCode(1).Stderr, "conflict")
 			same(w, "after a conflict", snapshot(w, w.Workspace), before)
 			draft(w, "apply", "d", "--force").WantCode(0)
@@ -56,6 +64,37 @@ func TestAConflictCountsFromTheCommandsStart(t *testing.T) {
 		same(w, "the later edit", w.Read("early"), "host\ndraft\nlater\n")
 		has(w, w.Run("zuno", "audit", "list").Stdout, "zuno draft apply d -- early", "zuno draft undo")
 		w.Run("zuno", "audit", "verify").WantCode(0)
+	})
+}
+
+func TestBuildsNoticeAnApplyAndAnUndo(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		const build = "sleep 0.02; make -s; cat out; sleep 0.02"
+		w.Write("Makefile", "out: in\n\tcp in out\n")
+		w.Shell("echo old >in; echo old >dated")
+		in(w, "sleep 0.02; echo new | tee in dated; touch -d @1000000000 dated")
+		same(w, "before", w.Shell(build), "old\n")
+		draft(w, "apply").WantCode(0)
+		same(w, "after the apply", w.Shell(build+"; stat -c %Y dated"), "new\n1000000000\n")
+		draft(w, "undo").WantCode(0)
+		same(w, "after the undo", w.Shell(build), "old\n")
+	})
+}
+
+func TestApplyKeepsAttributesAndHoles(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Shell(`echo old >f; python3 -c 'import os; os.setxattr("f", "user.tag", b"mine")'`)
+		in(w, "echo new >>f; echo a >sparse; truncate -s 50M sparse; echo b >>sparse; truncate -s 100M sparse")
+		draft(w, "apply").WantCode(0)
+		same(w, "the attributes", w.Shell(`python3 -c 'import os; print(os.listxattr("f"), os.getxattr("f", "user.tag"))'`), "['user.tag'] b'mine'\n")
+		same(w, "the sparse file", w.Shell("test $(du -k sparse | cut -f1) -lt 1000; head -c2 sparse; tail -c +52428801 sparse | head -c2; stat -c %s sparse"), "a\nb\n104857600\n")
+	})
+}
+
+func TestGitTakesThePatchOfAWorkspaceBelowItsTop(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.InitRepository(w.Workspace)
+		same(w, "the file", w.Shell(`mkdir sub; cd sub; zuno run --workspace . --draft d -c 'echo new >f'; zuno draft diff --workspace . | git apply; cat f`), "new\n")
 	})
 }
 
@@ -129,10 +168,10 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 			mkdir -p -m 700 "$ZUNO_STATE_DIR"; mkdir -p "$STORE/d.draft/upper/tree" "$STORE/d.draft/work" "$STORE/applied/stage" "$STORE/applied/draft/upper"; cd "$STORE"
 			printf 'zuno drafts 1\n%s' "$WORKSPACE" >workspace
 			echo earlier >applied/stage/0; touch -d @1000000000 applied/stage/0; touch applied/moved
-			printf '"last" true\nswap 77ad9a5d9fb01bdd 77ad9a5d9fb01bdd true "was"\n' >applied/journal
+			printf '"last" true\nswap 77ad9a5d9fb01bdd 77ad9a5d9fb01bdd true false "was"\n' >applied/journal
 			cd d.draft; echo new >upper/edited; mknod upper/removed c 0 0; printf later >guarded; touch upper/later
 			python3 -c 'import os; os.setxattr("upper/tree", "user.overlay.opaque", b"y")'
-			printf '1\nc455f31547948251 false 0 "edited"\nc455f31547948251 false 0 "removed"\nc455f31547948251 false 0 "tree/f"\n' >bases`)
+			{ echo 1; printf 'c455f31547948251 1 1ad1264a8baeb745 false "%s"\n' edited removed tree/f; } >bases`)
 		draft(w, "undo").WantCode(0)
 		same(w, "in the draft", in(w, "cat edited; ls . tree"), "new\n.:\nedited\nlater\ntree\nwas\n\ntree:\n")
 		draft(w, "apply", "d").WantCode(0)

@@ -1,6 +1,7 @@
 package drafts
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"syscall"
 	"testing"
@@ -79,4 +80,62 @@ func TestAKilledZunoFreesTheDraftOnlyAfterItsCommands(t *testing.T) {
 			w.T.Fatalf("%d bytes were applied, and the draft then had %d", applied, now)
 		}
 	})
+}
+
+// The store is on a disk of its own, so what an apply replaced has to be copied there.
+func TestAFullStoreKeepsWhatAnApplyReplaced(t *testing.T) {
+	harness.NeedRoot(t)
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/disk/state"
+		result := w.Start(w.CommandOnHost(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q image 4M >&2; mount -o loop image disk; chmod 777 disk`, "sh", "-ec", `
+			cd "$WORKSPACE"; yes | head -c 5000000 >big; zuno run --draft d -- rm big
+			zuno draft apply >/dev/null; ls; zuno draft undo >/dev/null; ls -A; wc -c <big`)).Wait().WantCode(0)
+		same(w, "the steps", result.Stdout, ".git\nbig\n5000000\n")
+		has(w, result.Stderr, "no space left")
+	})
+}
+
+// powerCut runs zuno draft $1, and cuts the power after $2 seconds, or else when it has ended. Another
+// file is synced just before: the disk then has the latest renames, but only such contents as were synced.
+const powerCut = `
+	mount -o loop "$OUTSIDE/image" "$OUTSIDE/disk"; cd "$OUTSIDE/disk/work"
+	zuno draft $1 >/dev/null 2>&1 &
+	if [ -n "$2" ]; then sleep $2; else wait $!; fi
+	perl -MIO::Handle -e 'open F, ">", "../other"; F->sync; ioctl F, 0x8004587d, $how = pack "L", 2 or die $!' # EXT4_IOC_SHUTDOWN
+	wait; cd /; umount "$OUTSIDE/disk"`
+
+func TestAPowerCutLeavesAllOrNothing(t *testing.T) {
+	harness.NeedRoot(t)
+	for name, state := range map[string]string{"one disk": "/disk/state", "two disks": "/state"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := harness.NewWorld(t, harness.User{Name: "root"})
+			w.Env["ZUNO_STATE_DIR"] = w.Outside + state
+			run := func(script string, args ...string) string {
+				return w.Start(w.CommandOnHost("true", append([]string{"sh", "-ec", script, "sh"}, args...)...)).Wait().WantCode(0).Stdout
+			}
+			onDisk := func(script string) string {
+				return run(`mount -o loop "$OUTSIDE/image" "$OUTSIDE/disk"; cd "$OUTSIDE/disk"; mkdir -p work; cd work; ` + script + `
+					zuno draft list >/dev/null; ls -AR; grep -r . . | sort; cd /; umount "$OUTSIDE/disk"`)
+			}
+			run(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q image 32M`)
+			old := onDisk(manyFiles + `; zuno run --draft d -c '` + manyChanges + `'`)
+			applied := onDisk("zuno draft apply >/dev/null")
+			onDisk("zuno draft undo >/dev/null")
+			start := time.Now()
+			run(powerCut, "apply")
+			took := time.Since(start)
+			same(w, "after an apply that had ended", onDisk(":"), applied)
+			random, action := rand.New(rand.NewPCG(1, 2)), "undo"
+			for range harness.Rounds(4, 100) {
+				run(powerCut, action, fmt.Sprintf("%.3f", random.Float64()*took.Seconds()/2))
+				now := onDisk(":")
+				if action = "undo"; now != applied {
+					same(w, "after a power cut", now, old)
+					action = "apply"
+				}
+			}
+			same(w, "at the end", onDisk("zuno draft undo >/dev/null 2>&1 || true; zuno draft apply >/dev/null"), applied)
+		})
+	}
 }

@@ -76,6 +76,7 @@ func TestDirectoriesCanBeRenamed(t *testing.T) {
 		w.Shell("mkdir -p a/b/sealed src; echo x >a/b/sealed/f; chmod 555 a/b/sealed; chmod 750 a; echo x >src/f; git add src")
 		same(w, "the result", in(w, `perl -e 'rename "a", "z" or die $!'; stat -c %a z z/b/sealed; cat z/b/sealed/f
 			cp .git/index /tmp/index; export GIT_INDEX_FILE=/tmp/index; git mv src lib; git ls-files; ls -A`), "750\n555\nx\nlib/f\n.git\nlib\nz\n")
+		has(w, w.Run("zuno", "run", "--draft", "d", "--", "git", "mv", "z", "y").WantCode(128).Stderr, "use plain mv", "zuno draft apply")
 		has(w, in(w, "git status --short"), "D src/f", "?? lib/")
 		draft(w, "apply").WantCode(0)
 		same(w, "applied", w.Shell("ls; stat -c %a z/b/sealed"), "lib\nz\n555\n")

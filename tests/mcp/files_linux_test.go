@@ -192,3 +192,20 @@ func TestAwkwardFiles(t *testing.T) {
 		w.Must(c.Ping(c.ctx, nil))
 	})
 }
+
+func TestToolsWorkInADraft(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("f", "old\n")
+		configure(w, `{"permission": {"mode": "allow_all"}}`)
+		c := connect(w, nil, "--draft", "d")
+		c.edit("f", "old", "edited").succeeds()
+		c.write("new/f", "written\n").succeeds()
+		c.shell("cat f new/f; echo more >>f; cat later; true").succeeds("edited\nwritten\n")
+		c.read("f").succeeds("more")
+		w.Write("later", "the user's\n")
+		c.read("later").succeeds("the user's")
+		if got := w.Shell("cat f; ls"); got != "old\nf\nlater\n" {
+			t.Errorf("the workspace has %q", got)
+		}
+	})
+}

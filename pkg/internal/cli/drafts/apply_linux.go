@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/run/audit"
@@ -39,9 +40,7 @@ func Apply(r Request) (int, error) {
 		return 0, err
 	}
 	if outcome.Conflicts != nil {
-		for _, path := range outcome.Conflicts {
-			notice.Line(os.Stderr, "conflict", path+" has changed in the workspace too")
-		}
+		tellConflicts(outcome.Conflicts)
 		notice.Hint(os.Stderr, "nothing was applied; name the other paths after --, or overwrite these with --force, which `zuno draft undo` reverses")
 		return policy.ExitFault, nil
 	}
@@ -60,6 +59,12 @@ func Apply(r Request) (int, error) {
 	return 0, err
 }
 
+func tellConflicts(paths []string) {
+	for _, path := range paths {
+		notice.Line(os.Stderr, "conflict", path+" has changed in the workspace too")
+	}
+}
+
 // choose also returns the topmost paths that are withheld, and how many such in packages were skipped.
 func (r *Request) choose(d *draft.Draft, changes []draft.Change) (choices []draft.Choice, withheld []string, skipped int, err error) {
 	named, err := r.selection(changes)
@@ -71,8 +76,11 @@ func (r *Request) choose(d *draft.Draft, changes []draft.Change) (choices []draf
 		return nil, nil, 0, err
 	}
 	choices = make([]draft.Choice, len(changes))
-	last := ""
+	last, ignorer := "", sync.OnceValue(func() *ignorer { return newIgnorer(d.Place()) })
 	for i, c := range changes {
+		if c.Old.IsFile() && c.New.IsFile() && ignorer().root(c.Path, false) == "" {
+			choices[i] = draft.TakeSource
+		}
 		switch {
 		case !named.includes(c.Path):
 			choices[i] = draft.Keep

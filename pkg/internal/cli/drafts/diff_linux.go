@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -24,6 +25,8 @@ type summary struct {
 	Draft   string  `json:"draft"`
 	Changes []entry `json:"changes"`
 	Ignored int     `json:"ignored"`
+	// Conflicts are where the changes would take back the user's own.
+	Conflicts []string `json:"conflicts,omitempty"`
 
 	// ignoredRoots are the topmost of the ignored paths.
 	ignoredRoots []string
@@ -54,6 +57,10 @@ func (r *Request) summarise(d *draft.Draft) (summary, error) {
 		return s, err
 	}
 	named, err := r.selection(changes)
+	if err != nil {
+		return s, err
+	}
+	s.Conflicts, err = d.Conflicts(slices.DeleteFunc(slices.Clone(changes), func(c draft.Change) bool { return !named.includes(c.Path) }))
 	ignorer := newIgnorer(d.Place())
 	for _, c := range counted(changes) {
 		if !named.includes(c.Path) {
@@ -90,6 +97,9 @@ func Diff(r Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if !r.JSON {
+		defer tellConflicts(s.Conflicts)
+	}
 	if r.Stat || r.JSON {
 		if err := s.countLines(d); err != nil || !r.JSON {
 			return 0, errors.Join(err, s.printStat(os.Stdout))
@@ -98,8 +108,12 @@ func Diff(r Request) (int, error) {
 	}
 	printer := patch.Printer{Out: bufio.NewWriter(os.Stdout), Terminal: term.IsTerminal(int(os.Stdout.Fd()))}
 	printer.Colour = printer.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	printer.SHA256 = gitfiles.HashSize(lookup.ReadSmall(gitfiles.Enclosing(r.Policy.Workspace).CommonDir+"/config")) > 20
-	err = s.eachFile(d, func(e *entry, old, now patch.File) error { return printer.Print(e.Path, old, now) })
+	checkout, prefix := gitfiles.Enclosing(r.Policy.Workspace), ""
+	printer.SHA256 = gitfiles.HashSize(lookup.ReadSmall(checkout.CommonDir+"/config")) > 20
+	if checkout.Top != "" { // Git counts from there, and passes over other paths in silence
+		prefix = strings.TrimPrefix(r.Policy.Workspace[len(checkout.Top):]+"/", "/")
+	}
+	err = s.eachFile(d, func(e *entry, old, now patch.File) error { return printer.Print(prefix+e.Path, old, now) })
 	if err = errors.Join(err, printer.Out.Flush()); err == nil && s.Ignored > 0 {
 		notice.Line(os.Stderr, "note", s.ignoredLine())
 	}

@@ -74,6 +74,7 @@ func Review(r Request) (int, error) {
 		return 0, err
 	}
 	_ = s.printStat(os.Stderr) // there is nowhere left to report to
+	tellConflicts(s.Conflicts)
 	for input := bufio.NewScanner(os.Stdin); term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd())); {
 		fmt.Fprint(os.Stderr, "Apply, show the diff, keep or drop? [a/s/k/d] ")
 		if !input.Scan() {

@@ -38,7 +38,12 @@ type mountedDraft struct {
 	top      *os.File
 	topErr   error
 	readOnly bool
-	once     sync.Once
+	// refresh has the overlay show the workspace as it is now.
+	refresh func() error
+	// sandbox is set once it is ready, and warm means that it may have run commands before.
+	sandbox client.Supervisor
+	warm    bool
+	once    sync.Once
 }
 
 // mountEarly lets PID 1 set itself up while the caller does its own last work. A
@@ -70,7 +75,7 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 		pending.Cancel()
 		return nil, err
 	}
-	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path)}
+	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path), refresh: pending.RefreshDraft, warm: in.options.Warm}
 	pending.HoldLock(taken.Lock())
 	supervisor, err := in.mountAndWait(pending)
 	if err == nil && in.draft.topErr != nil {
@@ -78,7 +83,7 @@ func (in *instance) finishLaunch() (client.Supervisor, error) {
 		err = in.draft.topErr
 	}
 	if err == nil {
-		slot.mounted = in.draft
+		slot.mounted, in.draft.sandbox = in.draft, supervisor
 		return supervisor, nil
 	}
 	_ = in.draft.top.Close() // it only names a place, if there is one
@@ -127,12 +132,26 @@ func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
 	return taken, err
 }
 
-// begin and its result go around whatever can change the draft.
+// begin and its result go around each command.
 func (d *mountedDraft) begin() (end func() error, err error) {
-	if d == nil || d.readOnly {
+	if d == nil {
 		return func() error { return nil }, nil
 	}
-	return d.BeginCommand()
+	return d.enter(true, d.warm)
+}
+
+func (d *mountedDraft) enter(writes, mayBeStale bool) (end func() error, err error) {
+	// A refresh would pass over the files that a process has open, and part others from their watchers.
+	idle := !d.sandbox.Busy()
+	if end = func() error { return nil }; writes && !d.readOnly {
+		end, err = d.BeginCommand(idle)
+	}
+	if err == nil && idle && mayBeStale {
+		if err = d.refresh(); err != nil {
+			return nil, errors.Join(err, end())
+		}
+	}
+	return end, err
 }
 
 // close calls endProcesses, and lets another sandbox take the draft once the overlay has gone.
@@ -186,10 +205,7 @@ func InDraft(p policy.Policy, place *draft.Place, writes bool, act func(top *os.
 }
 
 func (d *mountedDraft) use(writes bool, act func(top *os.File) error) error {
-	if !writes {
-		return act(d.top)
-	}
-	end, err := d.begin()
+	end, err := d.enter(writes, true)
 	if err != nil {
 		return err
 	}

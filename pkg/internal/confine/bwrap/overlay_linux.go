@@ -89,5 +89,18 @@ func (p *Pending) OpenDraft() (*os.File, error) {
 	return os.OpenFile("/proc/"+strconv.Itoa(p.launch.InitPID)+"/root"+p.layout.Workspace.Path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 }
 
+// RefreshDraft shows the workspace as it is now. An overlay keeps to the files that it first
+// found, so a command would change a copy of one that the user has since saved anew.
+func (p *Pending) RefreshDraft() error {
+	ns, err := mount.OpenNamespace(p.launch.InitPID, p.namespace)
+	if err != nil {
+		return err
+	}
+	defer ns.Close()
+	script := mount.NewScript(1)
+	script.Refresh(p.layout.Workspace.Path)
+	return script.Run(ns)
+}
+
 // HoldLock has PID 1 keep a draft's lock open, so that it outlasts a killed Zuno.
 func (p *Pending) HoldLock(lock *os.File) { p.lock = []int{int(lock.Fd())} }

@@ -1,13 +1,11 @@
 package draft
 
 import (
-	"errors"
+	"cmp"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
-	"strings"
-	"sync"
+	"time"
 
 	"zuno/pkg/internal/sys/tree"
 )
@@ -25,8 +23,11 @@ type Choice uint8
 // The choices.
 const (
 	Take Choice = iota
-	Keep        // it stays in the draft
-	Skip        // the same, but the draft is not kept for its sake
+	// TakeSource is for a file that builds may read. If it replaces one, it is dated from the
+	// apply, or the undo. Otherwise `make` would keep what it had built from the other version.
+	TakeSource
+	Keep // it stays in the draft
+	Skip // the same, but the draft is not kept for its sake
 )
 
 // Chooser makes a choice for each change.
@@ -37,25 +38,21 @@ type Chooser func([]Change) ([]Choice, error)
 // overwritten. A draft with nothing left is removed, until the apply is undone.
 func (d *Draft) Apply(force bool, chooser Chooser) (outcome Outcome, err error) {
 	err = d.store.exclusively(func() error {
-		layers, err := d.Open()
+		layers, known, err := d.openWithBases()
 		if err != nil {
 			return err
 		}
 		defer layers.Close()
-		outcome, err = d.apply(layers, chooser, force)
+		outcome, err = d.apply(layers, known, chooser, force)
 		return err
 	})
 	return outcome, err
 }
 
-func (d *Draft) apply(layers Layers, chooser Chooser, force bool) (Outcome, error) {
-	known, err := d.readBases()
-	if err != nil {
-		return Outcome{}, err
-	}
+func (d *Draft) apply(layers Layers, known *bases, chooser Chooser, force bool) (Outcome, error) {
 	changes, err := known.changes(layers)
 	if err == nil {
-		err = known.update(layers) // for a command that was killed before it could
+		err = known.update(layers, true) // for a command that was killed before it could
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -64,6 +61,15 @@ func (d *Draft) apply(layers Layers, chooser Chooser, force bool) (Outcome, erro
 	if err != nil {
 		return Outcome{}, err
 	}
+	var times []*int64
+	for i := range changes {
+		c := &changes[i]
+		// One that was given an older time, as by `cp -p`, keeps it.
+		if c.redated = choices[i] == TakeSource && c.Old.IsFile() && c.New.IsFile() && c.New.Modified > c.Old.Modified; c.redated {
+			times = append(times, &c.New.Modified)
+		}
+	}
+	redate(times)
 	outcome, units := choose(changes, choices)
 	whole := !slices.Contains(choices, Keep) && !slices.ContainsFunc(outcome.LeftOut, func(c Change) bool { return c.Old.IsDir() && c.New.Exists() && !c.isMode() })
 	if len(changes) == 0 {
@@ -73,12 +79,15 @@ func (d *Draft) apply(layers Layers, chooser Chooser, force bool) (Outcome, erro
 	}
 	// The fingerprints come before the check, so that no edit can fall between the two.
 	j, err := newJournal(layers.Workspace, outcome.Applied, units)
-	if err == nil && !force {
+	if err == nil {
 		outcome.Conflicts, err = known.conflicts(layers.Workspace, outcome.Applied)
+	}
+	if force {
+		outcome.Conflicts = nil
 	}
 	if err == nil && outcome.Conflicts == nil {
 		j.draft, j.whole = d.Name, whole
-		if err = known.write(d.path("bases")); err == nil {
+		if err = known.write(d.path(basesFile)); err == nil {
 			outcome.Conflicts, err = d.store.commit(j, layers, units)
 		}
 	}
@@ -86,6 +95,18 @@ func (d *Draft) apply(layers Layers, chooser Chooser, force bool) (Outcome, erro
 		return Outcome{Conflicts: outcome.Conflicts}, err
 	}
 	return outcome, d.store.finishApply(j, d)
+}
+
+// redate moves past times up to the present, and keeps their order.
+func redate(times []*int64) {
+	slices.SortFunc(times, func(a, b *int64) int { return cmp.Compare(*a, *b) })
+	next, last := time.Now().UnixNano()-int64(len(times)), int64(0)
+	for _, at := range times {
+		if *at != last {
+			next++
+		}
+		last, *at = *at, max(*at, next)
+	}
 }
 
 // unit is a change that one rename makes, and what goes in it if it is a new directory.
@@ -103,7 +124,7 @@ func choose(changes []Change, choices []Choice) (outcome Outcome, units []unit) 
 	// ends[i] is the index after the last change below changes[i].
 	ends := make([]int, len(changes))
 	for i, c := range slices.Backward(changes) {
-		chosen[i] = choices[i] == Take
+		chosen[i] = choices[i] == Take || choices[i] == TakeSource
 		for ends[i] = i + 1; !c.isMode() && ends[i] < len(changes) && isBelow(changes[ends[i]].Path, c.Path); ends[i] = ends[ends[i]] {
 			if c.Old.IsDir() {
 				chosen[i] = chosen[i] && chosen[ends[i]]
@@ -147,10 +168,10 @@ func newJournal(workspace *tree.Dir, applied []Change, units []unit) (*journal, 
 	}
 	looked := map[string]bool{".": true}
 	for _, u := range units {
-		s := swap{path: u.Path, prunable: u.whole && !u.inOpaque}
-		var err error
+		s := swap{path: u.Path, prunable: u.whole && !u.inOpaque, redated: u.redated}
 		if u.Old.Exists() {
-			if s.fingerprints[before], _, err = fingerprintAt(workspace, u.Path); err != nil {
+			state, err := stateAt(workspace, u.Path)
+			if s.fingerprints[before] = state.Fingerprint; err != nil {
 				return nil, err
 			}
 		}
@@ -172,101 +193,4 @@ func newJournal(workspace *tree.Dir, applied []Change, units []unit) (*journal, 
 		j.modes = append(j.modes, dirMode{dir, modes[dir]})
 	}
 	return j, nil
-}
-
-// fill copies the draft's side of each unit to its slot, and completes the journal.
-// Nothing is linked or moved, so the draft stays whole until the apply is.
-func (t transaction) fill(upper *tree.Dir, units []unit) error {
-	spare := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for index, u := range units {
-		if !u.New.Exists() {
-			continue
-		}
-		err := upper.At(u.Path, func(parent *tree.Dir, name string) error {
-			return copyChange(u.Change, u.inside, parent, t.stage, slot(index), spare)
-		})
-		if err == nil {
-			t.swaps[index].fingerprints[after], _, err = t.stage.Fingerprint(slot(index))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// copyChange leaves a directory open to its owner. While spare has room, its
-// subdirectories are copied at the same time.
-func copyChange(c Change, inside []Change, from, to *tree.Dir, newName string, spare chan struct{}) error {
-	name := c.Path[strings.LastIndexByte(c.Path, '/')+1:]
-	if err := from.CopyOne(name, c.New, to, newName); err != nil || len(inside) == 0 {
-		return err
-	}
-	source, err := from.Sub(name)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := to.Sub(newName)
-	if err != nil {
-		return err
-	}
-	defer target.Close()
-	var group sync.WaitGroup
-	failures := make([]error, len(inside))
-	for i, end := 0, 0; i < len(inside); i = end {
-		for end = i + 1; end < len(inside) && isBelow(inside[end].Path, inside[i].Path); {
-			end++
-		}
-		child, below, failure := inside[i], inside[i+1:end], &failures[i]
-		copyChild := func() {
-			name := child.Path[len(c.Path)+1:]
-			if *failure = copyChange(child, below, source, target, name, spare); *failure == nil && child.New.IsDir() {
-				*failure = target.Chmod(name, child.New.Permissions())
-			}
-		}
-		if len(below) > 0 && tryTake(spare) {
-			group.Go(func() {
-				copyChild()
-				<-spare
-			})
-		} else if copyChild(); *failure != nil {
-			break
-		}
-	}
-	group.Wait()
-	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
-		return failures[i]
-	}
-	return nil
-}
-
-func tryTake(spare chan struct{}) bool {
-	select {
-	case spare <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-// commit stages the units and exchanges them. It returns the paths that the host
-// edited meanwhile, and has then changed nothing.
-func (s *Store) commit(j *journal, layers Layers, units []unit) (edited []string, err error) {
-	r := record{s, applyingDir}
-	stage, err := r.makeStage(layers.Workspace)
-	if err == nil {
-		t := transaction{j, layers.Workspace, stage}
-		if err = t.fill(layers.Upper, units); err == nil {
-			err = j.write(r.path(journalFile))
-		}
-		if err == nil {
-			edited, err = r.move(t, after)
-		}
-		stage.Close()
-	}
-	if (err != nil || edited != nil) && !errors.Is(err, errUnsettled) {
-		err = errors.Join(err, r.removeInnerStage(), s.discard(applyingDir))
-	}
-	return edited, err
 }

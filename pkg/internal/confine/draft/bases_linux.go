@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
@@ -17,16 +17,32 @@ import (
 
 // A conflict is a path that the host changed after the start of the command that
 // first changed it in the draft. The upper layer does not say when that was, so
-// around each command Zuno notes, for each new entry there, what the host has.
+// around and during each command Zuno notes, for each new entry there, what the host has.
 
 // base is what the host had at a path when the draft first took it.
 type base struct {
-	// fingerprint is of the host's file or tree, or for a directory in both layers, its mode.
+	// fingerprint and edited are of the host's file or tree, as in [tree.State]. For a
+	// directory in both layers, the fingerprint is its mode.
 	fingerprint uint64
+	edited      int64
+	// digest is of the content, or zero if there was too much.
+	digest uint64
 	// outdated means that the host had already changed it, while the command ran.
 	outdated bool
-	// untouched is the stamp of the draft's file, if that was still equal to the host's.
-	untouched uint64
+}
+
+// maxDigested bounds what is read for one base. Beyond it, a mere touch is a conflict.
+const maxDigested = 32 << 20
+
+// holds reports whether the host still has, or again has, what it had.
+func (b base) holds(workspace *tree.Dir, key string) (bool, error) {
+	if dir, isMode := strings.CutSuffix(key, "/"); isMode {
+		info, err := infoAt(workspace, dir)
+		return !b.outdated && uint64(info.Mode) == b.fingerprint, err
+	}
+	now, err := stateAt(workspace, key)
+	untouched := now.Fingerprint == b.fingerprint && now.Edited <= b.edited
+	return !b.outdated && (untouched || (b.digest != 0 && b.digest == digestAt(workspace, key, maxDigested))), err
 }
 
 type bases struct {
@@ -43,15 +59,7 @@ func (c Change) key() string {
 	return c.Path
 }
 
-// stampOf changes when a command changes a file of the upper layer.
-func stampOf(info tree.Info) uint64 {
-	if info.IsDir() {
-		return uint64(info.Mode)
-	}
-	return uint64(info.Changed) ^ info.Inode<<40
-}
-
-func (d *Draft) readBases() (*bases, error) { return readBases(d.path("bases")) }
+func (d *Draft) readBases() (*bases, error) { return readBases(d.path(basesFile)) }
 
 func readBases(path string) (*bases, error) {
 	b := &bases{of: map[string]base{}}
@@ -67,7 +75,7 @@ func readBases(path string) (*bases, error) {
 		var key string
 		var entry base
 		if err == nil {
-			_, err = fmt.Sscanf(line, baseFormat, &entry.fingerprint, &entry.outdated, &entry.untouched, &key)
+			_, err = fmt.Sscanf(line, baseFormat, &entry.fingerprint, &entry.edited, &entry.digest, &entry.outdated, &key)
 			b.of[key] = entry
 		}
 	}
@@ -77,47 +85,66 @@ func readBases(path string) (*bases, error) {
 	return b, nil
 }
 
-const baseFormat = "%x %t %x %q\n"
+const baseFormat = "%x %d %x %t %q\n"
 
 func (b *bases) write(path string) error {
 	var text strings.Builder
 	fmt.Fprintln(&text, b.since)
 	for key, entry := range b.of {
-		fmt.Fprintf(&text, baseFormat, entry.fingerprint, entry.outdated, entry.untouched, key)
+		fmt.Fprintf(&text, baseFormat, entry.fingerprint, entry.edited, entry.digest, entry.outdated, key)
 	}
 	return replaceFile(path, text.String(), false)
 }
 
-// update gives a base to each entry of the upper layer that has none, and forgets
-// those of entries that have gone.
-func (b *bases) update(layers Layers) error {
+// update gives a base to each entry of the upper layer that has none. If nothing
+// can be changing that layer, it forgets those of entries that have gone.
+func (b *bases) update(layers Layers, atRest bool) error {
 	s := scanner{bases: b}
 	if err := s.compare(layers, "", false); err != nil {
 		return err
 	}
-	taken := make(map[string]bool, len(s.found))
+	taken, verdicts := make(map[string]bool, len(s.found)), map[string]bool{}
 	for _, c := range s.found {
 		if taken[c.key()] = true; b.has(c.key()) {
 			continue
 		}
-		entry := base{fingerprint: uint64(c.Old.Mode)}
-		if c.Old.Exists() && !c.isMode() {
-			fingerprint, changed, err := fingerprintAt(layers.Workspace, c.Path)
-			if err != nil {
-				return err
-			}
-			entry = base{fingerprint: fingerprint, outdated: changed > b.since && !c.same}
-		}
-		if c.same {
-			entry.untouched = stampOf(c.New)
+		entry, err := b.take(layers.Workspace, c, verdicts)
+		if err != nil {
+			return err
 		}
 		b.of[c.key()] = entry
 	}
-	maps.DeleteFunc(b.of, func(key string, _ base) bool {
-		kept := covers(taken, key)
-		return !kept
-	})
+	if atRest {
+		maps.DeleteFunc(b.of, func(key string, _ base) bool {
+			kept := covers(taken, key)
+			return !kept
+		})
+	}
 	return nil
+}
+
+// take makes the base of a new entry. verdicts remembers which bases of trees hold.
+func (b *bases) take(workspace *tree.Dir, c Change, verdicts map[string]bool) (entry base, err error) {
+	if !c.Old.Exists() {
+		return entry, nil
+	} else if c.isMode() {
+		return base{fingerprint: uint64(c.Old.Mode), outdated: !c.same && c.Old.Changed > b.since}, nil
+	}
+	// The digest comes first, so that an edit meanwhile shows in the time.
+	entry.digest = digestAt(workspace, c.Path, maxDigested)
+	state, err := stateAt(workspace, c.Path)
+	entry.fingerprint, entry.edited, entry.outdated = state.Fingerprint, state.Edited, state.Changed > b.since
+	// An earlier command may have removed or made a whole directory, which both now have.
+	for dir := path.Dir(c.Path); err == nil && dir != "."; dir = path.Dir(dir) {
+		if whole, found := b.of[dir]; found {
+			if _, known := verdicts[dir]; !known {
+				verdicts[dir], err = whole.holds(workspace, dir)
+			}
+			entry.outdated = entry.outdated || !verdicts[dir]
+		}
+	}
+	entry.outdated = entry.outdated && !c.same
+	return entry, err
 }
 
 func (b *bases) has(key string) bool {
@@ -125,27 +152,25 @@ func (b *bases) has(key string) bool {
 	return found
 }
 
-// fingerprintAt is zero for a path that is missing, or behind a link.
-func fingerprintAt(top *tree.Dir, path string) (fingerprint uint64, changed int64, err error) {
+// at is zero for a path that is missing, or behind a link.
+func at[T any](top *tree.Dir, path string, look func(*tree.Dir, string) (T, error)) (found T, err error) {
 	err = top.At(path, func(parent *tree.Dir, name string) (err error) {
-		fingerprint, changed, err = parent.Fingerprint(name)
+		found, err = look(parent, name)
 		return err
 	})
 	if tree.IsMissing(err) {
-		return 0, 0, nil
+		return *new(T), nil
 	}
-	return fingerprint, changed, err
+	return found, err
 }
 
-func infoAt(top *tree.Dir, path string) (info tree.Info, err error) {
-	err = top.At(path, func(parent *tree.Dir, name string) (err error) {
-		info, err = parent.Stat(name)
-		return err
-	})
-	if tree.IsMissing(err) {
-		return tree.Info{}, nil
-	}
-	return info, err
+func infoAt(top *tree.Dir, path string) (tree.Info, error) { return at(top, path, (*tree.Dir).Stat) }
+
+func stateAt(top *tree.Dir, path string) (tree.State, error) { return at(top, path, (*tree.Dir).State) }
+
+func digestAt(top *tree.Dir, path string, limit int64) uint64 {
+	digest, _ := at(top, path, func(parent *tree.Dir, name string) (uint64, error) { return parent.Digest(name, limit), nil }) // zero matches nothing
+	return digest
 }
 
 // conflicts lists the paths, among those that the changes would replace, that the host has changed.
@@ -163,61 +188,38 @@ func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []st
 		if !covers(replaced, key) && !partly[key] {
 			continue
 		}
-		var now uint64
-		if dir, isMode := strings.CutSuffix(key, "/"); isMode {
-			var info tree.Info
-			info, err = infoAt(workspace, dir)
-			now = uint64(info.Mode)
-		} else {
-			now, _, err = fingerprintAt(workspace, key)
-		}
+		holds, err := entry.holds(workspace, key)
 		if err != nil {
 			return nil, err
 		}
-		if entry.outdated || now != entry.fingerprint {
-			conflicts = append(conflicts, strings.TrimSuffix(key, "/"))
+		if holds {
+			continue
+		}
+		if conflicts = append(conflicts, strings.TrimSuffix(key, "/")); partly[key] {
+			entry.outdated = true // forcing one part does not settle the rest
+			b.of[key] = entry
 		}
 	}
 	slices.Sort(conflicts)
 	return slices.Compact(conflicts), nil
 }
 
-// BeginCommand must come just before each command or file operation in a draft
-// that the caller has taken, and end once that is over.
-func (d *Draft) BeginCommand() (end func() error, err error) {
-	start := time.Now().UnixNano()
-	if err := d.note(func() { d.running = append(d.running, start) }); err != nil {
+// Conflicts lists the paths at which an apply of these changes would stop.
+func (d *Draft) Conflicts(changes []Change) ([]string, error) {
+	layers, known, err := d.openWithBases()
+	if err != nil {
 		return nil, err
 	}
-	return func() error {
-		return d.note(func() { d.running = slices.DeleteFunc(d.running, func(other int64) bool { return other == start }) })
-	}, nil
+	defer layers.Close()
+	if err := known.update(layers, false); err != nil {
+		return nil, err
+	}
+	return known.conflicts(layers.Workspace, changes)
 }
 
-// note settles the bases of what has changed so far, and then of which commands are running.
-func (d *Draft) note(change func()) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	change()
-	layers, err := d.Open()
-	if err != nil {
-		return err
+func (d *Draft) openWithBases() (layers Layers, known *bases, err error) {
+	if known, err = d.readBases(); err == nil {
+		layers, err = d.Open()
 	}
-	defer layers.Close()
-	b, err := d.readBases()
-	if err != nil {
-		return err
-	}
-	before := bases{b.since, maps.Clone(b.of)}
-	if err := b.update(layers); err != nil {
-		return err
-	}
-	// After the last command, its start still holds for what it left running.
-	if len(d.running) > 0 {
-		b.since = slices.Min(d.running)
-	}
-	if b.since == before.since && maps.Equal(b.of, before.of) {
-		return nil
-	}
-	return b.write(d.path("bases"))
+	return layers, known, err
 }

@@ -25,6 +25,8 @@ type Change struct {
 	same bool
 	// inOpaque means that the draft replaced a directory above, so the workspace's file does not show through.
 	inOpaque bool
+	// redated is as [TakeSource] says.
+	redated bool
 }
 
 func (c Change) isMode() bool { return c.Old.IsDir() && c.New.IsDir() }
@@ -52,15 +54,11 @@ func (l Layers) Close() {
 // Changes lists what applying the draft would change, a directory before what is
 // in it. The time that it takes does not depend on the rest of the workspace.
 func (d *Draft) Changes() ([]Change, error) {
-	layers, err := d.Open()
+	layers, known, err := d.openWithBases()
 	if err != nil {
 		return nil, err
 	}
 	defer layers.Close()
-	known, err := d.readBases()
-	if err != nil {
-		return nil, err
-	}
 	return known.changes(layers)
 }
 
@@ -109,14 +107,17 @@ func (s *scanner) compareName(dirs Layers, name string, c Change) (err error) {
 	}
 	base, hasBase := s.of[c.key()]
 	switch {
-	case hasBase && base.untouched != 0 && base.untouched == stampOf(c.New):
-		c.same = true // whatever the host has done to its own since
+	case hasBase && !s.deep:
 	case c.isMode():
-		c.same = c.Old.Mode == c.New.Mode
-	case c.Old.Mode == c.New.Mode && c.Old.Size == c.New.Size && (s.deep || !hasBase):
+		c.same = c.Old.Mode == c.New.Mode || (hasBase && base.fingerprint == uint64(c.New.Mode))
+	case c.Old.Mode == c.New.Mode && c.Old.Size == c.New.Size:
 		if c.same, err = sameContent(dirs, name, c.New); err != nil {
 			return err
 		}
+	}
+	// What is still as the draft found it is no change, whatever the host has done to its own since.
+	if s.deep && !c.same && base.digest != 0 && c.Old.Changed != base.edited && c.New.Exists() && !c.New.IsDir() {
+		c.same = dirs.Upper.Digest(name, maxDigested) == base.digest
 	}
 	if s.found = append(s.found, c); !c.isMode() && !s.deep || (!c.Old.IsDir() && !c.New.IsDir()) {
 		return nil

@@ -24,7 +24,7 @@ const (
 	stageDir    = "stage"
 	// innerFile names a stage at the workspace's top, for a store on another mount.
 	innerFile = "inner"
-	// keptFile says that the inner stage has been copied to the record's own.
+	// keptFile says that the record's own stage is whole, so that an inner one is only a copy.
 	keptFile = "kept"
 	// movingFile is there while the workspace may be between the two sides. It lists
 	// the inode that each slot held at the start. It becomes movedFile in one step.
@@ -55,14 +55,21 @@ func (r record) makeStage(workspace *tree.Dir) (*tree.Dir, error) {
 		return nil, err
 	}
 	defer dir.Close()
-	if tree.SameMount(dir, workspace) {
+	if name := r.innerStage(); name != "" { // there was no room to bring it to the store
+		return workspace.Sub(name)
+	} else if tree.SameMount(dir, workspace) {
 		return dir.Sub(stageDir)
+	}
+	if r.dir == undoingDir {
+		if err := replaceFile(r.path(keptFile), "", true); err != nil {
+			return nil, err
+		}
 	}
 	name := ".zuno-apply-" + uniqueText()
 	if err := replaceFile(r.path(innerFile), name, true); err != nil {
 		return nil, err
 	}
-	if err := dir.Copy(stageDir, workspace, name); err != nil {
+	if err := errors.Join(dir.Copy(stageDir, workspace, name), workspace.Sync(".")); err != nil {
 		return nil, err
 	}
 	return workspace.Sub(name)
@@ -88,18 +95,42 @@ func (r record) removeInnerStage() error {
 	if err := tree.Remove(r.store.workspace + "/" + name); err != nil {
 		return err
 	}
+	if err := syncDir(r.store.workspace, "."); err != nil {
+		return err
+	}
 	return os.Remove(r.path(innerFile))
+}
+
+// discard throws the record away, with what its apply replaced or had yet to put in place.
+func (r record) discard() error {
+	if err := r.removeInnerStage(); err != nil {
+		return err
+	}
+	return r.store.discard(r.dir)
+}
+
+// tidy removes an inner stage of which the record has a copy.
+func (r record) tidy() error {
+	if !r.has(keptFile) {
+		return nil
+	}
+	return r.removeInnerStage()
 }
 
 // move runs a transaction so that a crash at any instant can be made good.
 func (r record) move(t transaction, to side) (edited []string, err error) {
 	var inodes strings.Builder
+	slots := make([]string, len(t.swaps))
 	for index := range t.swaps {
-		info, err := t.stage.Stat(slot(index))
+		slots[index] = slot(index)
+		info, err := t.stage.Stat(slots[index])
 		if err != nil {
 			return nil, err
 		}
 		fmt.Fprintln(&inodes, info.Inode)
+	}
+	if err := errors.Join(t.stage.SyncAll(slots...), syncDir(r.store.dir, ".", r.dir)); err != nil {
+		return nil, err
 	}
 	if err := replaceFile(r.path(movingFile), inodes.String(), true); err != nil {
 		return nil, err
@@ -108,19 +139,24 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	case errors.Is(err, errUnsettled):
 		return nil, err
 	case err != nil || edited != nil:
-		return edited, errors.Join(err, os.Remove(r.path(movingFile)))
+		return edited, errors.Join(err, r.endMove())
 	}
-	if err := os.Rename(r.path(movingFile), r.path(movedFile)); err != nil {
+	if err := errors.Join(os.Rename(r.path(movingFile), r.path(movedFile)), syncDir(r.path("."), ".")); err != nil {
 		return nil, errors.Join(errUnsettled, err)
 	}
 	return nil, nil
+}
+
+// endMove says that the workspace is back where it started, so that the stage can go.
+func (r record) endMove() error {
+	return errors.Join(os.Remove(r.path(movingFile)), syncDir(r.path("."), "."))
 }
 
 // moveBack returns to the side that a move started from, if one was cut short.
 func (r record) moveBack(start side) error {
 	text, err := os.ReadFile(r.path(movingFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return r.removeInnerStage()
+		return nil
 	} else if err != nil {
 		return err
 	}
@@ -148,10 +184,7 @@ func (r record) moveBack(start side) error {
 		return errors.Join(errUnsettled, err)
 	}
 	r.store.Notes = append(r.store.Notes, "an apply or undo of the draft "+t.draft+" was cut short, so the workspace was put back as it was before that")
-	if err := os.Remove(r.path(movingFile)); err != nil {
-		return err
-	}
-	return r.removeInnerStage()
+	return r.endMove()
 }
 
 // rescue keeps what the user edited between a crash and its repair.
@@ -163,7 +196,7 @@ func (s *Store) rescue(t transaction, index int) error {
 	defer store.Close()
 	name := "rescued-" + uniqueText()
 	s.Notes = append(s.Notes, t.swaps[index].path+" was changed after an apply or undo had been cut short; its other version is in "+s.path(name))
-	return t.stage.Copy(slot(index), store, name)
+	return errors.Join(t.stage.Copy(slot(index), store, name), store.SyncAll(name))
 }
 
 // recover finishes or takes back whatever a crash left. The caller holds the store's lock.
@@ -183,7 +216,7 @@ func (s *Store) recover() error {
 		if err := applying.moveBack(before); err != nil {
 			return err
 		}
-		return s.discard(applyingDir)
+		return applying.discard()
 	case undoing.has(movedFile):
 		j, err := readJournal(undoing.path(journalFile))
 		if err != nil {
@@ -195,6 +228,9 @@ func (s *Store) recover() error {
 		return err
 	case s.has(undoingDir):
 		if err := undoing.moveBack(after); err != nil {
+			return err
+		}
+		if err := undoing.tidy(); err != nil {
 			return err
 		}
 		return os.Rename(s.path(undoingDir), s.path(appliedDir))

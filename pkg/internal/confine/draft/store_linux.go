@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -105,7 +104,7 @@ func (s *Store) discard(name string) error {
 
 func uniqueText() string { return strconv.FormatInt(time.Now().UnixNano(), 36) }
 
-// replaceFile writes a small file in one step.
+// replaceFile writes a small file in one step. Only a durable one is sure to outlast a power cut.
 func replaceFile(path, text string, durably bool) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
 	if err != nil {
@@ -119,8 +118,20 @@ func replaceFile(path, text string, durably bool) error {
 	}
 	if err != nil {
 		_ = os.Remove(file.Name())
+	} else if durably {
+		err = syncDir(filepath.Dir(path), ".")
 	}
 	return err
+}
+
+// syncDir is [tree.Dir.Sync] for a path.
+func syncDir(path string, names ...string) error {
+	dir, err := tree.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync(names...)
 }
 
 // Names lists the drafts in order.
@@ -145,9 +156,7 @@ type Draft struct {
 	store *Store
 	lock  *os.File // nil if it is only looked at
 
-	mu sync.Mutex
-	// running holds the start of each command that has not ended.
-	running []int64
+	commands commands
 }
 
 func (d *Draft) path(name string) string { return d.store.path(d.Name+draftSuffix, name) }
@@ -253,7 +262,7 @@ func (s *Store) create(name string) error {
 		err = os.NewSyscallError("setxattr", unix.Setxattr(s.dir, "user.zuno", []byte("drafts"), 0))
 	}
 	if err == nil && !s.has("workspace") {
-		err = replaceFile(s.path("workspace"), formatLine+s.workspace, false)
+		err = replaceFile(s.path("workspace"), formatLine+s.workspace, true)
 	}
 	if err != nil {
 		return err

@@ -4,129 +4,17 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path"
+	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
 )
-
-// finishApply makes the record of an apply the one to undo. Each step can be
-// repeated after a crash. d is nil if the draft has gone.
-func (s *Store) finishApply(j *journal, d *Draft) error {
-	r := record{s, applyingDir}
-	if err := s.discard(appliedDir); err != nil {
-		return err
-	}
-	keepErr := r.keepInnerStage()
-	if err := r.removeInnerStage(); err != nil {
-		return err
-	}
-	if d != nil && j.whole {
-		if err := os.Rename(s.path(d.Name+draftSuffix), r.path(wholeDir)); err != nil {
-			return err
-		}
-	} else if d != nil {
-		if err := r.prune(j, d); err != nil {
-			return err
-		}
-	}
-	if keepErr != nil {
-		s.Notes = append(s.Notes, "the draft was applied, but that cannot be undone: "+keepErr.Error())
-		return s.discard(applyingDir)
-	}
-	return os.Rename(s.path(applyingDir), s.path(appliedDir))
-}
-
-// keepInnerStage brings what the apply replaced from the workspace to the store.
-func (r record) keepInnerStage() error {
-	const copying = "stage.new"
-	name := r.innerStage()
-	if name == "" || r.has(keptFile) {
-		return nil
-	}
-	workspace, err := tree.Open(r.store.workspace)
-	if err != nil {
-		return err
-	}
-	defer workspace.Close()
-	dir, err := tree.Open(r.path("."))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := errors.Join(dir.Remove(copying), workspace.Copy(name, dir, copying)); err != nil {
-		return errors.Join(err, dir.Remove(copying))
-	}
-	if err := errors.Join(dir.Remove(stageDir), os.Rename(r.path(copying), r.path(stageDir))); err != nil {
-		return err
-	}
-	return replaceFile(r.path(keptFile), "", false)
-}
-
-// prune takes what was applied out of the draft, so that the workspace's own shows through.
-func (r record) prune(j *journal, d *Draft) error {
-	if err := os.Link(d.path("bases"), r.path(basesFile)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	layers, err := d.Open()
-	if err != nil {
-		return err
-	}
-	defer layers.Close()
-	err = r.eachPrunable(j, layers.Upper, func(parent *tree.Dir, name string, pruned *tree.Dir, slot string) error {
-		return unix.Renameat(parent.FD, name, pruned.FD, slot)
-	})
-	if err != nil {
-		return err
-	}
-	known, err := d.readBases()
-	if err != nil {
-		return err
-	}
-	applied, above := map[string]bool{}, map[string]bool{}
-	for _, s := range j.swaps {
-		applied[s.path] = true
-		for dir := path.Dir(s.path); dir != "." && !above[dir]; dir = path.Dir(dir) {
-			above[dir] = true
-		}
-	}
-	for _, m := range j.modes {
-		applied[m.path+"/"] = m.modes[before] != m.modes[after]
-	}
-	maps.DeleteFunc(known.of, func(key string, _ base) bool {
-		gone := covers(applied, key)
-		return gone || above[key]
-	})
-	known.since = time.Now().UnixNano()
-	if err := known.update(layers); err != nil {
-		return err
-	}
-	return known.write(d.path("bases"))
-}
-
-// eachPrunable moves entries between the upper layer and the record. One that
-// cannot move stays: in the draft it is equal to the workspace's, and so no change.
-func (r record) eachPrunable(j *journal, upper *tree.Dir, move func(parent *tree.Dir, name string, pruned *tree.Dir, slot string) error) error {
-	if err := os.MkdirAll(r.path(prunedDir), 0o700); err != nil {
-		return err
-	}
-	pruned, err := tree.Open(r.path(prunedDir))
-	if err != nil {
-		return err
-	}
-	defer pruned.Close()
-	for index, s := range j.swaps {
-		if s.prunable {
-			_ = upper.At(s.path, func(parent *tree.Dir, name string) error { return move(parent, name, pruned, slot(index)) })
-		}
-	}
-	return nil
-}
 
 // Undone is what came of an undo.
 type Undone struct {
@@ -168,7 +56,7 @@ func (s *Store) undo(j *journal) (undone Undone, err error) {
 		return undone, err
 	}
 	defer t.workspace.Close()
-	if undone.Edited, err = t.edited(after); err != nil || undone.Edited != nil {
+	if undone.Edited, err = s.editedSinceApply(t); err != nil || undone.Edited != nil {
 		return undone, err
 	}
 	r := record{s, undoingDir}
@@ -194,10 +82,54 @@ func (s *Store) undo(j *journal) (undone Undone, err error) {
 	return undone, err
 }
 
+// editedSinceApply compares what is in doubt with the draft's own copy.
+func (s *Store) editedSinceApply(t transaction) ([]string, error) {
+	store, err := tree.Open(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	ended, err := store.Stat(appliedDir) // it got that name last of all
+	if err != nil {
+		return nil, err
+	}
+	return t.edited(ended.Changed, func(index int) uint64 {
+		copied := path.Join(t.draft+draftSuffix, UpperDir, t.swaps[index].path)
+		if t.whole {
+			copied = path.Join(appliedDir, wholeDir, UpperDir, t.swaps[index].path)
+		} else if t.swaps[index].prunable {
+			copied = path.Join(appliedDir, prunedDir, slot(index))
+		}
+		return digestAt(store, copied, math.MaxInt64)
+	})
+}
+
+// redateUndone does for an undo what [TakeSource] says. A file that it misses only keeps its time.
+func (s *Store) redateUndone(j *journal) {
+	workspace, err := tree.Open(s.workspace)
+	if err != nil {
+		return
+	}
+	defer workspace.Close()
+	times := map[string]*int64{}
+	for _, each := range j.swaps {
+		if !each.redated {
+			continue
+		}
+		if info, _ := infoAt(workspace, each.path); info.IsFile() {
+			times[each.path] = &info.Modified
+		}
+	}
+	redate(slices.Collect(maps.Values(times)))
+	for file, modified := range times {
+		_ = workspace.At(file, func(parent *tree.Dir, name string) error { return parent.SetTime(name, *modified) })
+	}
+}
+
 // finishUndo puts the draft back, and returns its name. d is nil if it has gone.
 func (s *Store) finishUndo(j *journal, d *Draft) (name string, err error) {
 	r := record{s, undoingDir}
-	switch {
+	switch s.redateUndone(j); {
 	case r.has(wholeDir):
 		// The name may have been used again.
 		if name = j.draft; s.has(name + draftSuffix) {
@@ -207,13 +139,10 @@ func (s *Store) finishUndo(j *journal, d *Draft) (name string, err error) {
 	case d != nil && !j.whole:
 		name, err = d.Name, r.unprune(j, d)
 	}
-	if err == nil {
-		err = r.removeInnerStage()
-	}
 	if err != nil {
 		return "", err
 	}
-	return name, s.discard(undoingDir)
+	return name, r.discard()
 }
 
 func (r record) unprune(j *journal, d *Draft) error {
@@ -239,5 +168,5 @@ func (r record) unprune(j *journal, d *Draft) error {
 		return isUndone
 	})
 	maps.Copy(now.of, then.of)
-	return now.write(d.path("bases"))
+	return now.write(d.path(basesFile))
 }

@@ -138,7 +138,7 @@ func gitDenial(from caller, p commandPlan) policy.Denial {
 	denial := policy.Denial{Operation: "write to", Target: filepath.Join(p.Workspace(), ".git"), Likely: true}
 	switch {
 	case p.Policy().Draft != "":
-		denial.Remedy = "no command in a draft may; apply the draft, and then use Git"
+		denial.Remedy = "no command in a draft may; use plain mv and rm there, and Git after `zuno draft apply`"
 	case p.outcome.Mode == policy.ReadOnly:
 		denial.Remedy = "a read-only agent or mode never may, even with --allow-git-write"
 	case from.client:

@@ -106,6 +106,13 @@ func (s *Script) New(fileSystem string, restrictions Restriction, options ...[2]
 	return made
 }
 
+// Refresh has the file system that is mounted at a path forget the names that it has
+// looked up, but for those in use. The kernel does that at any change of options.
+func (s *Script) Refresh(path string) {
+	context := s.add(path, unix.SYS_FSPICK, first, uintptr(s.Open(path)), s.empty, unix.FSPICK_EMPTY_PATH)
+	s.add(path, unix.SYS_FSCONFIG, first, uintptr(context), unix.FSCONFIG_CMD_RECONFIGURE)
+}
+
 // Restrict adds restrictions to one mount.
 func (s *Script) Restrict(mount Handle, restrictions Restriction) { s.restrict(mount, restrictions, 0) }
 

@@ -21,6 +21,7 @@ type Info struct {
 	Size              int64
 	Modified, Changed int64 // in nanoseconds
 	Inode, Device     uint64
+	user, group       uint32
 }
 
 // Exists reports whether the name holds anything.
@@ -88,7 +89,7 @@ func (d *Dir) Stat(name string) (Info, error) {
 	} else if err != nil {
 		return Info{}, d.Fail("stat", name, err)
 	}
-	return Info{stat.Mode, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, uint64(stat.Rdev)}, nil //nolint:unconvert // narrower on some machines
+	return Info{stat.Mode, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, uint64(stat.Rdev), stat.Uid, stat.Gid}, nil //nolint:unconvert // narrower on some machines
 }
 
 // Names lists d in order.
@@ -188,17 +189,23 @@ func IsMissing(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
 
+// openUnchanged opens anything to read, and leaves its mode as it was.
+func (d *Dir) openUnchanged(name string) (int, error) {
+	fd, lockedMode, err := d.open(name, unix.O_RDONLY, 0o400)
+	if err == nil && lockedMode != nil {
+		_ = unix.Fchmod(fd, *lockedMode) // its owner was just able to change it
+	}
+	return fd, err
+}
+
 // File opens a regular file to read, even one whose owner may not.
 func (d *Dir) File(name string) (*os.File, error) {
-	fd, lockedMode, err := d.open(name, unix.O_RDONLY, 0o400)
+	fd, err := d.openUnchanged(name)
 	if err != nil {
 		return nil, err
 	}
 	var stat unix.Stat_t
-	if lockedMode != nil {
-		err = unix.Fchmod(fd, *lockedMode)
-	}
-	if err = errors.Join(err, unix.Fstat(fd, &stat)); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = errors.New("it is no longer a regular file")
 	}
 	if err == nil {

@@ -1,0 +1,177 @@
+package draft
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/tree"
+)
+
+// transaction moves the workspace between a journal's two sides.
+type transaction struct {
+	*journal
+	workspace, stage *tree.Dir
+}
+
+// edited lists the paths that have changed since an apply that ended at this time. It
+// is given the digest of what a swap put there, for one that may only have been touched.
+func (t transaction) edited(ended int64, digestOf func(index int) uint64) (paths []string, err error) {
+	for index, s := range t.swaps {
+		now, err := stateAt(t.workspace, s.path)
+		if err != nil {
+			return nil, err
+		}
+		if now.Fingerprint == s.fingerprints[after] && now.Edited <= ended {
+			continue
+		}
+		if digest := digestOf(index); digest == 0 || s.fingerprints[after] == 0 || digest != digestAt(t.workspace, s.path, math.MaxInt64) {
+			paths = append(paths, s.path)
+		}
+		t.swaps[index].fingerprints[after] = now.Fingerprint
+	}
+	for _, m := range t.modes {
+		if now, err := infoAt(t.workspace, m.path); err != nil {
+			return nil, err
+		} else if m.modes[after] != 0 && now.Mode != m.modes[after] && !slices.Contains(paths, m.path) {
+			paths = append(paths, m.path)
+		}
+	}
+	return paths, nil
+}
+
+// moveTo takes the workspace to one side from the other. If what comes out of it
+// was edited since it was checked, or anything fails, it puts all back.
+func (t transaction) moveTo(to side) (edited []string, err error) {
+	done := 0
+	err = t.unlockDirs()
+	for ; err == nil && edited == nil && done < len(t.swaps); done++ {
+		s := t.swaps[done]
+		if err = t.exchange(done, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
+			edited, err = []string{s.path}, nil
+			break
+		} else if err != nil {
+			break
+		}
+		var out tree.State
+		if out, err = t.stage.State(slot(done)); err == nil && out.Fingerprint != s.fingerprints[to.other()] {
+			edited = []string{s.path}
+		}
+	}
+	if err == nil && edited == nil {
+		if err = t.settle(to); err == nil {
+			return nil, nil
+		}
+		_ = t.unlockDirs() // if that was needed, the rest fails
+	}
+	for done--; done >= 0; done-- {
+		if undoErr := t.exchange(done, to.other()); undoErr != nil {
+			return nil, errors.Join(errUnsettled, err, undoErr)
+		}
+	}
+	if backErr := t.settle(to.other()); backErr != nil {
+		return nil, errors.Join(errUnsettled, err, backErr)
+	}
+	return edited, err
+}
+
+// errUnsettled means that the journal must stay, for the next command to finish with.
+var errUnsettled = errors.New("the workspace is partly changed, until a `zuno draft` command succeeds")
+
+// exchange puts one side of a swap in the workspace. It never overwrites anything.
+func (t transaction) exchange(index int, to side) error {
+	s := t.swaps[index]
+	return t.workspace.At(s.path, func(parent *tree.Dir, name string) error {
+		switch {
+		case s.fingerprints[to] == 0:
+			return parent.Fail("remove", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
+		case s.fingerprints[to.other()] == 0:
+			return parent.Fail("create", name, unix.Renameat2(t.stage.FD, slot(index), parent.FD, name, unix.RENAME_NOREPLACE))
+		}
+		return parent.Fail("replace", name, unix.Renameat2(t.stage.FD, slot(index), parent.FD, name, unix.RENAME_EXCHANGE))
+	})
+}
+
+// returnTo goes back to the side that a transaction started from, wherever it was
+// cut short. It returns the swaps whose later edits are now in the stage.
+func (t transaction) returnTo(start side, inodes []uint64) (edited []int, err error) {
+	if err := t.unlockDirs(); err != nil {
+		return nil, err
+	}
+	for index, s := range slices.Backward(t.swaps) {
+		staged, err := t.stage.Stat(slot(index))
+		if err != nil {
+			return nil, err
+		}
+		if staged.Inode == inodes[index] {
+			continue // it was not reached
+		}
+		// The user may have made or removed the path since, or an earlier repair put it back.
+		state, err := stateAt(t.workspace, s.path)
+		if err != nil {
+			return nil, err
+		}
+		now := state.Fingerprint
+		if t.swaps[index].fingerprints[start.other()] = now; now == 0 && !staged.Exists() {
+			continue
+		} else if now == s.fingerprints[start] && now != s.fingerprints[start.other()] {
+			if staged.Exists() {
+				edited = append(edited, index)
+			}
+			continue
+		}
+		err = t.exchange(index, start)
+		if err != nil && !tree.IsMissing(err) {
+			return nil, err
+		}
+		if err != nil || (now != 0 && now != s.fingerprints[start.other()]) {
+			edited = append(edited, index)
+		}
+	}
+	return edited, t.settle(start)
+}
+
+func (t transaction) unlockDirs() error {
+	for _, m := range t.modes {
+		if err := t.chmodDir(m.path, func(now uint32) uint32 { return now | 0o700 }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle gives the directories their modes, and syncs those that the exchanges changed.
+func (t transaction) settle(on side) error {
+	dirs := map[string]bool{}
+	for _, m := range slices.Backward(t.modes) {
+		if m.modes[on] == 0 {
+			continue
+		}
+		dirs[m.path] = true
+		if err := t.chmodDir(m.path, func(uint32) uint32 { return m.modes[on] &^ unix.S_IFMT }); err != nil {
+			return err
+		}
+	}
+	for _, s := range t.swaps {
+		dirs[path.Dir(s.path)] = true
+	}
+	return errors.Join(t.workspace.Sync(slices.Collect(maps.Keys(dirs))...), t.stage.Sync("."))
+}
+
+func (t transaction) chmodDir(path string, wanted func(now uint32) uint32) error {
+	err := t.workspace.At(path, func(parent *tree.Dir, name string) error {
+		info, err := parent.Stat(name)
+		if err != nil || !info.IsDir() || wanted(info.Permissions()) == info.Permissions() {
+			return err
+		}
+		return parent.Chmod(name, wanted(info.Permissions()))
+	})
+	if tree.IsMissing(err) {
+		return nil
+	}
+	return err
+}

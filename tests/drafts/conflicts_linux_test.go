@@ -1,0 +1,90 @@
+package drafts
+
+import (
+	"testing"
+
+	"zuno/pkg/tests/internal/harness"
+)
+
+func TestAConflictOutlastsWhatTheDraftDoesNext(t *testing.T) {
+	for name, c := range map[string]struct{ first, onHost, next string }{
+		"a removed tree is made again": {"rm -r dir", "echo host >dir/added", "mkdir dir"},
+		"a tree is moved into place":   {"mkdir new; echo draft >new/f", "mv dir new", "true"},
+	} {
+		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
+			w.Shell("mkdir dir; echo old >dir/f")
+			in(w, c.first)
+			w.Shell(c.onHost + "; sleep 0.02")
+			in(w, c.next)
+			has(w, draft(w, "apply").WantCode(1).Stderr, "conflict")
+		})
+	}
+}
+
+func TestForcingOnePathSettlesNoOther(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Write("dir/f", "old\n")
+		in(w, "rm -r dir")
+		w.Write("dir/added", "host\n")
+		draft(w, "apply", "--force", "--", "dir/f").WantCode(0)
+		has(w, draft(w, "apply").WantCode(1).Stderr, "conflict: dir ")
+	})
+}
+
+func TestARemovalOrANewModeDuringACommandIsAConflict(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
+		w.Shell("echo old >f; mkdir -m 755 dir")
+		process, input, _ := w.StartPiped("zuno", "run", "--draft", "d", "-c", "touch dir/new; echo draft >>f; read _")
+		w.Eventually("the change has a base", func() bool { return w.Run("grep", "-rqs", `"f"$`, w.Outside+"/state/drafts").Code == 0 })
+		w.Shell("mv f moved; chmod 700 dir")
+		w.Must(input.Close())
+		process.Wait()
+		draft(w, "diff", "--json").Want(0, `{"draft":"d","changes":[{"path":"dir/new","status":"added","binary":false,"added":0,"removed":0},`+
+			`{"path":"f","status":"added","binary":false,"added":2,"removed":0}],"ignored":0,"conflicts":["f"]}`+"\n")
+	})
+}
+
+func TestAWarmSandboxNeverChangesAFileThatTheUserHasReplaced(t *testing.T) {
+	const save = "for f in f new; do echo host >saved; mv saved $f; done; sleep 0.02"
+	for name, background := range map[string]string{"idle": "", "with the file held open": "; sleep 600 <f >/dev/null 2>&1 &"} {
+		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
+			w.Write("f", "old\n")
+			api := w.Serve("--draft", "d")
+			api.Exec(harness.Exec{Script: "cat f new" + background})
+			w.Shell(save)
+			api.Exec(harness.Exec{Script: "echo draft | tee -a f new"})
+			api.Stop()
+			if background != "" {
+				has(w, draft(w, "apply").WantCode(1).Stderr, "conflict: f ", "conflict: new ")
+				return
+			}
+			draft(w, "apply").WantCode(0)
+			same(w, "the files", w.Shell("cat f new"), "host\ndraft\nhost\ndraft\n")
+		})
+	}
+}
+
+func TestWhatIsAsItWasIsNoConflict(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Shell("echo old >f; echo old >reverted")
+		in(w, "echo draft >f; echo draft >reverted")
+		in(w, "echo old >reverted")
+		w.Run("zuno", "run", "--draft", "other", "-c", "echo other >f").WantCode(0)
+		draft(w, "apply", "other").WantCode(0)
+		w.Shell("cp f copy; mv copy f")
+		draft(w, "undo").WantCode(0)
+		w.Shell("echo host >reverted")
+		draft(w, "apply", "d").WantCode(0)
+		same(w, "the files", w.Shell("cat f reverted"), "draft\nhost\n")
+	})
+}
+
+func TestUndoSeesAnEditThatKeepsTheTime(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		in(w, "mkdir dir; echo new | tee f dir/f")
+		draft(w, "apply").WantCode(0)
+		w.Shell(keepingItsTime("f") + ";" + keepingItsTime("dir/f"))
+		has(w, draft(w, "undo").WantCode(1).Stderr, "conflict: f ", "conflict: dir ")
+	})
+}
