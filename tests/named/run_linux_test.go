@@ -87,9 +87,7 @@ func TestThePolicyIsTheOneOfTheStart(t *testing.T) {
 			w.Run(in("echo ran", flags...)...).WantRefusal("usage_error")
 		}
 		w.Run(append([]string{"env", "ZUNO_SANDBOX_HIDDEN_PATHS=x"}, in("echo ran")...)...).WantRefusal("usage_error")
-		// Neither side reads a config file again.
-		w.Write("$XDG_CONFIG_HOME/zuno/zuno.json", "{broken")
-		w.Run("zuno", "run", "true").WantRefusal("invalid_config")
+		w.Write("$XDG_CONFIG_HOME/zuno/zuno.json", `{"sandbox": {"mode": "workspace-write"}}`)
 		if w.Run(in("touch made")...).WantCode(1); w.Exists("made") {
 			t.Error("the workspace is writable")
 		}

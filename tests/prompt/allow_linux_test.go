@@ -77,17 +77,17 @@ func TestAllowBindsNoSecret(t *testing.T) {
 
 func TestAllowAsksBeforeItRestartsTheSandbox(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.Mkdir("$HOME/data")
+		w.Mkdir("$OUTSIDE/data")
 		terminal := open(w)
 		say(terminal, "echo $((6*7)) >/tmp/note", "")
 		for _, answer := range []string{"n", "y"} {
-			terminal.Enter("/allow --write ~/data")
+			terminal.Enter("/allow --write " + w.Path("$OUTSIDE/data"))
 			terminal.Expect("restarts the sandbox")
 			terminal.Expect("[y/a/n] ")
 			say(terminal, answer, "")
-			say(terminal, "cp /tmp/note kept-"+answer+"; touch ~/data/"+answer, "")
+			say(terminal, "cp /tmp/note kept-"+answer+"; touch $OUTSIDE/data/"+answer, "")
 		}
-		if w.Read("kept-n") != "42\n" || w.Exists("$HOME/data/n") || !w.Exists("$HOME/data/y") {
+		if w.Read("kept-n") != "42\n" || w.Exists("$OUTSIDE/data/n") || !w.Exists("$OUTSIDE/data/y") {
 			t.Errorf("the terminal shows:\n%s", terminal.Output())
 		}
 	})

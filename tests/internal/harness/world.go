@@ -11,7 +11,7 @@ import (
 )
 
 // Patience bounds every wait for something that should happen. Only a failing test uses it up.
-const Patience = slowness * 30 * time.Second
+var Patience = slowness * time.Duration(Rounds(30, 300)) * time.Second
 
 // World is one test's own home, Git workspace and environment, all removed when the test ends.
 //

@@ -74,7 +74,8 @@ func (s *session) grant(grants config.Layer, save bool, spelt string) error {
 	}
 	s.refused, s.exitCode = nil, 0
 	fmt.Println("granted " + lasts + ":" + spelt)
-	return nil
+	_, err := s.runner.Try(s.agent) // so that background processes have it at once
+	return err
 }
 
 // typedGrants reads flags as the shell would, but expands nothing.

@@ -72,7 +72,7 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 	}
 	if in.policy.Confined() {
 		v.set(policy.ActiveVariable, "1")
-		env.cache = v.useCache(in.policy, in.layout, in.options.Warm)
+		env.cache = v.useCache(in.extent().policy, in.layout, in.options.Warm)
 		v.useTemp(in.layout)
 		if in.layout.GitIsAbove {
 			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")

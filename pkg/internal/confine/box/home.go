@@ -14,9 +14,10 @@ import (
 
 // homeWatch reports the new names at the top of the private home, but for dot-names.
 type homeWatch struct {
-	home  layout.Home
-	mu    sync.Mutex
-	known map[string]bool
+	home     layout.Home
+	mu       sync.Mutex
+	known    map[string]bool
+	expected []string
 }
 
 func watchHome(home layout.Home) *homeWatch {
@@ -34,12 +35,22 @@ func (w *homeWatch) newEntries() []os.DirEntry {
 	before := w.known
 	w.known = make(map[string]bool, len(before))
 	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		if strings.HasPrefix(entry.Name(), ".") {
+		if strings.HasPrefix(entry.Name(), ".") || slices.Contains(w.expected, entry.Name()) {
 			return true
 		}
 		w.known[entry.Name()] = true
 		return before[entry.Name()]
 	})
+}
+
+// expect notes a path that Zuno is about to make.
+func (w *homeWatch) expect(path string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if below, ok := strings.CutPrefix(path, w.home.Path+"/"); ok {
+		name, _, _ := strings.Cut(below, "/")
+		w.expected = append(w.expected, name)
+	}
 }
 
 func (w *homeWatch) check() (warnings []string) {

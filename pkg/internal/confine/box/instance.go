@@ -64,6 +64,8 @@ type instance struct {
 	keeper *cover.Keeper
 	// latest is the newest layout that a warm sandbox has been brought up to, or nil.
 	latest atomic.Pointer[layout.Layout]
+	// grown is nil unless it has been given more than it was built with.
+	grown atomic.Pointer[extent]
 
 	lastEnvironment atomic.Pointer[environment]
 
@@ -89,6 +91,9 @@ func newInstance(p policy.Policy, c layout.Command, options client.Options) (*in
 	}
 	if err := gateway.Open(); err != nil {
 		return nil, err
+	}
+	if options.Warm && p.Confined() && p.EffectiveNetwork() == policy.NetworkLoopback {
+		gateway.ExpectPorts()
 	}
 	options.Listen, options.Publishes = gateway.InnerPorts(), gateway.Publishes()
 	in := &instance{policy: p, options: options, gateway: gateway}

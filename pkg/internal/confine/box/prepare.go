@@ -138,7 +138,7 @@ func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
 }
 
 func (in *instance) separateInstallations(visits []string) error {
-	separator := in.layout.Cache.Installations
+	separator := in.extent().layout.Cache.Installations
 	if separator == nil {
 		return nil
 	}

@@ -45,13 +45,21 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
 	found, armed := g.tripwires.check(g.supervisor)
-	now, err := layout.ResolveFor(g.policy, g.withSecretsFiles(c))
+	was := g.extent()
+	now, err := layout.ResolveFor(was.policy, g.withSecretsFiles(c))
 	if err != nil {
 		return "a path of its policy had changed", found
 	}
 	g.git.Extend(now)
-	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(g.layout, now)), g.anchors.Lost(g.keeps), g.layout.Difference(now, hasLandlock(), g.keeps)); path != "" {
+	growth := g.grow(now)
+	kept := func(path string) bool { return growth.Holds(path) || g.keeps(path) }
+	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(was.layout, now, growth)), g.anchors.Lost(kept), was.layout.Difference(now, hasLandlock(), kept)); path != "" {
 		return path + " had appeared or changed", found
+	}
+	if len(growth) > 0 {
+		g.grown.Store(&extent{was.policy, now})
+		g.anchors.Release()
+		g.anchors = now.Anchor(hasLandlock())
 	}
 	g.tripwires.accept(now)
 	g.latest.Store(now)
@@ -64,8 +72,8 @@ func (g *generation) keeps(path string) bool { return g.keeper.Keeps(path) || g.
 
 // addsAbsentName reports whether now needs a tripwire that was has not. Those that are
 // armed cannot be changed, since a process may have had a hand in now.
-func addsAbsentName(was, now *layout.Layout) bool {
+func addsAbsentName(was, now *layout.Layout, growth layout.Growth) bool {
 	return slices.ContainsFunc(now.Guards.Names, func(name layout.File) bool {
-		return name.Info == nil && !was.IsGuarded(name.Path) && !now.IsGuarded(filepath.Dir(name.Path))
+		return name.Info == nil && !growth.Holds(name.Path) && !was.IsGuarded(name.Path) && !now.IsGuarded(filepath.Dir(name.Path))
 	})
 }

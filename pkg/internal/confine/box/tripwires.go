@@ -96,6 +96,16 @@ func (t *tripwires) accept(now *layout.Layout) {
 	}
 }
 
+// include watches what a sandbox is about to be shown.
+func (t *tripwires) include(now *layout.Layout, growth layout.Growth, supervisor client.Supervisor) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.watch.Include(now, growth.Holds); !t.armed {
+		return nil
+	}
+	return t.sentinel.Arm(t.watch, supervisor.PID())
+}
+
 // renewTop spares later checks a search of the workspace's top for a change that did not matter.
 func (t *tripwires) renewTop(l *layout.Layout, top lookup.File, readAt time.Time) {
 	t.mu.Lock()

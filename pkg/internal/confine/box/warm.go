@@ -69,8 +69,12 @@ func open(p policy.Policy, options client.Options) (*Warm, error) {
 	return w, nil
 }
 
-// Policy is what w was built for, with an absolute Workspace.
-func (w *Warm) Policy() policy.Policy { return w.policy }
+// Policy is what w was built or widened for, with an absolute Workspace.
+func (w *Warm) Policy() policy.Policy {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.policy
+}
 
 func (w *Warm) build() (*generation, error) {
 	in, err := newInstance(w.policy, w.commands(), w.options)

@@ -47,6 +47,8 @@ type Pending struct {
 	made []layout.Mount
 	// gated is the cache whose gate is held while bwrap makes the mounts, or nil.
 	gated *home.Cache
+	// shownInHome are the mounts that Show has put in the private home itself.
+	shownInHome []layout.Mount
 }
 
 // Begin starts the launcher. One of Configure and Abandon must follow.

@@ -241,6 +241,18 @@ func (k *Keeper) Adopt(now *layout.Layout, watched bool) (stale string) {
 	return ""
 }
 
+// Include takes on those of now's covers that have just been made, in paths that are new to the sandbox.
+func (k *Keeper) Include(now *layout.Layout, isNew func(path string) bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.load()
+	for _, c := range now.Covers() {
+		if isNew(c.Target) && !k.stopped {
+			k.places = append(k.places, &place{Cover: c, anchor: -1})
+		}
+	}
+}
+
 // identity tells covers apart.
 type identity struct {
 	path string

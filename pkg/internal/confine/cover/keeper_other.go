@@ -22,6 +22,9 @@ func (*Keeper) Failure() error { return nil }
 // Adopt leaves every difference to a new sandbox.
 func (*Keeper) Adopt(*layout.Layout, bool) (stale string) { return "" }
 
+// Include does nothing.
+func (*Keeper) Include(*layout.Layout, func(string) bool) {}
+
 // Keeps is false.
 func (*Keeper) Keeps(string) bool { return false }
 

@@ -89,6 +89,15 @@ func (b *builder) canBeMade(found lookup.Found) bool {
 		!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.follow(link.Path).Info == nil })
 }
 
+// MakeRoots makes the writable roots that are missing, as [Open] would.
+func MakeRoots(p policy.Policy) error {
+	b, err := collect(p, Command{})
+	if err != nil {
+		return err
+	}
+	return b.makeRoots()
+}
+
 // makeRoots makes the missing writable roots, but none in a protected or hidden place.
 func (b *builder) makeRoots() error {
 	for _, path := range b.missingRoots {

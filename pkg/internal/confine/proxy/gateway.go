@@ -15,6 +15,8 @@ import (
 const (
 	// firstProxyPort is below the ports that the kernel hands out.
 	firstProxyPort = 31280
+	// LowestInnerPort is the first on which anything in a sandbox can listen.
+	LowestInnerPort = 1024
 	// maxPorts keeps the listeners within what one message carries.
 	maxPorts = 60
 	// MaxDenials is how many distinct refusals of the proxy a command hears of.
@@ -28,6 +30,10 @@ type Gateway struct {
 	publish, hostPort []policy.PortMap
 	askedHostPorts    []policy.PortMap // the rest of hostPort are allowed as 127.0.0.1:PORT
 	stop              func()
+	// expectsPorts means that more may be added, through inside. Each addition is a Gateway of its own.
+	expectsPorts bool
+	inside       *innerNetwork //nolint:unused,nolintlint // but on Linux
+	added        []*Gateway
 
 	mu      sync.Mutex
 	running []*denialLog
@@ -43,7 +49,7 @@ func NewGateway(p policy.Policy) (*Gateway, error) {
 	}
 	hostPorts := slices.Clone(p.HostPorts)
 	for _, port := range rules.LoopbackPorts() {
-		if port >= 1024 { // nothing in a sandbox can listen below that
+		if port >= LowestInnerPort {
 			hostPorts = append(hostPorts, policy.PortMap{Host: port, Sandbox: port})
 		}
 	}
@@ -99,8 +105,11 @@ func (g *Gateway) InnerPorts() (ports []uint16) {
 	return ports
 }
 
-// Publishes reports whether the host can reach a port of the sandbox.
-func (g *Gateway) Publishes() bool { return len(g.publish) > 0 }
+// Publishes reports whether the host can reach a port of the sandbox, now or later.
+func (g *Gateway) Publishes() bool { return len(g.publish) > 0 || g.expectsPorts }
+
+// ExpectPorts makes [Gateway.AddPorts] possible. It comes before the sandbox is built.
+func (g *Gateway) ExpectPorts() { g.expectsPorts = true }
 
 // ProxyPort is where the sandbox finds the proxy, or 0 if there is none.
 func (g *Gateway) ProxyPort() uint16 { return g.proxyPort }
@@ -115,7 +124,12 @@ func (g *Gateway) ProxyURL() string {
 }
 
 // Stop closes the listeners, and gives the relays a moment to drain.
-func (g *Gateway) Stop() { g.stop() }
+func (g *Gateway) Stop() {
+	for _, more := range g.added {
+		more.Stop()
+	}
+	g.stop()
+}
 
 // denialLog is what the proxy refused while one command ran.
 type denialLog struct {

@@ -8,7 +8,7 @@ import (
 
 // Open starts the proxy, whose port the sandbox must be told. Stop must follow.
 func (g *Gateway) Open() error {
-	if len(g.InnerPorts()) == 0 && !g.Publishes() {
+	if len(g.InnerPorts()) == 0 && len(g.publish) == 0 {
 		return nil
 	}
 	// crypto/rand would link much into the helpers.

@@ -26,18 +26,30 @@ func (*Gateway) Open() error { return nil }
 // gone.
 func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {
 	listeners := len(g.InnerPorts())
-	if want := listeners + min(len(g.publish), 1); len(fds) != want {
+	want := listeners
+	if g.Publishes() {
+		want++
+	}
+	switch {
+	case len(fds) != want:
 		wire.CloseAll(fds...)
 		return os.NewSyscallError("recvmsg", unix.EMFILE) // the kernel drops those that do not fit
-	} else if want == 0 {
+	case want == 0:
 		return nil
+	case want == listeners:
+		return g.serve(fds, nil, gone)
 	}
+	g.inside = &innerNetwork{line: wire.Inherit(fds[listeners]), gone: gone}
+	return g.serve(fds[:listeners], []func(){g.inside.close}, gone)
+}
+
+// serve takes over a listener for each of the inner ports, and has Stop take the steps of undo too.
+func (g *Gateway) serve(listeners []int, undo []func(), gone <-chan struct{}) error {
 	ctx, cancel := context.WithCancel(context.Background())
-	var undo []func()
 	var failures []error
 	// relaying is held for reading by relays, which may still be passing on what a command sent last.
 	var relaying sync.RWMutex
-	for i, fd := range fds[:listeners] {
+	for i, fd := range listeners {
 		file := os.NewFile(uintptr(fd), "listener")
 		listener, err := net.FileListener(file)
 		if err != nil {
@@ -58,23 +70,19 @@ func (g *Gateway) Start(fds []int, gone <-chan struct{}) error {
 			Serve(ctx, listener, g.relayTo(g.hostPort[i], g.toHost(g.hostPort[i])))
 		}()
 	}
-	if len(g.publish) > 0 {
-		inside := &innerNetwork{line: wire.Inherit(fds[listeners])}
-		undo = append(undo, inside.close)
-		for _, m := range g.publish {
-			relay := Relay(func(ctx context.Context) (Conn, error) { return inside.dial(ctx, m.Sandbox) })
-			withdraw, err := Publish(m.Host, func(client Conn) {
-				relaying.RLock()
-				defer relaying.RUnlock()
-				defer context.AfterFunc(ctx, func() { _ = client.Close() })()
-				relay(ctx, client)
-			})
-			if err != nil {
-				failures = append(failures, err)
-				break
-			}
-			undo = append(undo, withdraw)
+	for _, m := range g.publish {
+		relay := Relay(func(ctx context.Context) (Conn, error) { return g.inside.dial(ctx, m.Sandbox) })
+		withdraw, err := Publish(m.Host, func(client Conn) {
+			relaying.RLock()
+			defer relaying.RUnlock()
+			defer context.AfterFunc(ctx, func() { _ = client.Close() })()
+			relay(ctx, client)
+		})
+		if err != nil {
+			failures = append(failures, err)
+			break
 		}
+		undo = append(undo, withdraw)
 	}
 	g.stop = sync.OnceFunc(func() {
 		defer time.AfterFunc(drainTimeout, cancel).Stop()
@@ -117,6 +125,7 @@ func (g *Gateway) toHost(m policy.PortMap) func(context.Context, Conn) {
 type innerNetwork struct {
 	mu   sync.Mutex
 	line *wire.Conn
+	gone <-chan struct{}
 }
 
 func (n *innerNetwork) close() {

@@ -101,6 +101,22 @@ func New(l *layout.Layout) *Watch {
 	return w
 }
 
+// Include adds what a watch of l has in paths that no command could write until now.
+func (w *Watch) Include(l *layout.Layout, isNew func(path string) bool) {
+	more := New(l)
+	for path, writable := range more.writable {
+		if isNew(path) {
+			w.writable[path] = writable
+		}
+	}
+	for list, added := range map[*[]entry][]entry{&w.names: more.names, &w.controls: more.controls, &w.links: more.links, &w.configs: more.configs} {
+		*list = slices.Concat(*list, slices.DeleteFunc(added, func(e entry) bool { return !isNew(e.path) }))
+	}
+	for list, added := range map[*[]string][]string{&w.spared: more.spared, &w.checkouts: slices.Clone(more.checkouts)} {
+		*list = slices.Concat(*list, slices.DeleteFunc(added, func(path string) bool { return !isNew(path) }))
+	}
+}
+
 func (w *Watch) noteConfig(l *layout.Layout, control string) {
 	if risks, isConfig := hostrun.Risks(l.Files(), control); isConfig {
 		w.configs = append(w.configs, entry{path: control, target: risks})

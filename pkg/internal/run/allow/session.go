@@ -1,10 +1,12 @@
 package allow
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
@@ -33,7 +35,27 @@ func CheckForSession(before, after *config.Config, grants config.Layer) error {
 	if narrowsNetwork(p, after.Policy) {
 		return policy.Errorf(policy.InvalidConfig, "every host is allowed already, and a domain would shut out the others").Hint("if you want that, add --network loopback")
 	}
-	return check(p, *after, grants)
+	return cmp.Or(check(p, *after, grants), checkPorts(p, after.Policy))
+}
+
+// checkPorts refuses one with which no sandbox could be built, since a grant cannot be taken back.
+func checkPorts(was, now policy.Policy) error {
+	for _, m := range now.HostPorts {
+		if m.Sandbox < proxy.LowestInnerPort {
+			return policy.Errorf(policy.InvalidPolicy, "nothing can listen on port %d inside the sandbox", m.Sandbox).
+				Hint("choose a port from %d up with --host-port HOST:SANDBOX", proxy.LowestInnerPort)
+		}
+	}
+	for _, m := range now.PublishPorts {
+		if !slices.Contains(was.PublishPorts, m) {
+			withdraw, err := proxy.Publish(m.Host, func(proxy.Conn) {})
+			if err != nil {
+				return err
+			}
+			withdraw()
+		}
+	}
+	return nil
 }
 
 func givesCredential(l *layout.Layout, a config.Assignment) bool {

@@ -15,6 +15,9 @@ type Loader interface {
 	Reload(writable func(path string) bool) (Config, error)
 	// With returns a Loader that has these flags too.
 	With(flags Layer) Loader
+	// Fixed returns a Loader that takes from the files only new restrictions, managed
+	// policy, and the domains of a proxy that there is already.
+	Fixed() Loader
 }
 
 // Tighten returns what is in force once a file that a command could have written
@@ -47,6 +50,18 @@ func (l Layer) Tighten(now Layer) (inForce Layer, ignored []Assignment) {
 		}
 	}
 	return inForce, ignored
+}
+
+// Domains divides l into its allowed domains and the rest.
+func (l Layer) Domains() (domains, rest Layer) {
+	for _, a := range l {
+		if a.Setting.Key == keyAllowedDomains {
+			domains = append(domains, a)
+		} else {
+			rest = append(rest, a)
+		}
+	}
+	return domains, rest
 }
 
 // equals does not mind where in its file an assignment is.

@@ -241,8 +241,8 @@ func (r *Runner) launch(c *command, planned commandPlan, options box.Options) (*
 		return box.Begin(planned.WithoutPublishing(), options)
 	}
 	// In a sandbox that has the terminal any command can open it, so no client's runs there.
-	key := poolKey{agent: r.agentOf(c.caller), policy: r.pool.builtFor(shared), onTerminal: r.Reuse == WarmOnTerminal && !c.client}
-	if shared.Draft != "" {
+	key := poolKey{agent: r.agentOf(c.caller), policy: shared, onTerminal: r.Reuse == WarmOnTerminal && !c.client}
+	if r.pool.stretch(key); shared.Draft != "" {
 		r.pool.leaveDraft(func(other poolKey) bool { return !other.is(key) })
 	}
 	r.pool.using.RLock()

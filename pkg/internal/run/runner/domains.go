@@ -2,17 +2,13 @@ package runner
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"zuno/pkg/internal/confine/box"
-	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/confine/proxy"
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/gate"
-	"zuno/pkg/internal/sys/lookup"
-	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/domain"
 	"zuno/pkg/policy"
 )
@@ -105,43 +101,6 @@ func (g *domainGate) record(t domain.Target, allowedBy string) {
 		record.Outcome, record.Target, record.AllowedBy = audit.DomainAllowed, t.String(), allowedBy
 		g.runner.append(record)
 	}
-}
-
-// stretchesTo reports whether a sandbox that was built for one policy serves another,
-// which at most allows more domains. Its proxy learns of those through a [domainGate].
-func stretchesTo(built, wanted policy.Policy) bool {
-	if plan.SamePolicy(built, wanted) {
-		return true
-	}
-	before, _ := proxy.NewRules(built)
-	after, err := proxy.NewRules(wanted)
-	dropped := slices.ContainsFunc(built.AllowedDomains, func(entry string) bool { return !slices.Contains(wanted.AllowedDomains, entry) })
-	wasOpen := built.Network == policy.NetworkAllow && len(built.AllowedDomains) == 0
-	if err != nil || !built.Proxied() || dropped || wasOpen || !slices.Equal(before.LoopbackPorts(), after.LoopbackPorts()) {
-		return false
-	}
-	// The first `zuno allow` makes the global file, in a directory that is hidden already.
-	wanted.TrustedFiles = slices.DeleteFunc(slices.Clone(wanted.TrustedFiles), func(path string) bool {
-		return !slices.Contains(built.TrustedFiles, path) && filepath.Dir(path) == paths.ConfigDir() &&
-			filepath.Dir(lookup.Follow(path).Path) == lookup.Follow(paths.ConfigDir()).Path
-	})
-	if slices.Equal(wanted.TrustedFiles, built.TrustedFiles) {
-		wanted.TrustedFiles = built.TrustedFiles
-	}
-	wanted.AllowedDomains = built.AllowedDomains
-	return plan.SamePolicy(built, wanted)
-}
-
-// builtFor returns the policy of an open sandbox that serves wanted, or else wanted.
-func (p *pool) builtFor(wanted policy.Policy) policy.Policy {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, entry := range p.open {
-		if wanted.Proxied() && stretchesTo(entry.policy, wanted) {
-			return entry.policy
-		}
-	}
-	return wanted
 }
 
 // keepRefusals notes what `zuno allow --last` may offer.

@@ -22,7 +22,7 @@ const (
 // pool holds the warm sandboxes, of which there are only a few.
 type pool struct {
 	mu     sync.Mutex
-	open   []pooled
+	open   []*pooled
 	closed bool
 	// retired are those of earlier settings, in which commands may still be running.
 	retired []*box.Warm
@@ -65,20 +65,20 @@ func (p *pool) get(key poolKey) (*box.Warm, error) {
 	}
 	warm, err := open(key.policy)
 	if err == nil {
-		p.open = append(p.open, pooled{key, warm})
+		p.open = append(p.open, &pooled{key, warm})
 	}
 	return warm, err
 }
 
-// retire gives up the sandboxes of the agents whose settings have changed.
-func (p *pool) retire(changed func(agent string) bool) {
+// retire gives up the sandboxes that no longer fit the settings.
+func (p *pool) retire(changed func(*pooled) bool) {
 	p.using.Lock()
 	defer p.using.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	const rebuilt = "the sandbox was rebuilt because the settings changed, so its /tmp and background processes are gone"
-	p.open = slices.DeleteFunc(p.open, func(entry pooled) bool {
-		if !changed(entry.agent) {
+	p.open = slices.DeleteFunc(p.open, func(entry *pooled) bool {
+		if !changed(entry) {
 			return false
 		}
 		p.retired, p.warnings = append(p.retired, entry.warm), append(p.warnings, entry.warm.Retire()...)
@@ -97,7 +97,7 @@ func (p *pool) leaveDraft(inTheWay func(poolKey) bool) {
 	defer p.using.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.open = slices.DeleteFunc(p.open, func(entry pooled) bool {
+	p.open = slices.DeleteFunc(p.open, func(entry *pooled) bool {
 		if entry.policy.Draft == "" || !inTheWay(entry.poolKey) || !entry.warm.IsIdle() {
 			return false
 		}
@@ -120,7 +120,7 @@ func (p *pool) report(result *box.Result) {
 func (r *Runner) Busy() bool {
 	r.pool.mu.Lock()
 	defer r.pool.mu.Unlock()
-	return slices.ContainsFunc(r.pool.open, func(entry pooled) bool { return entry.warm.Busy() }) || slices.ContainsFunc(r.pool.retired, (*box.Warm).Busy)
+	return slices.ContainsFunc(r.pool.open, func(entry *pooled) bool { return entry.warm.Busy() }) || slices.ContainsFunc(r.pool.retired, (*box.Warm).Busy)
 }
 
 // Close ends every process in r's warm sandboxes.

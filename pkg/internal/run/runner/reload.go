@@ -77,7 +77,7 @@ func (r *Runner) reload() error {
 	}
 	r.latest.Store(r.with(&settings))
 	r.views.Clear()
-	r.pool.retire(func(agent string) bool { return r.changedFor(agent, &settings) })
+	r.pool.retire(func(entry *pooled) bool { return r.changedFor(entry.agent, &settings) })
 	if l.watch.Check() == lookup.Altered {
 		l.loader = settings.Loader // a retired sandbox's tripwires may set the new file aside, which takes nothing back
 	}
@@ -101,7 +101,7 @@ func (r *Runner) Preview(agent string, grants config.Layer) (settings config.Con
 	r.reloader.mu.Lock()
 	defer r.reloader.mu.Unlock()
 	settings, err = r.load(r.Config.Loader.With(grants))
-	return settings, err == nil && r.changedFor(agent, &settings), err
+	return settings, err == nil && (r.changedFor(agent, &settings) || !r.pool.canStretch(agent, settings.Policy)), err
 }
 
 // Grant adds flags to those that this process was started with.

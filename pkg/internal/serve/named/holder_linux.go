@@ -60,7 +60,7 @@ func Hold(o Options) error {
 	if err != nil {
 		return err
 	}
-	o.Settings.Loader = nil // the policy stays the one given now
+	o.Settings.Loader = o.Settings.Loader.Fixed()
 	o.Runner.Reuse, o.Runner.OnlyConfined, o.Runner.Warn = runner.Warm, true, h.warn
 	h.commands = runner.New(o.Settings, o.Runner)
 	listener, err := h.open(r, o)

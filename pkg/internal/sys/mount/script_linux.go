@@ -20,6 +20,8 @@ type Script struct {
 	referenced []unsafe.Pointer
 	// The arguments that most calls share.
 	empty, noLinks uintptr
+	// join is the call that [Script.Join] added, or 0.
+	join Handle
 }
 
 // Handle stands for a descriptor that the script will have.
@@ -114,15 +116,22 @@ func (s *Script) Refresh(path string) {
 }
 
 // Restrict adds restrictions to one mount.
-func (s *Script) Restrict(mount Handle, restrictions Restriction) { s.restrict(mount, restrictions, 0) }
+func (s *Script) Restrict(mount Handle, restrictions Restriction) {
+	s.change(mount, unix.MountAttr{Attr_set: uint64(restrictions)}, 0)
+}
+
+// Allow takes restrictions off one mount, if a script put them there.
+func (s *Script) Allow(mount Handle, restrictions Restriction) {
+	s.change(mount, unix.MountAttr{Attr_clr: uint64(restrictions)}, 0)
+}
 
 // RestrictAll adds restrictions to a mount and all below it.
 func (s *Script) RestrictAll(mount Handle, restrictions Restriction) {
-	s.restrict(mount, restrictions, unix.AT_RECURSIVE)
+	s.change(mount, unix.MountAttr{Attr_set: uint64(restrictions)}, unix.AT_RECURSIVE)
 }
 
-func (s *Script) restrict(mount Handle, restrictions Restriction, flags uintptr) {
-	change := s.point(unsafe.Pointer(&unix.MountAttr{Attr_set: uint64(restrictions)}))
+func (s *Script) change(mount Handle, attributes unix.MountAttr, flags uintptr) {
+	change := s.point(unsafe.Pointer(&attributes))
 	s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)
 }
 
@@ -177,6 +186,10 @@ func (s *Script) Symlink(dir Handle, name, target string) {
 	s.add(name, unix.SYS_SYMLINKAT, second, s.text(target), uintptr(dir), s.text(name))
 }
 
+// Join has the steps so far work on a copy of this process's mounts, which nothing else sees.
+// Only those that follow are in the namespace.
+func (s *Script) Join() { s.join = s.add("", 0, 0) }
+
 // Error is the step at which a script stopped.
 type Error struct {
 	Path string
@@ -194,6 +207,9 @@ func (s *Script) Run(ns Namespace) error {
 	const joining = "the sandbox's namespaces"
 	s.calls[0] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.user), unix.CLONE_NEWUSER}, path: joining}
 	s.calls[1] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.mounts), unix.CLONE_NEWNS}, path: joining}
+	if s.join > 0 {
+		s.calls[s.join], s.calls[1] = s.calls[1], call{number: unix.SYS_UNSHARE, args: [5]uintptr{unix.CLONE_NEWNS}, path: joining}
+	}
 	done, err := runInChild(s.calls)
 	runtime.KeepAlive(s)
 	if err == nil {

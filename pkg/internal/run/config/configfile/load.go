@@ -82,7 +82,7 @@ func load(line flags.Line, where places) (config.Config, error) {
 	err = cmp.Or(err, addFiles(&c, found.files))
 	c.Policy.WorkspaceImplied, c.Policy.StartHere = where.implied, where.pinned
 	first := c
-	c.Loader = loader{where, &first, found.layers}
+	c.Loader = loader{places: where, first: &first, layers: found.layers}
 	return c, err
 }
 

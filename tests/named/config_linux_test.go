@@ -1,0 +1,81 @@
+package named
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	h "zuno/pkg/tests/internal/harness"
+)
+
+const global = "$XDG_CONFIG_HOME/zuno/zuno.json"
+
+func TestANewRestrictionHoldsAndANewGrantWaits(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("notes", "the plan")
+		w.Write(global, `{"permission": {"rules": {"shell": {"touch old*": "deny"}}}}`)
+		w.StartSandbox("dev")
+		daemon(w)
+		w.Write(global, `{"permission": {"rules": {"shell": {"touch new*": "deny"}}}, "sandbox": {"writableRoots": ["`+w.Outside+`"]}}`)
+		w.Run(in("touch new")...).WantCode(126)
+		w.Run(in("touch old")...).WantCode(126)
+		refused := w.Run(in("touch " + w.Outside + "/made")...).WantCode(1)
+		if wantSaid(w, refused, "the change to sandbox.writableRoots"); !lives(w, "server") {
+			t.Error("the server was ended")
+		}
+		w.Write(global, `{"sandbox": {"hiddenPaths": ["notes"]}}`)
+		wantSaid(w, w.Run(in("test ! -s notes")...).WantCode(0), "rebuilt")
+		// It may hold a restriction.
+		w.Write(global, "{broken")
+		w.Run(in("true")...).WantRefusal("invalid_config")
+	})
+}
+
+func TestNewManagedPolicyHolds(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Mkdir("$OUTSIDE/etc/zuno")
+		w.Mkdir("$OUTSIDE/root")
+		result := w.Start(w.CommandOnHost(`mount --bind "$OUTSIDE/etc" /etc`, "sh", "-c", `trap 'zuno stop dev' EXIT
+			zuno start --write "$OUTSIDE/root" dev; zuno run --in dev touch "$OUTSIDE/root/before"
+			echo '{"sandbox": {"writableRoots": []}}' > /etc/zuno/zuno.json
+			zuno run --in dev touch "$OUTSIDE/root/after"`)).Wait()
+		if !w.Exists("$OUTSIDE/root/before") || w.Exists("$OUTSIDE/root/after") || !strings.Contains(result.Stderr, "managed policy") {
+			t.Errorf("got %s", result)
+		}
+	})
+}
+
+func TestASavedDomainReachesOnlyASandboxWithAProxy(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		host := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(out, "host") }))
+		defer host.Close()
+		w.StartSandbox("dev", "--allow-domain", "a.invalid")
+		w.StartSandbox("closed")
+		daemon(w)
+		fetch := "curl -sf --noproxy '' " + host.URL
+		w.Run(in(fetch)...).WantCode(22)
+		w.Run("zuno", "allow", "--allow-domain", host.Listener.Addr().String()).WantCode(0)
+		if w.Run(in(fetch)...).Want(0, "host"); !lives(w, "server") {
+			t.Error("the server was ended")
+		}
+		wantSaid(w, w.Run("zuno", "run", "--in", "closed", "-c", fetch).WantCode(7), "waits until")
+		w.Run("zuno", "allow", "--reset").WantCode(0)
+		w.Run(in(fetch)...).WantCode(22)
+	})
+}
+
+func TestAServerSurvivesANewToolchain(t *testing.T) {
+	withDev(t, func(t *testing.T, w *h.World) {
+		daemon(w)
+		const bin = "$HOME/.nvm/versions/node/v22.0.0/bin"
+		w.Write(bin+"/greet", "#!/bin/sh\necho hello\n")
+		w.Write("$HOME/.gitconfig", "[user]\nname = Later\n")
+		w.Shell("chmod +x " + bin + "/greet")
+		w.Env["PATH"] += ":" + w.Path(bin)
+		if w.Run(in("greet; git config user.name")...).Want(0, "hello\nLater\n"); !lives(w, "server") {
+			t.Error("the server was ended")
+		}
+	})
+}
