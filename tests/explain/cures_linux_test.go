@@ -65,6 +65,7 @@ func refusals() []refusal {
 		{name: "python to the host", script: `python3 -Sc "import socket; socket.create_connection(('127.0.0.1', $WEB))"`, cures: one("--host-port $WEB")},
 		{name: "a server", script: `python3 -Sc "import socket; socket.create_server(('127.0.0.1', 0))"`, cures: one("--network loopback")},
 		{name: "a socket", flags: explain, script: `python3 -Sc "import socket; socket.socket(socket.AF_UNIX).connect('$SOCKET')" || ! echo "connect $SOCKET: Permission denied" >&2`, cures: one("--allow-socket $SOCKET")},
+		{name: "curl to a socket", script: "curl -fsS --unix-socket @SOCKET http://web/file", cures: one("--allow-socket $SOCKET")},
 		{name: "strace", script: "strace -o /dev/null true", cures: one("--ptrace allow")},
 		{name: "git over ssh", ssh: true, slow: true, flags: "--allow-socket $SSH_AUTH_SOCK", script: "git ls-remote $REMOTE", cures: one("--allow-domain git.test:22")},
 		{name: "ssh-add", ssh: true, slow: true, flags: explain, script: "ssh-add -l", cures: one("--allow-socket $SSH_AUTH_SOCK")},
@@ -125,7 +126,7 @@ func (c refusal) check(t *testing.T, w *h.World) {
 	if c.setUp != "" {
 		w.Shell(c.setUp)
 	}
-	script := strings.ReplaceAll(c.script, "@PG", w.Env["PG"])
+	script := strings.NewReplacer("@PG", w.Env["PG"], "@SOCKET", w.Env["SOCKET"]).Replace(c.script)
 	names := w.Read("$ETC/nsswitch.conf")
 	if c.ssh { // ssh is first refused the socket for a look-up, which needs a resolver that would make one
 		w.Write("$ETC/nsswitch.conf", strings.Replace(names, "hosts: files", "hosts: files dns", 1))

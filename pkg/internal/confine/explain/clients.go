@@ -26,6 +26,8 @@ type client struct {
 
 	portOptions, portVariables, port string
 	direct                           bool
+	// scheme is taken for a host that is no URL.
+	scheme string
 }
 
 var clients = [...]client{
@@ -45,7 +47,7 @@ var clients = [...]client{
 	{programs: "uv uvx poetry", options: "--default-index --index-url", variables: "UV_DEFAULT_INDEX UV_INDEX_URL", hosts: "pypi.org files.pythonhosted.org"},
 	{programs: "cargo", files: ".cargo/config.toml ~/.cargo/config.toml", key: "registry", hosts: "index.crates.io static.crates.io"},
 	{programs: "gem bundle", options: "--source", hosts: "rubygems.org index.rubygems.org"},
-	{programs: "curl wget", operand: true},
+	{programs: "curl wget", operand: true, scheme: "http"},
 	{programs: "ssh", operand: true, portOptions: "-p Port", port: "22"},
 	{
 		programs: "psql pg_dump pg_dumpall pg_restore pg_isready pgbench createdb dropdb", options: "-h --host host", variables: "PGHOST",
@@ -120,7 +122,7 @@ func findClient(words []string, reach int) (client, []string) {
 func (c client) endpoints(list, port string) (found []endpoint) {
 	for word := range strings.FieldsSeq(list) {
 		if !strings.Contains(word, "://") {
-			word = "any://" + word
+			word = cmp.Or(c.scheme, "any") + "://" + word
 		}
 		if e, ok := endpointIn(word); ok {
 			e.port, e.guessed, e.direct = cmp.Or(e.port, port), true, c.direct

@@ -29,6 +29,7 @@ func TestWhereAProgramWasGoing(t *testing.T) {
 		"mysql -h 127.0.0.1 -P 3307":     "--host-port 3307",
 		"ssh -p 2222 localhost":          "--host-port 2222",
 		"psql -h ::1 -p 5433":            "--host-port 5433",
+		"curl localhost":                 "--host-port 80:10080",
 		"redis-cli ping":                 "--host-port 6379",
 		"curl http://localhost/":         "--host-port 80:10080",
 		"psql -h $(reboot)x/":            "",

@@ -42,11 +42,21 @@ func (f *Failure) namedDenials() (denials []policy.Denial) {
 				path = lookup.Join(paths.Home(), rest)
 			}
 		}
-		if denial, ok := f.readDenial(lookup.Follow(lookup.Join(f.Start.Dir, path))); ok {
+		found := lookup.Follow(lookup.Join(f.Start.Dir, path))
+		if denial, ok := f.readDenial(found); ok {
 			denials = append(denials, denial)
+		} else if f.isHostsSocket(found.File) {
+			denials = append(denials, likely(hostSocketDenial(found.Path)))
 		}
 	}
 	return denials
+}
+
+// isHostsSocket reports whether file is a socket that a flag could open. One in a
+// writable root may be the command's own.
+func (f *Failure) isHostsSocket(file layout.File) bool {
+	l, path := f.Layout, file.Path
+	return file.Info != nil && file.Info.Mode().Type() == fs.ModeSocket && !l.IsWritable(path) && !l.HasSocket(path) && !l.IsHidden(path) && writable(path)
 }
 
 // program is the file that the host would have run, or "".
