@@ -8,7 +8,7 @@
 # make test-full   the same with every case as root too, on every surface and kind of host, where
 #                `make test` runs a sample of these. SHORT= does that for one part
 # make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
-#                `make test`. docs/platforms.md lists its parts
+#                `make test`. With -j2, two of its parts run at a time. docs/platforms.md lists them
 # make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
 # make test-vite             a Vite build with its .env hidden; not part of `make test`
 # make test-servers          PostgreSQL and tsx on their own Unix sockets; not part of `make test`
@@ -132,7 +132,8 @@ ifneq ($(shell uname -s),Darwin)
 	@$(REPORT) $(RACE) -exec "$(AS_ROOT)" -run '$(RACE_WARM)' ./tests/api
 endif
 
-VM_PARTS := test-vm-limits test-vm-systemd test-vm-apparmor test-vm-amd64 test-vm-no-landlock test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-vm-arm64 test-old-bwrap cross
+# The longest come first, for `make -j2`.
+VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires and Git depend on mounts.
@@ -146,8 +147,10 @@ VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)
 VM_RUN ?= .
 GUEST = .ci/vm -t 1200 -r '$(VM_RUN)'
 
-test-vm:
-	@for part in $(VM_PARTS); do $(MAKE) $$part || exit; done
+# Their tools are installed first, since only one package manager can run at a time.
+test-vm: test-tools
+	@.ci/need qemu-system-x86_64 qemu-system-aarch64 qemu-riscv64 cpio mkfs.ext4
+	@$(MAKE) --keep-going --output-sync=target $(VM_PARTS)
 
 test-vm-limits:
 	.ci/vm -r '$(VM_RUN)' ./tests/vm
