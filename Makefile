@@ -136,9 +136,9 @@ endif
 VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
-# A test for each way in which the private home, filtered files, tripwires and Git depend on mounts.
-FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git
-FILES_RUN := ^Test(NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
+# A test for each way in which the private home, filtered files, tripwires, Git and late grants depend on mounts.
+FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
+FILES_RUN := ^Test(AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
 PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|BuiltInProfiles|ALastingGit|ADraftLosesThe|ANewDomain|ALinkedCommented|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and

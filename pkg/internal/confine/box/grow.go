@@ -1,11 +1,11 @@
 package box
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/policy"
 )
 
@@ -77,6 +77,11 @@ func (w *Warm) canWiden(p policy.Policy) bool {
 		return false
 	}
 	growth := g.growthTo(now)
+	for root := range now.OfKind(mount.Writable) {
+		if !root.IsPresent() && !growth.Holds(root.Target) { // it will be made, and is no difference yet
+			return false
+		}
+	}
 	return was.Difference(now, hasLandlock(), growth.Holds) == "" && was.GuardsAlike(now, growth)
 }
 
@@ -86,7 +91,7 @@ func (w *Warm) Widen(p policy.Policy) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p.Workspace, p.WorkspaceImplied = w.policy.Workspace, w.policy.WorkspaceImplied
-	if !w.canWiden(p) || cmp.Or(layout.MakeRoots(p), w.current.gateway.AddPorts(p)) != nil {
+	if layout.MakeRoots(p) != nil || !w.canWiden(p) || w.current.gateway.AddPorts(p) != nil {
 		return false
 	}
 	g := w.current
