@@ -225,3 +225,13 @@ func TestOnlyTheSameUserFromOutsideAnySandbox(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatCannotWorkInANamedSandboxGetsNoOther(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Env["ZUNO_IN"] = "dev"
+		w.StartSandbox("dev", "--sandbox", "read-only")
+		for _, rest := range []string{"", "try -- true", "mcp", "acp", "serve"} {
+			w.Run("sh", "-c", "exec zuno "+rest).WantRefusal("usage_error")
+		}
+	})
+}

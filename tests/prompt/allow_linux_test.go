@@ -77,7 +77,6 @@ func TestAllowBindsNoSecret(t *testing.T) {
 
 func TestAllowAsksBeforeItRestartsTheSandbox(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.Mkdir("$OUTSIDE/data")
 		terminal := open(w)
 		say(terminal, "echo $((6*7)) >/tmp/note", "")
 		for _, answer := range []string{"n", "y"} {
@@ -90,5 +89,17 @@ func TestAllowAsksBeforeItRestartsTheSandbox(t *testing.T) {
 		if w.Read("kept-n") != "42\n" || w.Exists("$OUTSIDE/data/n") || !w.Exists("$OUTSIDE/data/y") {
 			t.Errorf("the terminal shows:\n%s", terminal.Output())
 		}
+	})
+}
+
+func TestALineGetsTheHintsOfAnyRun(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Write("$HOME/data/file", "the text\n")
+		terminal := open(w)
+		say(terminal, "cat ~/data/file", "--read "+w.Path("$HOME/data/file"))
+		terminal.Enter("/allow")
+		terminal.Expect("[y/a/n] ")
+		say(terminal, "y", "granted")
+		say(terminal, "cat ~/data/file", "the text")
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"zuno/pkg/internal/serve/acp"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
-	"zuno/pkg/sandbox"
 )
 
 const acpUsage = `Usage: zuno acp [flags]
@@ -33,7 +32,7 @@ func serveACP(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err := syntax.NeedNoOperands(line); err != nil {
 		return 0, err
 	}
-	if err := sandbox.Nested(); err != nil {
+	if err := mayOpenSandbox(); err != nil {
 		return 0, err
 	}
 	// Other faults wait for a session, where the editor shows them.

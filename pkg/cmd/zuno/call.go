@@ -9,6 +9,7 @@ import (
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
+	"zuno/pkg/policy"
 	"zuno/pkg/sandbox"
 )
 
@@ -35,11 +36,21 @@ func newRunner(surface audit.Surface, reuse runner.Reuse, line flags.Line) (*run
 
 // loadToRun loads the settings of a subcommand that runs commands.
 func loadToRun(line flags.Line) (config.Config, error) {
-	// Inside a sandbox the config files are hidden, which would be a misleading error.
-	if err := sandbox.Nested(); err != nil {
+	if err := mayOpenSandbox(); err != nil {
 		return config.Config{}, err
 	}
 	return configfile.Load(line)
+}
+
+// mayOpenSandbox comes before the config: inside a sandbox its files are hidden, which would be a misleading error.
+func mayOpenSandbox() error {
+	err := sandbox.Nested()
+	// A sandbox of its own would have neither the named one's restrictions nor its draft.
+	if name := os.Getenv(config.InVariable); err == nil && name != "" {
+		return policy.Errorf(policy.UsageError, "%s names the sandbox %s, where only `zuno run` and `zuno -c` can work", config.InVariable, flags.Quote(name)).
+			Hint("unset it, or get a shell there with `zuno run -- bash`")
+	}
+	return err
 }
 
 func runnerOptions(surface audit.Surface, reuse runner.Reuse, line flags.Line) runner.Options {

@@ -9,6 +9,7 @@ import (
 
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/run/audit"
+	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/named"
 	"zuno/pkg/internal/text/flags"
@@ -44,7 +45,7 @@ func startNamed(syntax flags.Syntax, line flags.Line) (_ int, err error) {
 	if !named.IsHolder() {
 		return named.Launch()
 	}
-	settings, err := loadToRun(line)
+	settings, err := configfile.Load(line)
 	if err != nil {
 		return 0, err
 	}

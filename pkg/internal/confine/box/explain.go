@@ -35,8 +35,11 @@ func (o *Options) keepOutput(p policy.Policy) *explain.Tail {
 
 // failure gathers what is known of the command's refusals.
 func (p *Prepared) failure(refusals []wire.Refusal, byProxy []policy.Denial) *explain.Failure {
-	given := p.instance.extent()
-	return &explain.Failure{Policy: given.policy, Layout: given.layout, Start: p.request, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
+	given, start := p.instance.extent(), *p.request
+	if len(p.written) > 0 {
+		start.Args = p.written
+	}
+	return &explain.Failure{Policy: given.policy, Layout: given.layout, Start: &start, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
 }
 
 // announceLag spares a command that gives up at once from being explained twice.

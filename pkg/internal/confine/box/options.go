@@ -24,6 +24,8 @@ type Options struct {
 	Explain        bool
 	// ExplainFailure is Explain for a command that fails, and for no other.
 	ExplainFailure bool
+	// Written, if set, is the argv without the code that Zuno put around it. Explanations go by it.
+	Written []string
 	// Announce, if set, is told of the first refusal of the network, if the command runs on after it.
 	Announce func(policy.Denial)
 	// NamedPipes passes on the inherited pipes that the arguments name. A warm sandbox ignores it.

@@ -41,6 +41,7 @@ type Prepared struct {
 	onSecret        func(variable, target string)
 	reconsider      proxy.Reconsider
 	setUp           []string
+	written         []string
 	// release gives up the sandbox, and adds what its tripwires found to the
 	// result, which is nil if the command never ran.
 	release func(*Result)
@@ -110,6 +111,7 @@ func (in *instance) connect(o Options) (*Prepared, error) {
 	return &Prepared{
 		instance: in, streams: streams, extra: o.ExtraFiles, output: output, onDenial: o.OnDenial, onSecret: o.OnSecret,
 		announcer: announcer{tell: o.Announce}, explainsSuccess: o.Explain && in.policy.Confined(), reconsider: o.Reconsider, setUp: o.SetUp,
+		written: in.masked(o.Written),
 	}, nil
 }
 

@@ -212,6 +212,8 @@ func (r *Runner) launchOptions(c *command) (options box.Options, flush func(*box
 	}
 	if c.outcome.Kind == decide.Delegated {
 		options.ExtraFiles = nil // they were for a shell
+	} else if c.program.script != "" {
+		options.Written = c.program.logged
 	}
 	options.ExplainFailure = c.client
 	options.OnDenial = func(denial policy.Denial) {
