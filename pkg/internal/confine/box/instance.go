@@ -138,7 +138,7 @@ func (in *instance) configure(reopenable [3]*os.File) error {
 	}
 	in.reopenable = reopenable
 	if in.policy.Confined() {
-		in.tripwires = newTripwires(in.layout, in.options.Helpers)
+		in.tripwires = newTripwires(in.layout, in.options.Helpers, in.git.Dir())
 	}
 	if err := in.launcher.Configure(in.layout, reopenable); err != nil {
 		return in.fail(err)
@@ -175,16 +175,20 @@ func (in *instance) close(result *Result) {
 		// The command left nothing running, so the check need not wait for the sandbox to be torn down,
 		// and there is nobody to keep paths from.
 		in.keeper.Stop()
-		found, _ := in.tripwires.check(in.supervisor)
-		in.tripwires.close()
-		result.Warnings = append(result.Warnings, found...)
+		result.Warnings = append(result.Warnings, in.lastCheck()...)
 	}
 	in.draft.close(in.supervisor.Close)
 	in.keeper.Stop()
 	in.gateway.Stop()
 	in.layout.Cache.Close()
+	result.Warnings = slices.Concat(result.Warnings, in.lastCheck(), in.home.check(), in.lostGitConfig())
+	_ = in.layout.Home.Top.Close() // it was only read, if there is one
+}
+
+// lastCheck ends Git's session first, while the sentinel would still finish that.
+func (in *instance) lastCheck() []string {
+	lost := in.git.End()
 	found, _ := in.tripwires.check(in.supervisor)
 	in.tripwires.close()
-	result.Warnings = slices.Concat(result.Warnings, found, in.home.check(), in.git.End(), in.lostGitConfig())
-	_ = in.layout.Home.Top.Close() // it was only read, if there is one
+	return append(found, lost...)
 }

@@ -1,6 +1,7 @@
 package box
 
 import (
+	"cmp"
 	"sync"
 	"syscall"
 
@@ -39,7 +40,7 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 		var failure error
 		p.result, failure = p.process.Wait(onStop)
 		p.prepared.announcer.stop()
-		if ended := p.prepared.instance.keeper.Failure(); ended != nil && failure != nil {
+		if ended := cmp.Or(p.prepared.instance.keeper.Failure(), p.prepared.instance.tripwires.Failure()); ended != nil && failure != nil {
 			failure = ended
 		}
 		byProxy := p.proxyDenials()

@@ -44,7 +44,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
-	found, armed := g.tripwires.check(g.supervisor)
+	found, state := g.tripwires.check(g.supervisor)
 	was := g.extent()
 	now, err := layout.ResolveFor(was.policy, g.withSecretsFiles(c))
 	if err != nil {
@@ -53,7 +53,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	g.git.Extend(now)
 	growth := g.grow(now)
 	kept := func(path string) bool { return growth.Holds(path) || g.keeps(path) }
-	if path := cmp.Or(g.keeper.Adopt(now, !armed || !addsAbsentName(was.layout, now, growth)), g.anchors.Lost(kept), was.layout.Difference(now, hasLandlock(), kept)); path != "" {
+	if path := cmp.Or(g.keeper.Adopt(now, state == disarmed || !addsAbsentName(was.layout, now, growth)), g.anchors.Lost(kept), was.layout.Difference(now, hasLandlock(), kept)); path != "" {
 		return path + " had appeared or changed", found
 	}
 	if len(growth) > 0 {

@@ -18,16 +18,34 @@ type tripwires struct {
 	post     func()
 	sentinel *tripwire.Sentinel
 	postErr  error
+	// gitSession is for the sentinel to end.
+	gitSession string
+	// whenIdle is [Warm.patrolIfIdle], or nil.
+	whenIdle func() bool
 
 	mu       sync.Mutex
 	watch    *tripwire.Watch
 	armed    bool
 	starting int
+	// timer is that of the next patrol, or nil.
+	timer *time.Timer
+	// pending is what patrols have found since the last check.
+	pending []string
+	failure error
 }
 
-func newTripwires(l *layout.Layout, helpers string) *tripwires {
+// wireState is how a check left the tripwires.
+type wireState uint8
+
+const (
+	disarmed wireState = iota
+	armed
+	tripped // and still armed
+)
+
+func newTripwires(l *layout.Layout, helpers, gitSession string) *tripwires {
 	watch := tripwire.New(l)
-	t := &tripwires{watch: watch}
+	t := &tripwires{watch: watch, gitSession: gitSession}
 	t.post = func() {
 		if watch.CanTrip() {
 			t.sentinel, t.postErr = tripwire.Post(watch, helpers)
@@ -50,12 +68,14 @@ func (t *tripwires) enter(supervisor client.Supervisor) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.armed {
+		t.watch.EndWith(t.gitSession)
 		if err := t.sentinel.Arm(t.watch, supervisor.PID()); err != nil {
 			return err
 		}
 	}
 	t.armed = true
 	t.starting++
+	t.schedule(supervisor, patrolEvery)
 	return nil
 }
 
@@ -67,23 +87,40 @@ func (t *tripwires) leave() {
 	}
 }
 
-// check returns what it found and repaired, and whether the tripwires are still armed.
-func (t *tripwires) check(supervisor client.Supervisor) (warnings []string, armed bool) {
+// check returns what has been found and repaired since the last one.
+func (t *tripwires) check(supervisor client.Supervisor) ([]string, wireState) {
 	if t == nil {
-		return nil, false
+		return nil, disarmed
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.armed {
-		return nil, false
+		return nil, disarmed
 	}
 	// This is asked first: a process could write after the check, and then end.
 	quiet := t.starting == 0 && !supervisor.Busy()
-	if warnings = t.watch.Check(); quiet {
-		t.armed = false
-		t.sentinel.Disarm()
+	repairs := t.watch.Check()
+	warnings := tripwire.AddNew(tripwire.AddNew(t.pending, repairs), t.watch.Replaced(quiet))
+	if len(t.pending) > 0 {
+		t.pending = nil
+		t.sentinel.Note("")
 	}
-	return warnings, t.armed
+	if quiet {
+		t.disarm()
+		return warnings, disarmed
+	}
+	if t.rearm(supervisor); len(repairs) > 0 {
+		return warnings, tripped
+	}
+	return warnings, armed
+}
+
+func (t *tripwires) disarm() {
+	t.armed = false
+	t.sentinel.Disarm()
+	if t.timer != nil && t.timer.Stop() {
+		t.timer = nil
+	}
 }
 
 // accept takes a newer layout of the same sandbox for how things should stand,
@@ -134,4 +171,5 @@ func (t *tripwires) close() {
 	defer t.mu.Unlock()
 	t.sentinel.Dismiss()
 	t.sentinel = nil
+	t.disarm()
 }

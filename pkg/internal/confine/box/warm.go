@@ -33,9 +33,9 @@ type generation struct {
 	*instance
 	freshness
 	commands int // that have been prepared in it and have not ended
-	// patrolled and tripped are for [Warm.patrol].
-	patrolled, tripped bool
-	closed             sync.Once
+	// tripped is for [Warm.afterCheck].
+	tripped bool
+	closed  sync.Once
 }
 
 func (g *generation) close(result *Result) {
@@ -92,7 +92,11 @@ func (w *Warm) build() (*generation, error) {
 	if err := in.awaitReady(); err != nil {
 		return nil, err
 	}
-	return &generation{instance: in, freshness: newFreshness(in.layout)}, nil
+	g := &generation{instance: in, freshness: newFreshness(in.layout)}
+	if in.tripwires != nil {
+		in.tripwires.whenIdle = func() bool { return w.patrolIfIdle(g) }
+	}
+	return g, nil
 }
 
 // Begin readies a command, which must have been planned under [Warm.Policy]. What
@@ -189,7 +193,7 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 		g.close(result)
 		return
 	}
-	found, armed := g.tripwires.check(g.supervisor)
+	found, state := g.tripwires.check(g.supervisor)
 	if result.Warnings = append(result.Warnings, found...); ran {
 		result.Warnings = append(result.Warnings, g.home.check()...)
 	}
@@ -198,7 +202,7 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 	if !ran {
 		w.warnings = append(w.warnings, found...)
 	}
-	w.afterCheck(g, len(found) > 0, armed)
+	w.afterCheck(g, state)
 }
 
 // Retire takes no more commands, and ends every process in w once those that are

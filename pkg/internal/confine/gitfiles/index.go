@@ -17,6 +17,10 @@ type IndexEntry struct {
 	// Start and End bound the entry in the file. Its 16 bits of flags are at Flags,
 	// and any extended ones follow them.
 	Start, Flags, End int
+	// ID names its object, and lies in the index.
+	ID []byte
+	// Size and Inode are the file's, cut to 32 bits.
+	Mode, Size, Inode uint32
 	// Gitlink means that the path is another repository.
 	Gitlink bool
 	// Shared means that it comes from the shared part of a split index, and may be out of date.
@@ -26,7 +30,9 @@ type IndexEntry struct {
 // The parts of an index.
 const (
 	indexHeader   = 12
+	indexInode    = 20
 	indexMode     = 24
+	indexSize     = 36
 	indexStat     = 40
 	indexExtended = 0x4000
 )
@@ -68,7 +74,9 @@ func WalkIndex(index []byte, hashSize int, visit func(IndexEntry)) (end int, err
 		if entry.End > len(index) || len(entry.Path) > maxPath {
 			return 0, ErrBadIndex
 		}
-		entry.Gitlink = binary.BigEndian.Uint32(index[entry.Start+indexMode:])&0o170000 == 0o160000
+		stat := index[entry.Start:entry.Flags]
+		entry.Mode, entry.Size, entry.Inode = binary.BigEndian.Uint32(stat[indexMode:]), binary.BigEndian.Uint32(stat[indexSize:]), binary.BigEndian.Uint32(stat[indexInode:])
+		entry.ID, entry.Gitlink = stat[indexStat:], entry.Mode&0o170000 == 0o160000
 		visit(entry)
 	}
 	return entry.End, nil

@@ -48,16 +48,26 @@ func (c Checkout) Tracks(path string) bool {
 		return false
 	}
 	name = filepath.ToSlash(name)
-	found, err := Reader{}.Select(c, "is "+name, "", func(entry IndexEntry) bool { return !entry.Shared && string(entry.Path) == name })
+	found, err := Reader{}.Select(c, "is "+name, "", PathIf(func(entry IndexEntry) bool { return !entry.Shared && string(entry.Path) == name }))
 	return len(found) > 0 && err == nil
 }
 
 // smallIndex is the size up to which an index is as quick to read as a note about it.
 const smallIndex = 16 << 10
 
-// Select lists the paths in c's index that are wanted. A large index is read once for each
-// change to it, so topic and details must together say all that wants depends on.
-func (r Reader) Select(c Checkout, topic, details string, wants func(IndexEntry) bool) ([]string, error) {
+// PathIf has [Reader.Select] list the paths of the entries that are wanted.
+func PathIf(wants func(IndexEntry) bool) func(IndexEntry) string {
+	return func(e IndexEntry) string {
+		if wants(e) {
+			return string(e.Path)
+		}
+		return ""
+	}
+}
+
+// Select lists what pick makes of each entry in c's index, unless that is "". A large index is read
+// once for each change to it, so topic and details must together say all that pick depends on.
+func (r Reader) Select(c Checkout, topic, details string, pick func(IndexEntry) string) ([]string, error) {
 	index := r.Follow(lookup.Join(c.GitDir, "index"))
 	if index.Info == nil {
 		return nil, nil
@@ -71,8 +81,8 @@ func (r Reader) Select(c Checkout, topic, details string, wants func(IndexEntry)
 	if !isCurrent {
 		var found []byte
 		err = r.walk(c, func(e IndexEntry) {
-			if wants(e) {
-				found = append(append(found, e.Path...), 0)
+			if picked := pick(e); picked != "" {
+				found = append(append(found, picked...), 0)
 			}
 		})
 		if names = string(found); err == nil {

@@ -8,6 +8,7 @@ package gitgrant
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,18 +30,24 @@ const (
 	// inside is where the command finds the copies.
 	inside    = "/dev/.zuno-git/config"
 	maxConfig = 1 << 20
-	// abandonedAfter is when the copies of a killed Zuno are removed.
+	// abandonedAfter is when the copies of a Zuno that was killed with its sentinel are removed.
 	abandonedAfter = 30 * 24 * time.Hour
 )
 
 // Session is what one sandbox needs for Git. A nil one needs nothing.
 type Session struct {
-	layout *layout.Layout
+	// layout is nil after [Resume].
+	layout    *layout.Layout
+	workspace string
+	isInReach func(path string) bool
 
 	mu sync.Mutex
 	// dir holds a directory of copies, and one of links to them.
 	dir     string
 	configs []config
+	// masks are the sizes of the workspace's paths that the sandbox shows otherwise, and staged the index's entries for them.
+	masks  map[string]int
+	staged []string
 }
 
 type config struct {
@@ -58,7 +65,7 @@ func Begin(p policy.Policy, l *layout.Layout) (*Session, error) {
 	if !p.Confined() {
 		return nil, nil
 	}
-	s := &Session{layout: l}
+	s := &Session{layout: l, workspace: l.Workspace.Path, isInReach: l.IsInReach}
 	if name := tracked(l, mount.Hidden); name != "" {
 		if l.Git != nil && !l.StandsInForGit {
 			return nil, policy.Errorf(policy.UnsupportedPolicy, "Git tracks the hidden path %s, and here it would record that as emptied or deleted", name).
@@ -129,7 +136,7 @@ func (s *Session) linkConfigs(l *layout.Layout) (err error) {
 			if err != nil {
 				continue
 			}
-			c := config{layout: l, path: m.Target, private: filepath.Join(s.dir, "copies", name), original: string(original)}
+			c := config{layout: l, path: m.Target, private: s.copyOf(at), original: string(original)}
 			c.shown = l.Filtered(c.path, c.original)
 			// A running command may have put a link in the copy's place, so it is written elsewhere.
 			staged := filepath.Join(s.dir, name)
@@ -143,8 +150,19 @@ func (s *Session) linkConfigs(l *layout.Layout) (err error) {
 			return err
 		}
 	}
+	if masks := l.Masks(); !maps.Equal(masks, s.masks) {
+		s.masks = masks
+		s.staged, _ = s.readStaged()
+	}
+	if err := s.save(); err != nil {
+		return err
+	}
 	l.Mounts = mounts
 	return nil
+}
+
+func (s *Session) copyOf(config int) string {
+	return filepath.Join(s.dir, "copies", strconv.Itoa(config))
 }
 
 func isConfig(l *layout.Layout, m layout.Mount) bool {
@@ -167,7 +185,7 @@ func (s *Session) discard() {
 		safefile.Unlock(filepath.Join(s.dir, "copies"))
 		_ = os.RemoveAll(s.dir)
 	}
-	s.dir, s.configs = "", nil
+	s.dir, s.configs, s.masks = "", nil, nil
 }
 
 // End merges the copies, and reports what it left out. No command may still be running.
@@ -182,6 +200,7 @@ func (s *Session) End() (reports []string) {
 	}
 	defer s.discard()
 	safefile.Unlock(filepath.Join(s.dir, "copies"))
+	reports, _ = s.checkStaged()
 	for _, c := range s.configs {
 		reports = append(reports, s.keep(c, rename)...)
 	}

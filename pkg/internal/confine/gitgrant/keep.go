@@ -33,7 +33,7 @@ func (s *Session) keep(c config, how commit) (reports []string) {
 	}
 	var left leftOut
 	if err == nil {
-		err = rewrite(c.path, how, func(current string) (merged string, err error) {
+		err = s.rewrite(c.path, how, func(current string) (merged string, err error) {
 			merged, left, err = merge(versions{c.original, c.shown, string(edited), current}, s.isPlanted)
 			return merged, err
 		})
@@ -67,18 +67,18 @@ func someOf(keys []string) string {
 // isPlanted reports whether a local address leads where commands write. A push from
 // the host would run the hooks there.
 func (s *Session) isPlanted(address string) bool {
-	path := gitfiles.ExpandPath(address, paths.Home(), s.layout.Workspace.Path)
+	path := gitfiles.ExpandPath(address, paths.Home(), s.workspace)
 	found := lookup.Follow(path)
 	for _, link := range found.Links {
-		if s.layout.IsInReach(link.Path) {
+		if s.isInReach(link.Path) {
 			return true
 		}
 	}
-	return path == "" || s.layout.IsInReach(found.Path) || hostrun.IsElusive(address, s.layout.Workspace.Path)
+	return path == "" || s.isInReach(found.Path) || hostrun.IsElusive(address, s.workspace)
 }
 
 // rewrite changes a config file as Git does: it writes the lock file first.
-func rewrite(path string, how commit, change func(current string) (string, error)) (err error) {
+func (s *Session) rewrite(path string, how commit, change func(current string) (string, error)) (err error) {
 	if dir := lookup.Follow(filepath.Dir(path)); len(dir.Links) > 0 {
 		return errors.New("the way to it has changed")
 	}
@@ -86,6 +86,7 @@ func rewrite(path string, how commit, change func(current string) (string, error
 	if err != nil {
 		return err
 	}
+	defer s.noteLock(lock.Name())()
 	committed := false
 	defer func() {
 		if _ = lock.Close(); !committed {

@@ -15,14 +15,19 @@ import (
 
 // Sync is [Session.End] for a sandbox that goes on. Each copy then starts afresh from
 // its real file, which the host may have changed too.
-func (s *Session) Sync() (reports []string) {
+func (s *Session) Sync() []string {
 	if s == nil {
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for i := range s.configs {
+	reports, changed := s.checkStaged()
+	for i, was := range s.configs {
 		reports = append(reports, s.sync(&s.configs[i])...)
+		changed = changed || was != s.configs[i]
+	}
+	if changed {
+		_ = s.save() // after a kill, the earlier state would only report more
 	}
 	return reports
 }

@@ -38,11 +38,12 @@ func tracked(l *layout.Layout, kind mount.Kind) string {
 		return ""
 	}
 	done := false
-	first, _ := l.Files().Select(l.Files().Enclosing(l.Workspace.Path), "first below", all.String(), func(e gitfiles.IndexEntry) bool { // Git refuses a faulty index
+	isFirst := func(e gitfiles.IndexEntry) bool {
 		wanted := !done && covered.over(e.Path) != nil
 		done = done || wanted
 		return wanted
-	})
+	}
+	first, _ := l.Files().Select(l.Files().Enclosing(l.Workspace.Path), "first below", all.String(), gitfiles.PathIf(isFirst)) // Git refuses a faulty index
 	if len(first) == 0 {
 		return ""
 	}

@@ -81,6 +81,19 @@ func IsNoWorse(files gitfiles.Reader, config, risks string) (harmless bool, rest
 	return from == 0, kept.String() + text[from:]
 }
 
+// AwaitsCheckout reports whether a control is a config that will be harmless once its work
+// tree points to it, as while a submodule is being copied.
+func AwaitsCheckout(files gitfiles.Reader, control string) bool {
+	var allowed string
+	for _, e := range files.Read(control) {
+		if e.Is("core", "worktree") {
+			allowed = riskOf(e)
+		}
+	}
+	harmless, _ := IsNoWorse(files, control, allowed)
+	return harmless && filepath.Base(control) == "config"
+}
+
 // IsElusive reports whether a local remote may lead Git, run in dir, elsewhere than it leads Zuno.
 func IsElusive(address, dir string) bool {
 	if address == "" {

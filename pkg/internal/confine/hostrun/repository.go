@@ -125,7 +125,8 @@ func appendBelow(paths []string, dir, names string) []string {
 // Gitlinks lists the repositories in r's index. `git status` enters them, even if
 // .gitmodules does not name them.
 func (r Repository) Gitlinks() (dirs []string) {
-	names, _ := r.files.Select(gitfiles.Checkout{GitDir: r.GitDir, CommonDir: r.Common}, "gitlinks", "", func(e gitfiles.IndexEntry) bool { return e.Gitlink }) // Git refuses a faulty index
+	isGitlink := func(e gitfiles.IndexEntry) bool { return e.Gitlink }
+	names, _ := r.files.Select(gitfiles.Checkout{GitDir: r.GitDir, CommonDir: r.Common}, "gitlinks", "", gitfiles.PathIf(isGitlink)) // Git refuses a faulty index
 	for _, name := range names {
 		dirs = append(dirs, lookup.Join(r.Dir, name))
 	}

@@ -70,6 +70,17 @@ func (l *Layout) masksWork(m Mount) bool {
 		!strings.Contains(m.Target[len(l.Workspace.Path):], "/.git/")
 }
 
+// Masks gives the size of what stands in for each of the workspace's masked paths, which count from its top.
+func (l *Layout) Masks() map[string]int {
+	masks := map[string]int{}
+	for _, m := range l.Mounts {
+		if l.masksWork(m) {
+			masks[strings.TrimPrefix(m.Target, l.Workspace.Path+"/")] = len(m.Content)
+		}
+	}
+	return masks
+}
+
 // GitView is the file that lists what a Git in the sandbox sees otherwise than the host's, or cannot change.
 func (l *Layout) GitView() Mount {
 	view := wire.GitView{Masked: slices.Clone(l.unseen)}
@@ -131,6 +142,9 @@ func (l *Layout) privateConfigAt(path string) (Mount, bool) {
 	m.Source.Path = filepath.Join(StandInLinks, filepath.Base(m.Source.Path))
 	return m, true
 }
+
+// IsProtected reports whether path must stay as it is, even if it is filtered as well.
+func (l *Layout) IsProtected(path string) bool { return l.tree.claimOver(mount.Protected, path) != nil }
 
 // IsProtectedByPolicy reports whether the policy itself names path, or a directory above it.
 func (l *Layout) IsProtectedByPolicy(path string) bool {

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"encoding/binary"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,10 +61,7 @@ func (b *builder) repositoryLeadingBack(gitDir File, top, dotGit string) File {
 // separate Git directory does not name its work tree, but its index has each file's
 // inode, which no command can choose.
 func wasIndexedIn(gitDir, top string) (found bool) {
-	const (
-		enough      = 64 << 10 // of the index's start
-		inodeOffset = 20
-	)
+	const enough = 64 << 10 // of the index's start
 	file := lookup.Join(gitDir, "index")
 	config := lookup.ReadSmall(lookup.Join(gitDir, "config"))
 	if !lookup.Exists(file) { // then it must be new, with nothing in it to read or lose
@@ -79,7 +75,7 @@ func wasIndexedIn(gitDir, top string) (found bool) {
 	index := []byte(text[:min(enough, len(text))])
 	_, _ = gitfiles.WalkIndex(index, gitfiles.HashSize(config), func(e gitfiles.IndexEntry) { // it is cut short
 		found = found || filepath.IsLocal(string(e.Path)) &&
-			hasInode(lookup.Join(top, string(e.Path)), binary.BigEndian.Uint32(index[e.Start+inodeOffset:]))
+			hasInode(lookup.Join(top, string(e.Path)), e.Inode)
 	})
 	return found
 }

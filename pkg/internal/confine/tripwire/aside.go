@@ -18,12 +18,17 @@ func asideName(path string, inode uint64) string {
 	return path + ".set-aside-" + strconv.FormatUint(inode, 36)
 }
 
+// shortName is path's name in dir, short enough to take a suffix.
+func shortName(path, dir string) string {
+	name := filepath.Base(path)
+	return lookup.Join(dir, name[:min(len(name), 200)])
+}
+
 // move renames path into dir, and returns the new name.
 func (in *inspection) move(path, dir string) (string, error) {
-	in.unlock(filepath.Dir(path))
-	in.unlock(dir)
-	name := filepath.Base(path)
-	name = lookup.Join(dir, name[:min(len(name), 200)]) // a longer one might not take the suffix
+	in.open(filepath.Dir(path))
+	in.open(dir)
+	name := shortName(path, dir)
 	aside := asideName(name, look(path).Inode())
 	if lookup.Exists(aside) || safefile.Rename(path, aside) != nil {
 		aside = asideName(name, rand.Uint64())
@@ -34,12 +39,25 @@ func (in *inspection) move(path, dir string) (string, error) {
 
 // setAside moves path into dir, and says so.
 func (in *inspection) setAside(path, dir, why string) bool {
+	if aside := holding(path, dir); look(path).IsDir() && (in.patient || look(aside).IsDir()) {
+		moved, stuck := in.drain(path, aside, 0)
+		if moved = (moved || !in.patient) && lookup.Exists(aside) && in.reportMove(path, aside, why, nil); !stuck {
+			return moved
+		}
+	} else if !in.isDue(path) {
+		return false
+	}
 	aside, err := in.move(path, dir)
+	return in.reportMove(path, aside, why, err)
+}
+
+func (in *inspection) reportMove(path, aside, why string, err error) bool {
 	report := path + " appeared or changed while a command ran, and " + why
 	switch {
 	case os.IsNotExist(err):
 		return false
 	case err != nil:
+		clear(in.sightings) // it has not come back
 		report += ": move it away yourself, since Zuno could not (" + err.Error() + ")"
 	default:
 		report += ", so it is now " + aside + "; to keep it, read it and rename it back outside Zuno"
@@ -51,7 +69,7 @@ func (in *inspection) setAside(path, dir, why string) bool {
 // checkAbsent sets aside whatever has made path lead somewhere.
 func (in *inspection) checkAbsent(path string) {
 	const why = "is a protected name"
-	if _, err := os.Lstat(path); os.IsNotExist(err) {
+	if isGone(path) {
 		return
 	}
 	found := in.follow(path)
@@ -91,6 +109,9 @@ func (in *inspection) checkLink(link entry) {
 		if target, _ := os.Readlink(link.path); target == link.target {
 			return
 		}
+	}
+	if !in.isDue(link.path) {
+		return
 	}
 	report := "the link " + link.path + " changed while a command ran, and "
 	aside, moveErr := in.move(link.path, filepath.Dir(link.path))
@@ -132,13 +153,20 @@ func (in *inspection) follow(path string) lookup.Found {
 	}
 }
 
-// unlock opens up dir and those above it, as far as a command could have locked them.
+// unlock is for a look, which must not disturb a command that is running.
 func (in *inspection) unlock(dir string) {
+	if !in.patient {
+		in.open(dir)
+	}
+}
+
+// open opens up dir and those above it, as far as a command could have locked them.
+func (in *inspection) open(dir string) {
 	if !in.isWritable(dir) {
 		return
 	}
 	if dir != filepath.Dir(dir) {
-		in.unlock(filepath.Dir(dir))
+		in.open(filepath.Dir(dir))
 	}
 	if file := look(dir); file.IsDir() && file.Info.Mode()&0o700 != 0o700 && os.Chmod(dir, file.Info.Mode()|0o700) == nil {
 		in.unlocked = append(in.unlocked, file)

@@ -72,7 +72,8 @@ func (in *inspection) checkCheckout(path string) {
 func (in *inspection) mayPoint(checkout string) bool {
 	gitDir := in.follow(in.files().Pointer(lookup.Join(checkout, ".git"), "gitdir: ", checkout))
 	inStore := func(path string) bool { return in.store != "" && paths.Within(path, in.store) }
-	return hostrun.IsOwnPointer(in.files(), checkout) && !inStore(gitDir.Path) &&
+	// Git points back only after a submodule's clone. Meanwhile its directory is judged by content.
+	return (in.patient || hostrun.IsOwnPointer(in.files(), checkout)) && !inStore(gitDir.Path) &&
 		!slices.ContainsFunc(gitDir.Links, func(link lookup.Link) bool { return inStore(link.Path) })
 }
 
@@ -92,7 +93,7 @@ func (in *inspection) checkControls(gitDir string) {
 			return
 		}
 		harmless, rest := hostrun.IsHarmless(in.files(), path)
-		if harmless {
+		if harmless || (in.patient && hostrun.AwaitsCheckout(in.files(), path)) {
 			return
 		}
 		dir := filepath.Dir(path)
@@ -106,7 +107,7 @@ func (in *inspection) checkControls(gitDir string) {
 // checkConfig looks at a protected config. Each time the host's Git saves one, the
 // mount comes off, and a command can write it until it is covered again.
 func (in *inspection) checkConfig(config entry) {
-	if !in.follow(config.path).ChangedSince(in.readAt) {
+	if !in.isWritable(filepath.Dir(config.path)) || !in.follow(config.path).ChangedSince(in.readAt) {
 		return
 	}
 	if harmless, rest := hostrun.IsNoWorse(in.files(), config.path, config.target); !harmless {

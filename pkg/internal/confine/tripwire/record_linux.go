@@ -7,7 +7,8 @@ import (
 )
 
 // A record is a watch as text: a row of five fields for each item, with a NUL after
-// each field. The first field is one of these, and the last row is rowEnd.
+// each field. The first field is one of these, and the last row is rowEnd. A record is
+// never changed, since a kill could tear it: a later one follows it, as do reports.
 const (
 	rowPlaces   = "places"
 	rowMount    = "mount"
@@ -19,20 +20,27 @@ const (
 	rowDevice   = "device"
 	rowSpared   = "spared"
 	rowCheckout = "checkout"
-	rowEnd      = "end"
-	rowFields   = 5
+	rowCover    = "cover"
+	rowGit      = "git"
+	// rowReport is a finding that the user has yet to be told of. An empty one says that they have been.
+	rowReport = "report"
+	rowEnd    = "end"
+	rowFields = 5
 )
+
+func appendRows(text []byte, kind string, entries ...entry) []byte {
+	for _, e := range entries {
+		for _, field := range [rowFields]string{kind, e.path, strconv.FormatUint(e.number, 10), strconv.FormatBool(e.present), e.target} {
+			text = append(append(text, field...), 0)
+		}
+	}
+	return text
+}
 
 // record also notes the process whose end is the end of the sandbox.
 func (w *Watch) record(init int) []byte {
 	text := make([]byte, 0, 8<<10)
-	row := func(kind string, entries ...entry) {
-		for _, e := range entries {
-			for _, field := range [rowFields]string{kind, e.path, strconv.FormatUint(e.number, 10), strconv.FormatBool(e.present), e.target} {
-				text = append(append(text, field...), 0)
-			}
-		}
-	}
+	row := func(kind string, entries ...entry) { text = appendRows(text, kind, entries...) }
 	row(rowPlaces, entry{path: w.workspace, number: uint64(w.readAt.UnixNano()), target: w.home})
 	for path, writable := range w.writable {
 		row(rowMount, entry{path: path, present: writable})
@@ -41,6 +49,8 @@ func (w *Watch) record(init int) []byte {
 	row(rowName, w.names...)
 	row(rowControl, w.controls...)
 	row(rowConfig, w.configs...)
+	row(rowCover, w.covers...)
+	row(rowGit, entry{path: w.gitSession})
 	row(rowLink, w.links...)
 	row(rowDevice, w.devices...)
 	for _, path := range w.spared {
@@ -53,15 +63,15 @@ func (w *Watch) record(init int) []byte {
 	return text
 }
 
-// fromRecord returns nil for a record that is empty or cut short: no command was released under it.
-func fromRecord(text string) (w *Watch, init int) {
-	w = &Watch{writable: map[string]bool{}}
+// fromRecord returns the last whole record. If there is none, no command was released.
+func fromRecord(text string) (last *Watch, init int, reports []string) {
+	var w *Watch
 	for fields := strings.Split(text, "\x00"); len(fields) > rowFields; fields = fields[rowFields:] {
 		e := entry{path: fields[1], present: fields[3] == "true", target: fields[4]}
 		e.number, _ = strconv.ParseUint(fields[2], 10, 64)
 		switch fields[0] {
 		case rowPlaces:
-			w.workspace, w.readAt, w.home = e.path, time.Unix(0, int64(e.number)), e.target
+			w = &Watch{workspace: e.path, readAt: time.Unix(0, int64(e.number)), home: e.target, writable: map[string]bool{}}
 		case rowMount:
 			w.writable[e.path] = e.present
 		case rowStore:
@@ -72,6 +82,14 @@ func fromRecord(text string) (w *Watch, init int) {
 			w.controls = append(w.controls, e)
 		case rowConfig:
 			w.configs = append(w.configs, e)
+		case rowCover:
+			w.covers = append(w.covers, e)
+		case rowGit:
+			w.gitSession = e.path
+		case rowReport:
+			if reports = append(reports, e.path); e.path == "" {
+				reports = nil
+			}
 		case rowLink:
 			w.links = append(w.links, e)
 		case rowDevice:
@@ -82,8 +100,8 @@ func fromRecord(text string) (w *Watch, init int) {
 			w.checkouts = append(w.checkouts, e.path)
 		case rowEnd:
 			w.unreported, w.granted = e.path, e.target
-			return w, int(e.number)
+			last, init = w, int(e.number)
 		}
 	}
-	return nil, 0
+	return last, init, reports
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/confine/gitgrant"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/dirlock"
@@ -33,7 +34,11 @@ const (
 // Sentinel makes the check if this process is killed. PID 1 cannot: on a terminal it
 // is in this process group, and it sees the sandbox's files, not the host's. So this
 // is a process outside the sandbox, in a session of its own. A nil one does nothing.
-type Sentinel struct{ pid, lifeline, record int }
+type Sentinel struct {
+	pid, lifeline, record int
+	// size is the record's.
+	size int64
+}
 
 // Post starts a sentinel, which is not yet armed. If a command could make Zuno's own
 // config directory, then no Zuno trusts that until the sentinel has gone.
@@ -74,7 +79,7 @@ func Post(w *Watch, helpers string) (*Sentinel, error) {
 
 // gitVariables are those that say where the user's Git config is.
 func gitVariables() (env []string) {
-	for _, name := range [...]string{"XDG_CONFIG_HOME", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"} {
+	for _, name := range [...]string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"} {
 		env = append(env, name+"="+os.Getenv(name))
 	}
 	return env
@@ -85,17 +90,33 @@ func (s *Sentinel) Arm(w *Watch, init int) error {
 	if s == nil {
 		return nil
 	}
-	text := w.record(init)
-	n, err := unix.Pwrite(s.record, text, 0)
+	return os.NewSyscallError("note the protected names", s.add(w.record(init)))
+}
+
+// Note has a finding reported if this process dies. An empty one cancels those before it.
+func (s *Sentinel) Note(report string) {
+	if s != nil && s.size > 0 {
+		_ = s.add(appendRows(nil, rowReport, entry{path: report})) // the repair is made either way
+	}
+}
+
+func (s *Sentinel) add(text []byte) error {
+	n, err := unix.Pwrite(s.record, text, s.size)
 	if err == nil && n < len(text) {
 		err = unix.EFBIG // nothing else cuts a write to memory short
 	}
-	return os.NewSyscallError("note the protected names", err)
+	if err != nil {
+		_ = unix.Ftruncate(s.record, s.size)
+		return err
+	}
+	s.size += int64(n)
+	return nil
 }
 
 // Disarm undoes Arm.
 func (s *Sentinel) Disarm() {
 	if s != nil {
+		s.size = 0
 		_ = unix.Ftruncate(s.record, 0) // nothing keeps it from shrinking
 	}
 }
@@ -120,7 +141,7 @@ func Invoked(args []string) bool { return len(args) == 1 && args[0] == sentinelF
 // Main makes that check, and returns the exit code.
 func Main() int {
 	text, _ := io.ReadAll(os.NewFile(recordFD, "tripwires"))
-	w, init := fromRecord(string(text))
+	w, init, reports := fromRecord(string(text))
 	if w == nil {
 		return 0
 	}
@@ -132,7 +153,9 @@ func Main() int {
 			}
 		}
 	}
-	if leaveUnreported(w.unreported, w.Check()) != nil {
+	// The check comes first, since the merge may wait for a lock.
+	reports = AddNew(AddNew(reports, w.Check()), w.Replaced(true))
+	if leaveUnreported(w.unreported, AddNew(reports, gitgrant.Resume(w.gitSession, w.workspace, w.isInReach).End())) != nil {
 		return 1
 	}
 	return 0

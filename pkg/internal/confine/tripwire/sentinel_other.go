@@ -11,6 +11,9 @@ func Post(*Watch, string) (*Sentinel, error) { return new(Sentinel), nil }
 // Arm does nothing.
 func (*Sentinel) Arm(*Watch, int) error { return nil }
 
+// Note does nothing.
+func (*Sentinel) Note(string) {}
+
 // Disarm does nothing.
 func (*Sentinel) Disarm() {}
 

@@ -1,4 +1,4 @@
-// Package tripwire looks, after a command, at what no mount can protect: links, and
+// Package tripwire looks, during and after a command, at what no mount can protect: links, and
 // names that did not exist. It renames what should not be there, and deletes nothing,
 // since it cannot tell a command's work from the user's.
 package tripwire
@@ -36,6 +36,15 @@ type Watch struct {
 	devices           []entry
 	// configs are the protected ones. Each target is what [hostrun.Risks] found there.
 	configs []entry
+	// covers are the mounts that protect, as [coverOf] has them.
+	covers []entry
+	// gitSession is [gitgrant.Session.Dir].
+	gitSession string
+	glances
+	// missing says since when each name that was present has not been.
+	missing map[string]time.Time
+	// revised is for [Watch.WasRevised].
+	revised bool
 
 	// top, as it was at topReadAt, and its entries only save time: what is unchanged
 	// needs no second look.
@@ -78,6 +87,9 @@ func New(l *layout.Layout) *Watch {
 			if w.writable[m.Target] = m.Kind == mount.Writable; m.Kind == mount.Made {
 				w.noteConfig(l, m.Target)
 			}
+			if m.Source.Inode() != 0 && (m.Kind == mount.Protected || (m.Kind == mount.Made && l.IsProtected(m.Target))) {
+				w.covers = append(w.covers, coverOf(m.Source))
+			}
 		}
 	}
 	for _, file := range l.Guards.Names {
@@ -109,7 +121,9 @@ func (w *Watch) Include(l *layout.Layout, isNew func(path string) bool) {
 			w.writable[path] = writable
 		}
 	}
-	for list, added := range map[*[]entry][]entry{&w.names: more.names, &w.controls: more.controls, &w.links: more.links, &w.configs: more.configs} {
+	for list, added := range map[*[]entry][]entry{
+		&w.names: more.names, &w.controls: more.controls, &w.links: more.links, &w.configs: more.configs, &w.covers: more.covers,
+	} {
 		*list = slices.Concat(*list, slices.DeleteFunc(added, func(e entry) bool { return !isNew(e.path) }))
 	}
 	for list, added := range map[*[]string][]string{&w.spared: more.spared, &w.checkouts: slices.Clone(more.checkouts)} {
@@ -131,6 +145,22 @@ func (w *Watch) RenewTop(l *layout.Layout, top lookup.File, readAt time.Time) {
 	}
 }
 
+// WasRevised reports whether a check since the last call has changed what a [Sentinel] must know.
+func (w *Watch) WasRevised() (revised bool) {
+	revised, w.revised = w.revised, false
+	return revised
+}
+
+// EndWith has a sentinel end the Git session in dir too.
+func (w *Watch) EndWith(dir string) { w.gitSession = dir }
+
+// isInReach is [layout.Layout.IsInReach].
+func (w *Watch) isInReach(path string) bool {
+	target, _ := w.mountOver(path)
+	_, found := w.writable[target]
+	return found
+}
+
 // Unreported returns, once, the findings in this workspace that nobody could be told of.
 func (w *Watch) Unreported() []string { return takeUnreported(w.unreported) }
 
@@ -138,6 +168,10 @@ func (w *Watch) Unreported() []string { return takeUnreported(w.unreported) }
 type inspection struct {
 	*Watch
 	reports []string
+	// patient means that a command is running: see [Watch.Glance].
+	patient bool
+	// insistent is as in [Glimpse].
+	insistent string
 	// unlocked are the directories that were opened up, with the modes to put back.
 	unlocked []lookup.File
 	// resolver has what was looked up before any repair.
@@ -148,24 +182,31 @@ type inspection struct {
 // Check repairs what it can, and returns a line for the user about each finding.
 func (w *Watch) Check() []string {
 	in := &inspection{Watch: w}
-	if w.CanTrip() {
-		if w.entries == nil {
-			w.entries = hostrun.NewTop(w.workspace)
+	in.inspect()
+	w.glances = glances{}
+	return in.reports
+}
+
+func (in *inspection) inspect() {
+	if in.CanTrip() {
+		if in.entries == nil {
+			in.entries = hostrun.NewTop(in.workspace)
 		}
 		in.forgetSetAside()
-		for _, link := range w.links {
+		in.noteRemoved()
+		for _, link := range in.links {
 			in.checkLink(link)
 		}
-		topIsSame := w.top.IsUnchanged(w.topReadAt)
-		for _, name := range w.names {
-			if !name.present && (!topIsSame || filepath.Dir(name.path) != w.workspace) {
+		topIsSame := in.top.IsUnchanged(in.topReadAt)
+		for _, name := range in.names {
+			if !name.present && (!topIsSame || filepath.Dir(name.path) != in.workspace) {
 				in.checkAbsent(name.path)
 			}
 		}
 		in.checkRepositories(topIsSame)
 		in.relock()
 	}
-	return append(in.reports, restoreModes(w.devices)...)
+	in.reports = append(in.reports, restoreModes(in.devices)...)
 }
 
 // CanTrip reports whether a command can write any of the host's files.
@@ -187,16 +228,26 @@ func (w *Watch) isWritable(path string) bool {
 
 // forgetSetAside stops trusting what another sandbox's command had made just before
 // this one was laid out, and which has been set aside since.
-func (w *Watch) forgetSetAside() {
-	for _, list := range [...][]entry{w.names, w.controls, w.links} {
+func (in *inspection) forgetSetAside() {
+	for _, list := range [...][]entry{in.names, in.controls, in.links} {
 		for i, e := range list {
-			if e.present && e.number != 0 && look(asideName(e.path, e.number)).Inode() == e.number {
-				list[i].present, w.top.Info = false, nil
-				delete(w.writable, e.path)
-				w.configs = slices.DeleteFunc(w.configs, func(config entry) bool { return config.path == e.path })
+			if !e.present || e.number == 0 {
+				continue
+			}
+			// A directory that was drained has not kept its inode.
+			if aside := look(asideName(e.path, e.number)); aside.Inode() == e.number || (aside.IsDir() && look(e.path).Inode() != e.number) {
+				in.distrust(&list[i])
 			}
 		}
 	}
+}
+
+// distrust takes what was there before the command for absent.
+func (in *inspection) distrust(e *entry) {
+	isIt := func(other entry) bool { return other.path == e.path }
+	e.present, in.top.Info, in.revised = false, nil, true
+	delete(in.writable, e.path)
+	in.configs, in.covers = slices.DeleteFunc(in.configs, isIt), slices.DeleteFunc(in.covers, isIt)
 }
 
 // look does not follow a link at the end of path.

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,16 @@ func unreportedFile(workspace string) string {
 	hash := fnv.New64a()
 	hash.Write([]byte(workspace))
 	return filepath.Join(dir, "unreported-"+strconv.FormatUint(hash.Sum64(), 36))
+}
+
+// AddNew appends the findings that are not among the reports yet.
+func AddNew(reports, findings []string) []string {
+	for _, finding := range findings {
+		if !slices.Contains(reports, finding) {
+			reports = append(reports, finding)
+		}
+	}
+	return reports
 }
 
 // leaveUnreported ends each report with a NUL, which no path holds.

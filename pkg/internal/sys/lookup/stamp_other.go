@@ -13,3 +13,9 @@ func stampOf(info os.FileInfo) stamp { return stamp{changed: info.ModTime().Unix
 
 // stampAt matches no stamp, so that every command lays the policy out afresh.
 func stampAt(string) stamp { return stamp{identity: identity{inode: 1}} }
+
+// MayBeBornAfter is false: only on Linux does protection go with the file, and not the name.
+func (File) MayBeBornAfter(int64) bool { return false }
+
+// HasOtherNames is false, for the same reason.
+func (File) HasOtherNames() bool { return false }

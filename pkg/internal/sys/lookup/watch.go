@@ -186,3 +186,11 @@ func (f File) Inode() uint64 {
 	}
 	return stampOf(f.Info).inode
 }
+
+// ChangeTime is in nanoseconds, or 0 if f is absent.
+func (f File) ChangeTime() int64 {
+	if f.Info == nil {
+		return 0
+	}
+	return stampOf(f.Info).changed
+}

@@ -132,3 +132,13 @@ func MakeDir(path string) error {
 	}
 	return unix.Close(dir)
 }
+
+// RemoveEmptyDir removes a directory that holds nothing.
+func RemoveEmptyDir(path string) error {
+	dir, err := openDir(filepath.Dir(path), false)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(dir) }()
+	return unix.Unlinkat(dir, filepath.Base(path), unix.AT_REMOVEDIR)
+}

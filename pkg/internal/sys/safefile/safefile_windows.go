@@ -91,3 +91,6 @@ func MakeDir(path string) error { return os.MkdirAll(path, 0o777) }
 
 // ReplaceIn is not for Windows.
 func ReplaceIn(*os.File, string, io.Reader) error { return errors.ErrUnsupported }
+
+// RemoveEmptyDir is not for Windows.
+func RemoveEmptyDir(string) error { return errors.ErrUnsupported }
