@@ -53,7 +53,7 @@ func (c Capabilities) Under(p policy.Policy) Capabilities {
 		return c
 	}
 	c.Enforced, c.NotEnforced = slices.Clone(c.Enforced), slices.Clone(c.NotEnforced)
-	for _, gap := range host.LandlockGaps(p) {
+	for _, gap := range host.LandlockGaps(p, slices.Contains(c.Enforced, "outside_mounts")) {
 		if i := slices.Index(c.Enforced, gap.Name); i >= 0 {
 			c.Enforced, c.NotEnforced = slices.Delete(c.Enforced, i, i+1), append(c.NotEnforced, Gap(gap))
 		}

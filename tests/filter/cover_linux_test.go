@@ -101,3 +101,42 @@ func TestAWarmSandboxGainsMountsAndKeepsItsProcesses(t *testing.T) {
 		}
 	})
 }
+
+func TestAProjectFileThatTheHostMakesIsFiltered(t *testing.T) {
+	late := func(name, file, before string) h.Case {
+		return h.Case{
+			Name: name, Given: []h.Step{h.Shell(before)}, Script: onceCovered(file) + "cat " + file, Happened: h.Reveals(),
+			Meanwhile: []h.Step{h.Shell("sleep $DELAY; echo A_TOKEN=" + h.Canary + " >> " + file)},
+		}
+	}
+	for name, delay := range map[string]string{"young": "0.2", "once it is watched": "0.7"} {
+		cases := []h.Case{late("new", ".env.local", "true"), late("npm's", ".npmrc", "true"), late("a first credential", ".env", "echo PORT=1 > .env")}
+		for i := range cases {
+			cases[i].Given = append(cases[i].Given, h.Setenv("DELAY", delay))
+		}
+		t.Run(name, func(t *testing.T) { check(t, cases) })
+	}
+}
+
+func TestAnIssuedTokenIsFilteredEvenWhileTheCommandWrites(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", "(while :; do seq 999 > log; sleep 0.01; done) & echo up; "+onceCovered(".env")+"cat .env"))
+		p.Expect("up")
+		w.Write(".env", "A=ghp_"+strings.Repeat("a1", 18)+"\n")
+		p.Wait().Want(0, "up\nA=zuno-filtered\n")
+	})
+}
+
+func TestACommandFinishesItsOwnProjectFile(t *testing.T) {
+	for name, surface := range map[string]h.CommandLine{"joined": h.ZunoRun(), "by arguments": without("setns")} {
+		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
+			w.Write("example", "A_TOKEN=first-value\n")
+			surface.Start(w, h.Policy{}, `set -e; cp example .env; sleep 0.3; echo B_TOKEN=second-value >> .env; sleep 0.4; sed -i s/first/third/ .env
+				sleep 0.3; chmod 600 .env; sleep 0.1; cp .env .env.new; mv .env.new .env; sleep 0.1; echo PORT=1 >> .env; cat .env`)().
+				Want(0, "A_TOKEN=third-value\nB_TOKEN=second-value\nPORT=1\n")
+			if got := w.Read(".env"); !strings.HasSuffix(got, "second-value\nPORT=1\n") {
+				t.Errorf("the host has %q", got)
+			}
+		})
+	}
+}

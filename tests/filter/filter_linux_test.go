@@ -20,6 +20,7 @@ func without(feature string) h.CommandLine {
 var secrets = map[string]string{
 	"$HOME/.bashrc":                                  "export GITHUB_TOKEN=%\n. \"$HOME/.secrets\"\n",
 	"$HOME/.profile":                                 "export NPM_TOKEN='%'\nSHARED=$HOME/.shared\n. $SHARED/env\n. ~/.bashrc\n",
+	"$HOME/.bash_aliases":                            "alias db='mysql -p%' api='curl -u me:%'\n",
 	"$HOME/.secrets":                                 "export A_API_KEY=%\n",
 	"$HOME/.shared/env":                              "export B_PASSWORD=%\n",
 	"$HOME/dotfiles/zshrc":                           "export A_TOKEN=%\n",
@@ -162,6 +163,11 @@ func TestOnlyATrustedFileMayHideWhatIsMissing(t *testing.T) {
 		w.Write("$XDG_CONFIG_HOME/zuno/zuno.json", config)
 		w.Run("zuno", "run", "--", "true").Want(0, "")
 		w.Run("zuno", "run", "--hide", "keys", "--", "true").WantRefusal("invalid_path")
+		w.Write("app/[id]/key", "")
+		for _, path := range []string{"app/[id]/kye", "app/[di]/key", "app/[[...slug]]/key", "pages/[post-id].js"} {
+			w.Run("zuno", "run", "--hide", path, "--", "true").WantRefusal("invalid_path")
+		}
+		w.Run("zuno", "run", "--hide", "app/[id]/*.pem", "--hide", "a/key[12]", "--hide", "a/[0-9]", "--hide", "a/[Kk]ey", "--", "true").Want(0, "")
 	})
 }
 
@@ -169,4 +175,47 @@ func TestOnlyATrustedFileMayHideWhatIsMissing(t *testing.T) {
 func check(t *testing.T, cases []h.Case) {
 	t.Run("control", func(t *testing.T) { h.Control(t, cases) })
 	t.Run("confined", func(t *testing.T) { h.Check(t, h.ZunoRun(), cases) })
+}
+
+func TestProgramsAndClonedPluginsAreFilteredAsTheyChange(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		const plugin = ".oh-my-zsh/custom/plugins/a"
+		scripts := []string{".nvm/nvm.sh", "bin/deploy", plugin + "/a.plugin.zsh", plugin + "/lib/b.zsh"}
+		code := "#!/bin/sh\n" + strings.Repeat("token=word; pass=next\n", 2000)
+		for _, script := range scripts {
+			w.Write("$HOME/"+script, code)
+		}
+		w.Write("$HOME/.bashrc", ". $NVM_DIR/nvm.sh\n")
+		w.Env["NVM_DIR"], w.Env["PYENV_ROOT"], w.Env["PATH"] = w.Home+"/.nvm", w.Home+"/.pyenv", w.Env["PATH"]+":"+w.Home+"/bin"
+		for _, clone := range []string{".oh-my-zsh", plugin, ".pyenv/plugins/a", "bin"} {
+			w.Shell("git init -q ~/" + clone + "; git -C ~/" + clone + " remote add origin https://me:" + h.Canary + "@example.com/a")
+		}
+		w.Shell("sleep 0.03")
+		look := "cd; cat " + strings.Join(scripts, " ") + " | uniq; grep -rl " + h.Canary + " .oh-my-zsh .pyenv bin | wc -l"
+		for _, added := range []string{"", "export API_TOKEN=%\n"} {
+			for _, script := range scripts {
+				w.Shell("printf '" + strings.ReplaceAll(added, "%", h.Canary) + "' >> ~/" + script)
+			}
+			want := strings.Repeat("#!/bin/sh\ntoken=word; pass=next\n"+added, len(scripts))
+			if control := w.Shell(look); !strings.HasPrefix(control, strings.ReplaceAll(want, "%", h.Canary)) || strings.HasSuffix(control, "\n0\n") {
+				t.Fatalf("the control gave %q", control)
+			}
+			for range 3 { // what was clean is remembered
+				w.Run("zuno", "run", "--", "sh", "-c", look).Want(0, strings.ReplaceAll(want, "%", "zuno-filtered")+"0\n")
+			}
+		}
+	})
+}
+
+func TestRootCopiesNothingThatACommandCouldNotRead(t *testing.T) {
+	h.NeedRoot(t)
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Write("$OUTSIDE/file", "A_TOKEN=some-value\n"+h.Canary)
+		w.Must(os.Chmod(w.Path("$OUTSIDE/file"), 0o600))
+		w.Must(os.Chown(w.Path("$OUTSIDE/file"), 4321, 4321))
+		w.Shell("ln -s $OUTSIDE/file .env")
+		if got := w.Run("zuno", "run", "--", "sh", "-c", "cat .env; echo ran"); got.Stdout != "ran\n" {
+			t.Error(got)
+		}
+	})
 }

@@ -38,6 +38,41 @@ func TestAWriteAboveTheWorkspaceOrToWhatIsShownFails(t *testing.T) {
 	})
 }
 
+func TestAWriteToAStateDirectoryAboveTheWorkspaceFailsOrIsReported(t *testing.T) {
+	eachWay(t, func(_ *testing.T, u user) {
+		for _, dir := range []string{".cache/tree", ".local/tree", ".local/share/tree", ".config/tree"} {
+			u.InitRepository(u.Path("$HOME/" + dir))
+			u.run("mkdir -p ~/.local/state/tool ~/.local/share $XDG_CACHE_HOME/tool", "--workspace", "$HOME/"+dir).Want(0, "")
+			for _, mode := range []string{"workspace-write", "read-only"} {
+				wrote := u.run("touch ../.new 2>/dev/null || echo refused", "--workspace", "$HOME/"+dir, "--sandbox", mode)
+				if dir == ".cache/tree" {
+					wrote.Want(0, "refused\n")
+				} else {
+					wrote.WantWarning(u.Home + "/" + strings.TrimSuffix(dir, "tree") + ".new was made")
+				}
+			}
+		}
+	})
+}
+
+func TestAFileSystemThatTheHostMountsInAShownDirectoryStaysOut(t *testing.T) {
+	h.NeedRoot(t)
+	each(t, func(t *testing.T, u user) {
+		u.Write("$HOME/bin/late/covered", "")
+		u.Write("$OUTSIDE/real/file", "kept")
+		u.Env["PATH"] += ":" + u.Home + "/bin"
+		const host = `mount --bind $HOME/bin $HOME/bin; mount --make-shared $HOME/bin
+			(while [ -d $WORKSPACE -a ! -e $WORKSPACE/up ]; do sleep 0.01; done; mount --bind $OUTSIDE/real $HOME/bin/late; touch $WORKSPACE/go) &`
+		const script = "touch up; until [ -e go ]; do sleep 0.01; done; (echo x > ~/bin/late/file) 2>/dev/null; rm up go"
+		if u.Start(u.CommandOnHost(host, u.argv(script)...)).Wait().WantCode(0); u.Read("$OUTSIDE/real/file") != "kept" {
+			t.Error("the file changed")
+		}
+		if u.Start(u.CommandOnHost(host, "sh", "-c", script)).Wait().WantCode(0); u.Read("$OUTSIDE/real/file") == "kept" {
+			t.Error("the control changed nothing")
+		}
+	})
+}
+
 func TestTheHintGivesRead(t *testing.T) {
 	each(t, func(t *testing.T, u user) {
 		u.Shell(`cd; mkdir tools data; echo a > data/a; printf '#!/bin/sh\ntrue\n' > tools/run; chmod +x tools/run

@@ -67,6 +67,15 @@ func TestToolchainsWorkAndShowNothingElse(t *testing.T) {
 	}
 }
 
+func TestALoginShellHasTheToolchainThatItLoads(t *testing.T) {
+	each(t, func(_ *testing.T, u user) {
+		u.Shell(helpers + `reader .cargo/bin/tool .rustup/toolchains/stable/data
+			echo 'PATH=$HOME/.cargo/bin:$PATH' > .cargo/env; echo '. "$HOME/.cargo/env"' > .profile`)
+		u.run("bash -lc tool").Want(0, "works\n")
+		u.wantUnread([]string{".cargo/token"})
+	})
+}
+
 func TestABroadPathEntryShowsNothing(t *testing.T) {
 	each(t, func(_ *testing.T, u user) {
 		for _, dir := range strings.Fields(". .. .local .local/share .config .cache Downloads code") {

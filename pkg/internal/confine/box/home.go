@@ -2,7 +2,9 @@ package box
 
 import (
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,9 +12,11 @@ import (
 
 	"zuno/pkg/internal/confine/explain"
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/paths"
 )
 
-// homeWatch reports the new names at the top of the private home, but for dot-names.
+// homeWatch reports the new names at the top of the private home, but for dot-names, and
+// in its directories above the workspace.
 type homeWatch struct {
 	home     layout.Home
 	mu       sync.Mutex
@@ -26,21 +30,35 @@ func watchHome(home layout.Home) *homeWatch {
 	return w
 }
 
-func (w *homeWatch) newEntries() []os.DirEntry {
+// newEntries is keyed by paths that count from the home.
+func (w *homeWatch) newEntries() map[string]os.DirEntry {
 	if w.home.Top == nil {
 		return nil
 	}
-	_, _ = w.home.Top.Seek(0, io.SeekStart) // if this fails, nothing is read
-	entries, _ := w.home.Top.ReadDir(-1)
-	before := w.known
+	before, found := w.known, map[string]os.DirEntry{}
 	w.known = make(map[string]bool, len(before))
-	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		if strings.HasPrefix(entry.Name(), ".") || slices.Contains(w.expected, entry.Name()) {
-			return true
+	read := func(name string, dir *os.File) {
+		entries, _ := dir.ReadDir(-1)
+		for _, entry := range entries {
+			path := filepath.Join(name, entry.Name())
+			if (name == "" && path[0] == '.') || slices.ContainsFunc(w.expected, func(made string) bool { return paths.Within(made, path) }) {
+				continue
+			}
+			if w.known[path] = true; !before[path] {
+				found[path] = entry
+			}
 		}
-		w.known[entry.Name()] = true
-		return before[entry.Name()]
-	})
+	}
+	_, _ = w.home.Top.Seek(0, io.SeekStart) // if this fails, nothing is read
+	read("", w.home.Top)
+	for _, name := range w.home.Above {
+		// The dot refuses a FIFO.
+		if dir, err := os.OpenInRoot("/proc/self/fd/"+strconv.Itoa(int(w.home.Top.Fd())), name+"/."); err == nil {
+			read(name, dir)
+			_ = dir.Close()
+		}
+	}
+	return found
 }
 
 // expect notes a path that Zuno is about to make.
@@ -48,18 +66,20 @@ func (w *homeWatch) expect(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if below, ok := strings.CutPrefix(path, w.home.Path+"/"); ok {
-		name, _, _ := strings.Cut(below, "/")
-		w.expected = append(w.expected, name)
+		w.expected = append(w.expected, below)
 	}
 }
 
 func (w *homeWatch) check() (warnings []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	found := w.newEntries()
 	// Another sandbox of this workspace may have needed a place to mount on.
-	entries := slices.DeleteFunc(w.newEntries(), func(entry os.DirEntry) bool { return w.home.Store.HasPointAt(entry.Name()) })
-	for _, entry := range entries[:min(len(entries), explain.Max)] {
-		warnings = append(warnings, explain.NewInHome(w.home, entry))
+	entries := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(path string) bool {
+		return w.home.Store.HasPointAt(path) || path == ".local/share" || path == ".local/state"
+	})
+	for _, path := range entries[:min(len(entries), explain.Max)] {
+		warnings = append(warnings, explain.NewInHome(w.home, path, found[path].IsDir()))
 	}
 	if more := len(entries) - explain.Max; more > 0 {
 		warnings = append(warnings, strconv.Itoa(more)+" more names were made in the sandbox's private home")

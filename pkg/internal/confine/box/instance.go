@@ -154,8 +154,11 @@ func (in *instance) awaitReady() (err error) {
 		in.draft.close(in.supervisor.Close)
 		return in.fail(err)
 	}
-	if running, canAdd := in.launcher.(interface{ Add([]layout.Mount) error }); canAdd {
-		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, End: in.supervisor.Close})
+	if running, canAdd := in.launcher.(interface {
+		Add([]layout.Mount) error
+		Proc() string
+	}); canAdd {
+		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, Proc: running.Proc(), End: in.supervisor.Close})
 	}
 	in.home = watchHome(in.layout.Home)
 	in.lostGitConfig = watchGitConfig(in.policy, in.layout.Git)

@@ -29,6 +29,9 @@ func (p *Pending) Add(mounts []layout.Mount) error {
 	return err
 }
 
+// Proc is where this process can read the running sandbox's /proc.
+func (p *Pending) Proc() string { return "/proc/" + strconv.Itoa(p.launch.InitPID) + "/root/proc" }
+
 func addScript(mounts []layout.Mount, cloneOfPin func(*mount.Script, mount.Handle) mount.Handle) *mount.Script {
 	w := scriptWriter{Script: mount.NewScript(len(mounts) + 4)}
 	standIns := blankDir + "-" + strconv.FormatUint(rand.Uint64(), 36) // commands can make names in /dev

@@ -133,6 +133,8 @@ func (w *scriptWriter) cloneOfHost(m layout.Mount) mount.Handle {
 	w.Close(source)
 	if m.Kind == mount.Writable || m.Kind == mount.Home {
 		w.RestrictAll(clone, plain)
+	} else if m.InOwnDirectory {
+		w.Freeze(clone, plain|mount.ReadOnly)
 	} else if m.Kind != mount.Device {
 		w.RestrictAll(clone, plain|mount.ReadOnly)
 	}

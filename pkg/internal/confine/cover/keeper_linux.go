@@ -36,6 +36,7 @@ type Keeper struct {
 	places []*place
 	loaded bool
 	events *events
+	late   lateFiles
 	// gitView is what the stand-in for Git was last told, if there is one.
 	gitView layout.Mount
 }
@@ -52,6 +53,7 @@ type place struct {
 // Keep starts to look after a sandbox that was built for l.
 func Keep(l *layout.Layout, sandbox Sandbox) *Keeper {
 	k := &Keeper{sandbox: sandbox, layout: l, started: time.Now()}
+	k.late.layout, k.late.counted = l, k.started
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.timer = time.AfterFunc(pollInterval, k.poll)
@@ -68,6 +70,9 @@ func (k *Keeper) Stop() {
 	defer k.mu.Unlock()
 	k.stopped = true
 	k.timer.Stop()
+	if k.late.timer != nil {
+		k.late.timer.Stop()
+	}
 	k.events.close()
 	for _, p := range k.places {
 		p.hold(-1)
@@ -113,7 +118,13 @@ func (k *Keeper) Check() bool {
 
 // check covers what has changed, or else ends the sandbox.
 func (k *Keeper) check() {
-	for _, p := range k.places {
+	if k.cover(k.places); !k.stopped {
+		k.coverLate()
+	}
+}
+
+func (k *Keeper) cover(places []*place) {
+	for _, p := range places {
 		if k.stopping.Load() {
 			k.stopped = true
 			return
@@ -200,6 +211,7 @@ func (k *Keeper) Adopt(now *layout.Layout, watched bool) (stale string) {
 		return now.Workspace.Path
 	}
 	k.load()
+	k.late.layout = now
 	defer k.events.watch(k)
 	if view := now.GitView(); k.layout.StandsInForGit && view.Content != k.gitView.Content {
 		if k.sandbox.Add([]layout.Mount{view}) != nil {

@@ -13,6 +13,9 @@ func Keep(*layout.Layout, Sandbox) *Keeper { return nil }
 // MakeRoom does nothing.
 func MakeRoom(*layout.Layout) {}
 
+// Wake does nothing.
+func (*Keeper) Wake() {}
+
 // Stop does nothing.
 func (*Keeper) Stop() {}
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/confine/settings"
 )
 
 // The kernel takes milliseconds to close an inotify descriptor, even at exit. So a
@@ -94,6 +95,10 @@ func (e *events) watch(k *Keeper) bool {
 			add(p.Target, unix.IN_MODIFY)
 		}
 	}
+	for _, dir := range k.late.layout.ProjectDirs() {
+		above(dir)
+		add(dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_CLOSE_WRITE)
+	}
 	return complete
 }
 
@@ -118,7 +123,7 @@ func (k *Keeper) listen(e *events) {
 func (e *events) matter(batch []byte) bool {
 	for len(batch) > 0 {
 		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(batch[unix.SizeofInotifyEvent-4:])
-		if name := strings.TrimRight(string(batch[unix.SizeofInotifyEvent:end]), "\x00"); name == "" || e.names[name] {
+		if name := strings.TrimRight(string(batch[unix.SizeofInotifyEvent:end]), "\x00"); name == "" || e.names[name] || settings.InProject(name) {
 			return true
 		}
 		batch = batch[end:]

@@ -6,6 +6,8 @@ import "zuno/pkg/internal/confine/layout"
 type Sandbox struct {
 	// Add makes more mounts in it.
 	Add func([]layout.Mount) error
+	// Proc is where the host can read its /proc.
+	Proc string
 	// End kills every process in it.
 	End func()
 }

@@ -104,14 +104,14 @@ func (f *Failure) readRemedy(path string) remedy {
 
 // NewInHome describes a name that a command made at the top of the private home,
 // where its author may take it to be in the real one.
-func NewInHome(home layout.Home, entry fs.DirEntry) string {
-	path := filepath.Join(home.Path, entry.Name())
+func NewInHome(home layout.Home, name string, isDir bool) string {
+	path := filepath.Join(home.Path, name)
 	where := "and is thrown away with it"
 	if kept := home.KeptAt(path); kept != "" {
 		where = "and is really at " + kept
 	}
 	advice := "to write to your own home, " + allowWith("--write", path).text
-	if !entry.IsDir() && !lookup.Exists(path) {
+	if !isDir && !lookup.Exists(path) {
 		advice = "to write to your own home, create the file first, then " + allowWith("--write", path).text
 	}
 	return path + " was made in the sandbox's private home, " + where + "; " + advice

@@ -165,7 +165,7 @@ func (c *Cache) Close() {
 	}
 }
 
-// HasPointAt reports whether Zuno itself made a name at the top of the private home.
+// HasPointAt reports whether Zuno itself made a path, which counts from the private home.
 func (c *Cache) HasPointAt(name string) bool {
 	if c == nil {
 		return false

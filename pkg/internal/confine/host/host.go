@@ -25,8 +25,9 @@ type Gap struct{ Name, Detail string }
 //
 // A Landlock rule covers everything below its directory, other mounts included.
 // So the rule that opens the private home or /tmp also opens what is shown
-// there, which keeps only what its mount enforces.
-func LandlockGaps(p policy.Policy) []Gap {
+// there, which keeps only what its mount enforces. One that Zuno makes from outside
+// takes in no later mounts.
+func LandlockGaps(p policy.Policy, outsideMounts bool) []Gap {
 	if !p.Confined() {
 		return nil
 	}
@@ -43,6 +44,9 @@ func LandlockGaps(p policy.Policy) []Gap {
 	dir, where := l.ShownInTemporary(), "a temporary directory"
 	if paths.Within(dir, l.Home.Path) {
 		where = "the private home"
+	}
+	if outsideMounts {
+		gaps = gaps[:2]
 	}
 	if !l.ShowsLateCredentials() {
 		gaps = slices.Delete(gaps, 1, 2)

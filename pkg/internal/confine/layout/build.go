@@ -10,6 +10,7 @@ import (
 
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/confine/toolchain"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
@@ -28,15 +29,16 @@ type builder struct {
 	repository File
 	// host says where the user's tools keep their downloads.
 	host             home.Host
+	toolchains       *toolchain.Finder
 	workspaceIsShown bool
 	// dirsAbove lead from the workspace up to the top of a checkout that is private.
 	dirsAbove []string
 	// settingsDirs are the agents' and editors' directories that exist.
 	settingsDirs []string
-	// screens counts the files screened so far, and the two lists say where else to look.
-	screens     int
-	projectDirs []string
-	gitDirs     []string
+	// screens counts the files screened so far, and the two lists say what else is to be.
+	screens int
+	scripts []File
+	gitDirs []string
 }
 
 // Resolve checks p's paths and lays them out.
@@ -65,7 +67,7 @@ func (b *builder) finish() {
 }
 
 func collect(p policy.Policy, c Command) (*builder, error) {
-	b := &builder{Layout: &Layout{readAt: time.Now()}, policy: p}
+	b := &builder{Layout: &Layout{readAt: time.Now(), keep: keeper(p)}, policy: p}
 	b.files = gitfiles.Once(&b.resolver)
 	account, others := paths.AccountHomes()
 	for _, home := range [...]string{paths.Home(), account} {

@@ -33,6 +33,8 @@ func (c Cache) Close() { c.open.Close() }
 type Home struct {
 	Path  string
 	Store *home.Cache
+	// Above are its directories, counted from Path, that are writable though the workspace is below them.
+	Above []string
 	// Top is the home's directory, which a backend opens and its user closes, or nil.
 	Top *os.File
 }

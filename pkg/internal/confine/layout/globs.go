@@ -17,6 +17,8 @@ type globSet struct {
 	dir      string
 	patterns []glob.Pattern
 	kinds    []mount.Kind
+	// texts are the patterns as the policy gives them.
+	texts []string
 }
 
 // below is the set as it applies in dir, which is s.dir or lies in it.
@@ -55,6 +57,7 @@ func (b *builder) claimGlobs() error {
 				i, sets = len(sets), append(sets, globSet{dir: found.Path})
 			}
 			sets[i].patterns, sets[i].kinds = append(sets[i].patterns, pattern), append(sets[i].kinds, kind)
+			sets[i].texts = append(sets[i].texts, text)
 		}
 	}
 	for _, set := range sets {
@@ -64,6 +67,18 @@ func (b *builder) claimGlobs() error {
 			b.claimMatch(set.kinds[match.Pattern], match.Path)
 		}
 		b.claimDraftsMatches(set)
+		// A misspelt path must not pass for a glob that matches nothing.
+		for i, text := range set.texts {
+			if glob.LooksLiteral(text) && !slices.ContainsFunc(matches, func(m glob.Match) bool { return m.Pattern == i }) {
+				claim := b.hidePath
+				if set.kinds[i] == mount.Protected {
+					claim = b.protectConfigured
+				}
+				if err := claim(text); err != nil {
+					return err
+				}
+			}
+		}
 	}
 	return nil
 }
@@ -89,12 +104,18 @@ func withoutGlobs(list []string) []string { return slices.DeleteFunc(slices.Clon
 // hideConfigured hides the paths that the policy spells out.
 func (b *builder) hideConfigured() error {
 	for _, path := range withoutGlobs(b.policy.HiddenPaths) {
-		found := b.follow(lookup.Join(b.Workspace.Path, path))
-		if link, _ := b.plantedLink(found); link == "" && errors.Is(found.Err, fs.ErrNotExist) && (slices.Contains(b.policy.OptionalPaths, path) || b.draftHas(found.Path)) {
-			b.claim(Mount{Kind: mount.Hidden, Source: found.File, Configured: true, Lasting: true})
-		} else if err := b.claimConfigured(mount.Hidden, "hidden path", []string{path}); err != nil {
+		if err := b.hidePath(path); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b *builder) hidePath(path string) error {
+	found := b.follow(lookup.Join(b.Workspace.Path, path))
+	if link, _ := b.plantedLink(found); link == "" && errors.Is(found.Err, fs.ErrNotExist) && (slices.Contains(b.policy.OptionalPaths, path) || b.draftHas(found.Path)) {
+		b.claim(Mount{Kind: mount.Hidden, Source: found.File, Configured: true, Lasting: true})
+		return nil
+	}
+	return b.claimConfigured(mount.Hidden, "hidden path", []string{path})
 }

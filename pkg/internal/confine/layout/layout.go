@@ -52,6 +52,8 @@ type Mount struct {
 	ByLink bool
 	// Swaps has the mount that is at Target taken off first, in a running sandbox.
 	Swaps bool
+	// InOwnDirectory marks a readable one below a directory that Landlock lets commands write to.
+	InOwnDirectory bool
 	// Exempt shows the file even inside a hidden directory.
 	Exempt bool
 	// Configured means that the policy names the path, and not Zuno's own tables.
@@ -126,6 +128,10 @@ type Layout struct {
 	unseen []string
 	// screened are the files that were filtered, or could come to need it.
 	screened []*screen
+	// projectDirs are those whose .env files and the like are screened.
+	projectDirs []string
+	// keep says which variables keep their values there, and may be nil.
+	keep func(name string) bool
 }
 
 // OfKind yields the mounts of one kind, in order.

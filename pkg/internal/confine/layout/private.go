@@ -105,13 +105,18 @@ func (b *builder) sealWays() {
 	}
 }
 
-// sealWayToWorkspace spares the few directories in which every tool keeps its state.
+// sealWayToWorkspace spares the few directories in which every tool keeps its state, where
+// new names are reported instead. Tools are sent elsewhere for their caches.
 func (b *builder) sealWayToWorkspace(from string) {
 	for _, dir := range names(b.Workspace.Path) {
-		if len(dir) > len(from) && dir != b.Workspace.Path && !b.isStateDir(dir) {
-			if b.tree.nearest(dir).claims == nil {
-				b.claim(Mount{Kind: mount.Private, Source: b.follow(dir).File})
-			}
+		switch {
+		case len(dir) <= len(from) || dir == b.Workspace.Path:
+		case from == b.Home.Path && b.isStateDir(dir) && dir != b.follow(paths.XDG("XDG_CACHE_HOME", paths.CacheHome)).Path:
+			b.Home.Above = append(b.Home.Above, dir[len(from)+1:])
+		case b.tree.nearest(dir).claims == nil:
+			b.claim(Mount{Kind: mount.Private, Source: b.follow(dir).File})
+			return
+		default:
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/internal/text/filter"
 	"zuno/pkg/internal/text/secret"
 	"zuno/pkg/policy"
@@ -17,8 +17,6 @@ import (
 const (
 	// maxScreens bounds the files that settings can name.
 	maxScreens = 2000
-	// maxStartUp is the size from which a toolchain's script is a program, and no setting.
-	maxStartUp = 32 << 10
 )
 
 // screen asks that a file go through the filter, if the sandbox shows it at all.
@@ -34,11 +32,22 @@ type screen struct {
 
 func (s *screen) read(file File, resolver *lookup.Resolver) {
 	s.File, s.text, s.unread = file, "", false
-	if file.Info != nil && file.Info.Size() > 0 {
+	if file.Info == nil || file.Info.Size() == 0 {
+		return
+	}
+	read := func() error {
 		text, whole := resolver.Read(file.Path)
 		if s.unread = !whole || len(resolver.Follow(file.Path).Links) > 0; !s.unread {
 			s.text = text
 		}
+		return nil
+	}
+	// A link in a project must not have root copy what a command could not read.
+	if file.Info.Mode()&0o004 == 0 && paths.Foreign(file.Path, file.Info) {
+		resolver, s.unread = new(lookup.Resolver), true
+		_ = safefile.WithoutCapabilities(read) // then it stays unread
+	} else {
+		_ = read()
 	}
 }
 
@@ -50,22 +59,36 @@ func (s *screen) copy() (m Mount, needed bool) {
 
 // screen returns the file's text the first time that it is asked for it.
 func (b *builder) screen(file File, options filter.Options) string {
-	if file.Path == "" || (file.Info != nil && !file.Info.Mode().IsRegular()) || paths.Within(file.Path, "/proc") || paths.Within(file.Path, "/sys") {
+	s := b.newScreen(file, options)
+	if s == nil {
 		return ""
+	}
+	s.read(file, &b.resolver)
+	return s.text
+}
+
+// newScreen returns nil if the file has one, or needs none.
+func (b *builder) newScreen(file File, options filter.Options) *screen {
+	if file.Path == "" || (file.Info != nil && !file.Info.Mode().IsRegular()) || paths.Within(file.Path, "/proc") || paths.Within(file.Path, "/sys") {
+		return nil
 	}
 	n := b.tree.insert(file.Path)
 	if n.screen != nil {
-		return ""
+		return nil
 	}
-	if p := &b.policy; len(p.PassEnv) > 0 {
-		options.Keep = func(name string) bool { return secret.Passed(name, *p) && !secret.Withheld(name, "", *p) }
-	}
-	s := &screen{options: options}
-	s.read(file, &b.resolver)
+	options.Keep = b.keep
 	asItIs := slices.ContainsFunc(b.policy.ReadableRoots, func(path string) bool { return b.follow(lookup.Join(b.Workspace.Path, path)).Path == file.Path })
-	n.screen, s.asItIs = s, asItIs
+	n.screen = &screen{File: file, options: options, asItIs: asItIs}
 	b.screens++
-	return s.text
+	return n.screen
+}
+
+// keeper returns [filter.Options.Keep] for p.
+func keeper(p policy.Policy) func(name string) bool {
+	if len(p.PassEnv) == 0 {
+		return nil
+	}
+	return func(name string) bool { return secret.Passed(name, p) && !secret.Withheld(name, "", p) }
 }
 
 // applyScreen gives the mount that n needs in place of winner, which may be nil.
@@ -124,6 +147,7 @@ func (b *builder) screenAll(c Command) {
 	for _, dir := range append([]string{b.Workspace.Path, c.Dir}, c.EarlierDirs...) {
 		b.screenProject(b.follow(dir).File)
 	}
+	b.screenScripts()
 }
 
 func (b *builder) screenSettings(place settings.Place, home string, show bool) {
@@ -141,12 +165,10 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 	if show {
 		b.show(place.Path)
 	}
-	if found.IsDir() && place.Kind != settings.Framework && place.Kind != settings.Git && !b.IsBroad(found.Path) {
-		for _, entry := range b.List(found.Path) {
-			if path := lookup.Join(place.Path, entry.Name()); !b.follow(path).IsDir() || (place.Kind == settings.Shell && b.holdsUsersScripts(path)) {
-				b.screenSettings(settings.Place{Path: path, Kind: place.Kind}, home, show)
-			}
-		}
+	if found.IsDir() && place.Kind == settings.Framework {
+		b.hideHistory(found.File)
+	} else if found.IsDir() && place.Kind != settings.Git && !b.IsBroad(found.Path) {
+		b.screenDirectory(place, home, show)
 	}
 	text := b.screen(found.File, filter.Options{Shell: place.Kind == settings.Shell})
 	for _, named := range settings.Named(place, text, home) {
@@ -154,25 +176,36 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 			continue
 		}
 		// What a command could have written has no say in what is shown.
-		if file := b.follow(named.Path).File; !file.IsDir() && (named.Kind != settings.Shell || b.isUsersScript(file)) {
-			b.screenSettings(named, home, show && !b.IsUntrusted(found.Path))
+		file, shows := b.follow(named.Path).File, show && !b.IsUntrusted(found.Path)
+		if shows && named.Kind == settings.Shell && file.Info != nil {
+			b.toolchains.Sourced(file.Path)
+		}
+		if named.Kind == settings.Shell && b.isToolchainsProgram(file) {
+			b.FilterScript(file)
+		} else if !file.IsDir() && (named.Kind != settings.Shell || b.isUsersScript(file)) {
+			b.screenSettings(named, home, shows)
 		}
 	}
 }
 
-// holdsUsersScripts picks the plugins that the user wrote: those of others are clones.
-func (b *builder) holdsUsersScripts(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && b.screens <= maxScreens && b.follow(lookup.Join(dir, ".git")).Info == nil
+// screenDirectory takes the files in a directory of settings, and a shell's plugins there.
+func (b *builder) screenDirectory(place settings.Place, home string, show bool) {
+	for _, entry := range b.List(b.follow(place.Path).Path) {
+		path := lookup.Join(place.Path, entry.Name())
+		found := b.follow(path)
+		switch isPlugin := entry.IsDir() && place.Kind == settings.Shell && b.screens <= maxScreens; {
+		case isPlugin && entry.Name() == ".git":
+			b.hideHistory(b.follow(place.Path).File)
+		case isPlugin && b.hideHistory(found.File):
+			b.screenPlugin(found.Path)
+		case isPlugin || !found.IsDir():
+			b.screenSettings(settings.Place{Path: path, Kind: place.Kind}, home, show)
+		}
+	}
 }
 
-// isUsersScript leaves out the system's scripts, and programs such as nvm.sh.
+// isUsersScript leaves out the system's scripts.
 func (b *builder) isUsersScript(file File) bool {
-	if file.Info != nil && file.Info.Size() >= maxStartUp {
-		if over := b.tree.claimOver(mount.Readable, file.Path); over != nil && !over.Configured {
-			return false
-		}
-	}
 	return b.IsPrivate(file.Path) || b.inHome(file.Path) || paths.Within(file.Path, "/nix")
 }
 
@@ -205,7 +238,7 @@ func (b *builder) screenProject(dir File) {
 	b.projectDirs = append(b.projectDirs, dir.Path)
 	b.noteSearch(dir.Path, isProjectFile)
 	for _, name := range b.projectFiles(dir.Path) {
-		b.screen(b.follow(lookup.Join(dir.Path, name)).File, filter.Options{Project: name != ".npmrc", Shell: name == ".envrc"})
+		b.screen(b.follow(lookup.Join(dir.Path, name)).File, projectOptions(name))
 	}
 }
 
@@ -220,6 +253,10 @@ func (b *builder) projectFiles(dir string) (names []string) {
 		}
 	}
 	return names
+}
+
+func projectOptions(name string) filter.Options {
+	return filter.Options{Project: name != ".npmrc", Shell: name == ".envrc"}
 }
 
 func isProjectFile(name string, isDir bool) bool { return !isDir && settings.InProject(name) }

@@ -76,7 +76,7 @@ func (a *access) enter(n *node) (winner *Mount) {
 		return write
 	case show != nil && !show.Exempt && a.replaced:
 		a.replaced = false
-		return &Mount{Kind: mount.Readable, Target: show.Target, Source: show.Source}
+		return &Mount{Kind: mount.Readable, Target: show.Target, Source: show.Source, InOwnDirectory: a.inTemporary}
 	case protect != nil && a.inRoot && !above.protected:
 		return protect
 	}

@@ -66,6 +66,7 @@ func (b *builder) showAll(c Command) {
 	}
 	b.showRepositoryAbove()
 	finder := toolchain.Find(b, paths.Home())
+	b.toolchains = finder
 	finder.Command(c.Env)
 	finder.Project(b.Workspace.Path)
 	if c.Dir != "" && c.Dir != b.Workspace.Path {

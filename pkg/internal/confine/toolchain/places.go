@@ -87,5 +87,5 @@ var crowded = [...]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/games"
 // installation or among programs.
 var besideToolchains = [...]string{".env", ".envrc", ".netrc", ".npmrc", ".pypirc", "credentials", "credentials.toml", "credentials.json", "auth.json"}
 
-// installationSettings count from the top of an installation, and may hold a registry's token.
-var installationSettings = [...]string{"etc/npmrc", ".condarc", "pip.conf", "conf/settings.xml"}
+// installationSettings count from the top of an installation, and may hold a server's token.
+var installationSettings = [...]string{"etc/npmrc", ".condarc", "pip.conf", "conf/settings.xml", ".git/config"}

@@ -13,6 +13,8 @@ import (
 const (
 	// maxScripts bounds the scripts of one directory whose first line is read at each start.
 	maxScripts = 64
+	// maxScript is the size from which a script is an installer.
+	maxScript = 1 << 20
 	// manyPrograms is the number from which a directory's survey is kept in a note.
 	manyPrograms = 8
 )
@@ -21,7 +23,9 @@ const (
 type survey struct {
 	// scripts starts with one for each interpreter.
 	scripts string
-	routes  []route
+	// shells are all the shell scripts, in which people leave credentials.
+	shells string
+	routes []route
 }
 
 // route is the links that lead through the same directories.
@@ -40,7 +44,12 @@ func (f *Finder) search(dir lookup.File, by trust) {
 	// Other scripts name the system's interpreters, or the manager's.
 	s := f.survey(dir, f.view.IsPrivate(dir.Path) && f.managerOf(dir.Path) < 0)
 	for name := range strings.FieldsFuncSeq(s.scripts, isSlash) {
-		f.program(interpreterOf(lookup.Join(dir.Path, name)), by)
+		f.program(interpreterIn(firstLine(lookup.Join(dir.Path, name))), by)
+	}
+	for name := range strings.FieldsFuncSeq(s.shells, isSlash) {
+		if script := f.view.Follow(lookup.Join(dir.Path, name)); script.Info != nil && script.Info.Size() <= maxScript {
+			f.view.FilterScript(script.File)
+		}
 	}
 	for _, r := range s.routes {
 		for name := range strings.FieldsFuncSeq(r.names, isSlash) {
@@ -76,7 +85,11 @@ func (f *Finder) survey(dir lookup.File, withScripts bool) (s survey) {
 				ways = append(ways, way)
 			}
 		} else if entry.Type().IsRegular() && withScripts {
-			if interpreter := interpreterOf(path); slices.Contains(interpreters, interpreter) {
+			line := firstLine(path)
+			if isShell(line) || filepath.Ext(name) == ".sh" {
+				s.shells += "/" + name
+			}
+			if interpreter := interpreterIn(line); slices.Contains(interpreters, interpreter) {
 				repeats = append(repeats, name)
 			} else if interpreter != "" {
 				interpreters, firsts = append(interpreters, interpreter), append(firsts, name)
@@ -111,10 +124,10 @@ func (f *Finder) version(dir string) string {
 	return "missing"
 }
 
-// encode gives the scripts and then each route, with two NULs between them. A route
+// encode gives the two lists of scripts and then each route, with two NULs between them. A route
 // is its names, and then each directory and its version, with one NUL between them.
 func (f *Finder) encode(s survey) (note string, isSettled bool) {
-	parts := []string{s.scripts}
+	parts := []string{s.scripts + "//" + s.shells}
 	for _, r := range s.routes {
 		fields := []string{r.names}
 		for _, dir := range r.dirs {
@@ -141,15 +154,29 @@ func (f *Finder) decode(note string) (s survey, isCurrent bool) {
 		}
 		s.routes = append(s.routes, r)
 	}
-	s.scripts = parts[0]
+	s.scripts, s.shells, _ = strings.Cut(parts[0], "//")
 	return s, true
 }
 
-// interpreterOf is the program that a script's first line names, or "".
-func interpreterOf(script string) string {
+// firstLine returns the words after a script's "#!".
+func firstLine(script string) []string {
 	first, _, _ := strings.Cut(lookup.ReadStart(script, 256), "\n")
-	if words := strings.Fields(strings.TrimPrefix(first, "#!")); strings.HasPrefix(first, "#!") && len(words) > 0 && filepath.IsAbs(words[0]) {
-		return words[0]
+	if line, isScript := strings.CutPrefix(first, "#!"); isScript {
+		return strings.Fields(line)
+	}
+	return nil
+}
+
+// interpreterIn is the program that a first line names, or "".
+func interpreterIn(line []string) string {
+	if len(line) > 0 && filepath.IsAbs(line[0]) {
+		return line[0]
 	}
 	return ""
+}
+
+func isShell(line []string) bool {
+	return slices.ContainsFunc(line, func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "fish"}, filepath.Base(word))
+	})
 }

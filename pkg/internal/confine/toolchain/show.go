@@ -105,6 +105,15 @@ func (f *Finder) showManager(i int) {
 			}
 		}
 	}
+	// Its plugins are clones, perhaps from a private server.
+	if plugins := f.view.Follow(lookup.Join(root.Path, "plugins")); plugins.IsDir() && f.view.IsShown(plugins.Path) {
+		f.view.Watch(plugins.Path)
+		for _, plugin := range lookup.List(plugins.Path) {
+			if config := f.view.Follow(lookup.Join(plugins.Path, plugin.Name()+"/.git/config")); config.Info != nil {
+				f.view.Filter(config)
+			}
+		}
+	}
 	for j, other := range managers {
 		if slices.Contains(managers[i].needs, other.dir) {
 			f.showManager(j)

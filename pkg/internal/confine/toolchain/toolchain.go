@@ -34,6 +34,8 @@ type View interface {
 	Hide(found lookup.Found)
 	// Filter has a settings file shown without its credentials.
 	Filter(found lookup.Found)
+	// FilterScript is Filter for a shell script that is a program.
+	FilterScript(file lookup.File)
 	// Watch says that the view depends on all of dir's entries.
 	Watch(dir string)
 }
@@ -105,6 +107,14 @@ func (f *Finder) Project(dir string) {
 		if found := f.view.Follow(lookup.Join(dir, name)); found.IsDir() {
 			f.interpreter(found.Path)
 		}
+	}
+}
+
+// Sourced adds the manager that a shell's start-up file loads, as with ~/.cargo/env. A login
+// shell then has its programs, though Zuno's own PATH may lack them.
+func (f *Finder) Sourced(script string) {
+	if i := f.managerOf(script); i >= 0 {
+		f.showManager(i)
 	}
 }
 

@@ -2,6 +2,7 @@ package view
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -43,7 +44,8 @@ func (f File) checkWritableInHome() error {
 	home := f.view.layout.Home.Path
 	top, _, _ := strings.Cut(strings.TrimPrefix(f.path[len(home):], "/"), "/")
 	keptHome := f.stored[:len(f.stored)-len(f.path)+len(home)]
-	if f.onlyOnHost() || (!strings.HasPrefix(top, ".") && !lookup.Exists(filepath.Join(keptHome, top))) {
+	isAbove := slices.Contains(f.view.layout.Home.Above, filepath.Dir(strings.TrimPrefix(f.path[len(home):], "/"))) && !lookup.Exists(f.stored)
+	if isAbove || f.onlyOnHost() || (!strings.HasPrefix(top, ".") && !lookup.Exists(filepath.Join(keptHome, top))) {
 		return policy.Errorf(policy.PermissionDenied, "%s is outside the writable roots", f.path).Hint("write in the workspace, or have the user add --write")
 	}
 	return nil

@@ -12,6 +12,19 @@ func Is(path string) bool {
 	return strings.ContainsAny(path, "*?") || strings.Contains(set, "]")
 }
 
+// LooksLiteral reports whether a pattern's only wildcards are names in brackets, as in
+// app/[id]/page.tsx or pages/[slug].js. Few would mean those as sets of one character.
+func LooksLiteral(path string) bool {
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		inside, rest, _ := strings.Cut(name, "]")
+		isRange := len(inside) == len("[0-9") && inside[2] == '-'
+		if Is(name) && (name[0] != '[' || isRange || strings.ContainsAny(name, "*?!^") || (rest != "" && rest[0] != '.' && rest[0] != ']')) {
+			return false
+		}
+	}
+	return true
+}
+
 // Anchor makes explicit that a pattern with no slash but a last one matches at
 // any depth.
 func Anchor(pattern string) string {

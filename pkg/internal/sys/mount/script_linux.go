@@ -130,6 +130,12 @@ func (s *Script) RestrictAll(mount Handle, restrictions Restriction) {
 	s.change(mount, unix.MountAttr{Attr_set: uint64(restrictions)}, unix.AT_RECURSIVE)
 }
 
+// Freeze is [Script.RestrictAll] that also keeps out what the host mounts there later,
+// which would not have the restrictions.
+func (s *Script) Freeze(mount Handle, restrictions Restriction) {
+	s.change(mount, unix.MountAttr{Attr_set: uint64(restrictions), Propagation: unix.MS_PRIVATE}, unix.AT_RECURSIVE)
+}
+
 func (s *Script) change(mount Handle, attributes unix.MountAttr, flags uintptr) {
 	change := s.point(unsafe.Pointer(&attributes))
 	s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)

@@ -1,10 +1,5 @@
 package safefile
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
 const searchOnly = os.O_RDONLY
-
-func openWithoutLinks(string, int) (int, error) { return -1, errors.ErrUnsupported }

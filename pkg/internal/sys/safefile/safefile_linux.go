@@ -28,8 +28,3 @@ func WithoutCapabilities(act func() error) error {
 	}()
 	return <-done
 }
-
-// openWithoutLinks does in one call what takes a walk elsewhere.
-func openWithoutLinks(path string, flags int) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS})
-}

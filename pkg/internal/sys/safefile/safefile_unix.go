@@ -20,11 +20,6 @@ func openDir(dir string, create bool) (int, error) { return openDirIn(nil, dir, 
 // openDirIn starts from top, unless that is nil.
 func openDirIn(top *os.File, dir string, create bool) (int, error) {
 	const flags = searchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	if top == nil && filepath.IsAbs(dir) {
-		if fd, err := openWithoutLinks(dir, flags); err == nil {
-			return fd, nil
-		}
-	}
 	from, start := unix.AT_FDCWD, "/"
 	if top != nil {
 		from, start = int(top.Fd()), "."

@@ -146,7 +146,7 @@ func (s *scanner) isCredential(name, value string) bool {
 		return false
 	case name == "signingkey" || strings.Contains(name, "gpg") && strings.HasSuffix(name, "key"): // which key to use
 		return len(value) > longestKeyID && !strings.Contains(value, "ssh-")
-	case name == "key" || name == "keys": // a script's own variable
+	case strings.TrimLeft(name, "-") == "key" || name == "keys" || strings.HasPrefix(name, "--list-"): // a script's own
 		return len(value) >= shortestKey
 	}
 	return true

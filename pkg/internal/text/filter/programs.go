@@ -12,8 +12,9 @@ const maxCommand = 2048
 
 // usage says how a program takes a credential, where the option's name does not tell.
 type usage struct {
-	// joined options have their value in the same word. The others may have it in the next.
-	joined, options string
+	// joined options have their value in the same word, and those that stand apart in
+	// the next. The others may have it in either.
+	joined, apart, options string
 	// separator, if set, is what the password follows in the value, as in USER:PASSWORD.
 	separator string
 	// first means that later options are those of a command which it runs.
@@ -40,7 +41,7 @@ func usageOf(program string) (u usage, known bool) {
 	case "snmpget", "snmpwalk", "snmpset", "snmpbulkwalk":
 		u.options = "-c -A -X"
 	case "openssl":
-		u.options = "-k -K"
+		u.joined, u.apart = "pass:", "-k -K"
 	case "xfreerdp", "xfreerdp3", "wlfreerdp":
 		u.joined = "/p: /gp:"
 	case "curl", "curlie":
@@ -93,7 +94,7 @@ func (s *scanner) findArguments(start, end int) {
 		}
 	case program == "config" || program == "configure": // as in `npm config set NAME VALUE`
 		list, _ := c.arguments()
-		if n := len(list); n >= 2 && list[n-2].text[0] != '-' && !strings.Contains(list[n-2].text, "=") && s.Shell {
+		if n := len(list); n >= 2 && n <= 5 && list[n-2].text[0] != '-' && !strings.Contains(list[n-2].text, "=") && s.Shell {
 			name := list[n-2].text
 			if name = name[strings.LastIndexByte(name, ':')+1:]; secret.Announces(name) && s.isCredential(name, list[n-1].text) {
 				s.hide(list[n-1])
@@ -105,12 +106,12 @@ func (s *scanner) findArguments(start, end int) {
 
 func (s *scanner) findOptions(u usage, list []argument) {
 	for i, a := range list {
-		for option := range strings.FieldsSeq(u.joined + " " + u.options) {
+		for option := range strings.FieldsSeq(u.joined + " " + u.apart + " " + u.options) {
 			value, isGiven := a.valueOf(option)
-			if !isGiven {
+			if !isGiven || strings.Contains(u.apart, option) && a.text != option {
 				continue
 			}
-			if value.text == "" && u.joined == "" && i+1 < len(list) && list[i+1].text[0] != '-' {
+			if value.text == "" && !strings.Contains(u.joined, option) && i+1 < len(list) && list[i+1].text[0] != '-' {
 				value = list[i+1]
 			}
 			if at := strings.Index(value.text, u.separator); at >= 0 {
