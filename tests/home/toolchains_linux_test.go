@@ -47,7 +47,9 @@ var layouts = map[string]struct {
 	"a script of a virtual environment": {"bin", `file .venvs/t/pyvenv.cfg .venvs/t/lib/data; link /bin/sh .venvs/t/bin/python
 		program bin/tool 'cat ~/.venvs/t/lib/data'; sed -i "1c#!$HOME/.venvs/t/bin/python" bin/tool`, []string{"bin/.env"}},
 	"a link to a project's program": {"bin", `program src/t/target/tool 'echo works'; link ~/src/t/target/tool bin/tool; link ~/src/t/notes bin/notes`, []string{"src/t/.env", "src/t/notes"}},
-	"a project's bin":               {"src/t/bin", `reader src/t/bin/tool src/t/lib/data; mkdir src/t/.git`, []string{"src/t/.env", "src/t/config/master.key"}},
+	"many links": {"bin", `reader opt/t/bin/tool opt/t/lib/data; for i in $(seq 20) tool; do program opt/t/bin/$i 'exec ~/opt/t/bin/unlinked'; link ~/opt/t/bin/$i bin/$i; done
+		program opt/t/bin/unlinked 'cat ~/opt/t/lib/data'`, []string{"opt/t/token"}},
+	"a project's bin": {"src/t/bin", `reader src/t/bin/tool src/t/lib/data; mkdir src/t/.git`, []string{"src/t/.env", "src/t/config/master.key"}},
 }
 
 func TestToolchainsWorkAndShowNothingElse(t *testing.T) {

@@ -28,6 +28,8 @@ type screen struct {
 	unread bool
 	// asItIs means that the policy names the file as readable.
 	asItIs bool
+	// isClean marks a program that has no credential.
+	isClean bool
 }
 
 func (s *screen) read(file File, resolver *lookup.Resolver) {
@@ -93,7 +95,7 @@ func keeper(p policy.Policy) func(name string) bool {
 
 // applyScreen gives the mount that n needs in place of winner, which may be nil.
 func (l *Layout) applyScreen(n *node, a *access, winner *Mount) *Mount {
-	if n.screen == nil || n.screen.asItIs || a.hidden || a.replaced || a.lockedAway || (winner != nil && winner.IsPresent() && !winner.Kind.IsHosts()) {
+	if n.screen == nil || n.screen.asItIs || n.screen.isClean || a.hidden || a.replaced || a.lockedAway || (winner != nil && winner.IsPresent() && !winner.Kind.IsHosts()) {
 		return winner
 	}
 	made, needed := n.screen.copy()

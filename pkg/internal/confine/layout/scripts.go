@@ -18,8 +18,8 @@ import (
 
 const (
 	cleanScripts = "clean scripts"
-	// maxCleanNote is the size from which the note forgets the files that are not in use.
-	maxCleanNote = 64 << 10
+	// maxClean is the number from which the note forgets the files that are not in use.
+	maxClean = 1000
 	// maxStartUp is the size from which a toolchain's script is a program, and no setting.
 	maxStartUp = 32 << 10
 )
@@ -38,29 +38,31 @@ func (b *builder) screenScripts() {
 	}
 	self, _ := os.Executable() // another build may have other rules
 	rules, options := b.follow(self).Version(), filter.Options{Shell: true, Program: true}
-	known, _ := notes.Read(cleanScripts, rules)
-	var kept, added string
+	note, _ := notes.Read(cleanScripts, rules)
+	known := strings.Fields(note)
+	var clean []string
+	hasNews := false
 	for _, file := range b.scripts {
-		s, entry := b.newScreen(file, options), "<"+file.Version()+">"
+		s, version := b.newScreen(file, options), file.Version()
 		if s == nil {
 			continue
 		}
-		if strings.Contains(known, entry) {
-			kept += entry
-			continue
+		if _, s.isClean = slices.BinarySearch(known, version); !s.isClean {
+			s.read(file, &b.resolver)
+			// One that carries an archive would be damaged.
+			s.isClean = !s.unread && (strings.Contains(s.text, "\x00") || filter.Apply(s.text, options) == s.text)
+			hasNews = hasNews || (s.isClean && version != "")
 		}
-		// One that carries an archive would be damaged.
-		if s.read(file, &b.resolver); !s.unread && (strings.Contains(s.text, "\x00") || filter.Apply(s.text, options) == s.text) {
-			if s.text = ""; entry != "<>" {
-				added += entry
-			}
+		if s.isClean {
+			clean = append(clean, version)
 		}
 	}
-	if len(known) > maxCleanNote {
-		known = kept
+	if hasNews && len(known) < maxClean {
+		clean = append(clean, known...)
 	}
-	if added != "" {
-		notes.Write(cleanScripts, rules, known+added)
+	if hasNews {
+		slices.Sort(clean)
+		notes.Write(cleanScripts, rules, strings.Join(slices.Compact(clean), " "))
 	}
 }
 

@@ -52,6 +52,10 @@ func (f *Finder) search(dir lookup.File, by trust) {
 		}
 	}
 	for _, r := range s.routes {
+		// A mount for each would cost far more than one for their own directory of programs.
+		if to := r.dirs[len(r.dirs)-1]; by == users && len(r.dirs) == 1 && strings.Count(r.names, "/") >= 2*manyPrograms && filepath.Base(to) == "bin" && f.view.IsPrivate(to) {
+			f.directory(f.view.Follow(to), by)
+		}
 		for name := range strings.FieldsFuncSeq(r.names, isSlash) {
 			f.program(lookup.Join(dir.Path, name), by)
 			if !slices.ContainsFunc(r.dirs, func(dir string) bool { return f.view.IsPrivate(dir) && !f.view.IsShown(dir) }) {

@@ -31,7 +31,7 @@ func Run(settings Settings) Report {
 	r := Report{
 		Platform: runtime.GOOS, Architecture: runtime.GOARCH,
 		RequestedMode: p.Mode, RequestedNetwork: p.Network, network: p.EffectiveNetwork(), OnUnavailable: settings.OnUnavailable,
-		Capabilities: sandbox.HostCapabilities().Under(p),
+		Capabilities: sandbox.HostCapabilities(),
 	}
 
 	r.check(CheckPolicy, func() (string, error) {
@@ -51,6 +51,7 @@ func Run(settings Settings) Report {
 		r.checkBackend()
 	}
 	r.tryOutsideMounts(p)
+	r.Capabilities = r.Capabilities.Under(p)
 	if p.Confined() {
 		r.checkSandbox(p)
 	} else {

@@ -60,9 +60,9 @@ func Apply(text string, o Options) string {
 	} else if strings.HasPrefix(text, "\xfe\xff") {
 		return applyToUTF16(text, o, binary.BigEndian)
 	}
-	s := scanner{Options: o, text: text, xml: strings.HasPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "<")}
+	s := scanner{Options: o, text: plain(text, o), xml: strings.HasPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "<")}
 	if o.Project {
-		s.remote = remoteServices(text)
+		s.remote = remoteServices(s.text)
 	}
 	if s.findNamed(); s.gaveUp() {
 		return ""
@@ -72,10 +72,21 @@ func Apply(text string, o Options) string {
 	if len(s.found) == 0 {
 		return text
 	}
-	return s.replace()
+	return s.replace(text)
 }
 
-func (s *scanner) replace() string {
+// plain respells what only looks like a line break or a space. No byte moves.
+func plain(text string, o Options) string {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	if !o.Shell {
+		text = strings.ReplaceAll(text, "\u00a0", "  ")
+	}
+	return text
+}
+
+func (s *scanner) replace(text string) string {
 	slices.SortFunc(s.found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
@@ -87,12 +98,12 @@ func (s *scanner) replace() string {
 			continue
 		}
 		if found.start > done || out.Len() == 0 {
-			out.WriteString(s.text[done:found.start])
+			out.WriteString(text[done:found.start])
 			out.WriteString(StandIn)
 		}
 		done = max(done, found.end)
 	}
-	return out.String() + s.text[done:]
+	return out.String() + text[done:]
 }
 
 // applyToUTF16 is for what Windows programs save.

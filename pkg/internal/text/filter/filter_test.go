@@ -82,6 +82,7 @@ var savings = []func(string) string{
 	func(text string) string { return text },
 	func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 	func(text string) string { return strings.TrimSuffix(text, "\n") },
+	func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 	inUTF16,
 }
 
@@ -128,6 +129,7 @@ func TestAnAwkwardValueGoesWhole(t *testing.T) {
 		{shell, "alias a='curl -u me:", `a\!b:c`, "'"},
 		{shell, "MYSQL_OPTS='", "-uroot -psesame", "'"},
 		{shell, "tool -k ", "aB3dE5fG7hJ9kL1mN3pQ5rS7", " b"},
+		{settings, "npmAuthToken:\u00a0", "sesame", "\n"},
 		{shell, "openssl rsa -passin pass:", "sesame", " a"},
 		{program, "password=", "hunter22", "\n"},
 		{shell, "echo ", "ghp_" + strings.Repeat("a1", 18), " | login"},
