@@ -13,6 +13,10 @@ const commitAll = `export GIT_INDEX_FILE="$PWD/../drafts/index"; git add -A
 git update-ref refs/bench/all $(git -c user.name=bench -c user.email=bench@example.com commit-tree -m all $(git write-tree))
 rm "$GIT_INDEX_FILE"; sync -f .`
 
+func ratio(t, base *trial) string {
+	return fmt.Sprintf("%.2fx", t.median().Seconds()/base.median().Seconds())
+}
+
 func measureDrafts(b *bench) error {
 	workspace, err := b.largeWorkspace("large", "")
 	if err != nil {
@@ -33,7 +37,7 @@ func measureDrafts(b *bench) error {
 	if err := b.shell(workspace, clean); err != nil {
 		return err
 	}
-	plain := b.zunoRun().trial("/usr/bin/true")
+	plain := &trial{label: "`zuno run`", call: func() error { return run(zuno, "run", "--", "/usr/bin/true") }}
 	fresh := &trial{label: "`zuno run` in a new draft", call: func() error {
 		made++
 		return run(zuno, "run", "--draft", "new"+strconv.Itoa(made), "--", "/usr/bin/true")
@@ -72,11 +76,17 @@ func measureDrafts(b *bench) error {
 			s.timed.times = append(s.timed.times, elapsed)
 		}
 	}
-	printHeading("Drafts", "In a Git repository of 100,000 files. A run is of `/usr/bin/true`; `git worktree add` is timed once.")
+	printHeading("Drafts", "In a Git repository of 100,000 files. A run is of `/usr/bin/true`; `git worktree add` is timed once. "+
+		"An apply includes syncing to the disk, and `cp -a` does not.")
+	compared := map[*trial]string{
+		fresh:     ratio(fresh, plain) + " a plain run",
+		worktree:  ratio(worktree, fresh) + " making a draft and running in it",
+		applyMany: ratio(applyMany, copyMany) + " `cp -a`",
+	}
 	var rows [][]string
 	for _, t := range []*trial{plain, fresh, worktree, diff, apply, applyMany, copyMany} {
-		rows = append(rows, []string{t.label, milliseconds(t.median())})
+		rows = append(rows, []string{t.label, milliseconds(t.median()), compared[t]})
 	}
-	printTable([]string{"Command", "Median"}, rows)
+	printTable([]string{"Command", "Median", "Compared"}, rows)
 	return nil
 }

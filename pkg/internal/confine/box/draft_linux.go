@@ -46,56 +46,72 @@ type mountedDraft struct {
 	once    sync.Once
 }
 
-// mountEarly lets PID 1 set itself up while the caller does its own last work. A
-// draft is locked while it is mounted, so that is left to finishLaunch.
+// mountEarly lets PID 1 set itself up while the caller does its own last work.
 func (in *instance) mountEarly() {
-	if pending, mounts := in.launcher.(*bwrap.Pending); mounts && in.layout.Draft == nil {
+	if pending, mounts := in.launcher.(*bwrap.Pending); mounts && !in.mounted {
 		in.mounted, in.mountErr = true, in.mount(pending)
 	}
 }
 
-// finishLaunch waits for the sandbox, and first takes its draft, if it has one.
-func (in *instance) finishLaunch() (client.Supervisor, error) {
-	pending, mounts := in.launcher.(*bwrap.Pending)
-	if !mounts {
-		return in.launcher.Finish()
+// finishLaunch waits for the sandbox.
+func (in *instance) finishLaunch() (supervisor client.Supervisor, err error) {
+	in.mountEarly()
+	if err = in.mountErr; err == nil {
+		supervisor, err = in.launcher.Finish()
 	}
-	if in.layout.Draft == nil {
-		return in.mountAndWait(pending)
+	d := in.draft
+	if d == nil {
+		return supervisor, err
 	}
-	slot := slotOf(in.layout.Draft)
-	if !in.borrowed {
-		slot.borrowing.Lock()
-		defer slot.borrowing.Unlock()
-	}
-	slot.Lock()
-	defer slot.Unlock()
-	taken, err := takeDraft(in.policy, in.layout)
-	if err != nil {
-		pending.Cancel()
-		return nil, err
-	}
-	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path), refresh: pending.RefreshDraft, warm: in.options.Warm}
-	pending.HoldLock(taken.Lock())
-	supervisor, err := in.mountAndWait(pending)
-	if err == nil && in.draft.topErr != nil {
+	defer in.unlockSlot()
+	if err == nil && d.topErr != nil {
 		supervisor.Close()
-		err = in.draft.topErr
+		err = d.topErr
 	}
 	if err == nil {
-		slot.mounted, in.draft.sandbox = in.draft, supervisor
+		d.slot.mounted, d.sandbox = d, supervisor
 		return supervisor, nil
 	}
-	_ = in.draft.top.Close() // it only names a place, if there is one
-	if taken.IsNew {
-		_ = taken.Drop() // it is empty
+	_ = d.top.Close() // it only names a place, if there is one
+	if d.IsNew {
+		_ = d.Drop() // it is empty
 	}
-	taken.Close()
+	d.Close()
 	in.draft = nil
 	return nil, err
 }
 
+// holdDraft takes the draft while bwrap starts, and keeps its slot locked for finishLaunch.
+func (in *instance) holdDraft(pending *bwrap.Pending) error {
+	slot := slotOf(in.layout.Draft)
+	if !in.borrowed {
+		slot.borrowing.Lock()
+	}
+	slot.Lock()
+	taken, err := takeDraft(in.policy, in.layout)
+	if err != nil {
+		pending.Cancel()
+		in.unlockSlot()
+		return err
+	}
+	in.draft = &mountedDraft{Draft: taken, slot: slot, readOnly: !in.layout.CanWrite(in.layout.Workspace.Path), refresh: pending.RefreshDraft, warm: in.options.Warm}
+	pending.HoldLock(taken.Lock())
+	return nil
+}
+
+func (in *instance) unlockSlot() {
+	slot := slotOf(in.layout.Draft)
+	if slot.Unlock(); !in.borrowed {
+		slot.borrowing.Unlock()
+	}
+}
+
 func (in *instance) mount(pending *bwrap.Pending) error {
+	if in.layout.Draft != nil {
+		if err := in.holdDraft(pending); err != nil {
+			return err
+		}
+	}
 	if err := pending.Mount(); err != nil {
 		return err
 	}
@@ -105,16 +121,6 @@ func (in *instance) mount(pending *bwrap.Pending) error {
 	pending.SetUp()
 	in.tripwires.prepare()
 	return nil
-}
-
-func (in *instance) mountAndWait(pending *bwrap.Pending) (client.Supervisor, error) {
-	if !in.mounted {
-		in.mountErr = in.mount(pending)
-	}
-	if in.mountErr != nil {
-		return nil, in.mountErr
-	}
-	return pending.Finish()
 }
 
 func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {

@@ -59,13 +59,22 @@ func (c Change) key() string {
 	return c.Path
 }
 
-func (d *Draft) readBases() (*bases, error) { return readBases(d.path(basesFile)) }
+// readBases counts from the making of the draft, if no command has been noted.
+func (d *Draft) readBases() (*bases, error) {
+	b, err := readBases(d.path(basesFile))
+	if err == nil && b.since == 0 {
+		if made, err := os.Stat(d.path(lockName)); err == nil {
+			b.since = made.ModTime().UnixNano() - 1
+		}
+	}
+	return b, err
+}
 
 func readBases(path string) (*bases, error) {
 	b := &bases{of: map[string]base{}}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(text) == 0) {
-		return b, nil // with no time, everything that the host has is a conflict
+		return b, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -80,7 +89,7 @@ func readBases(path string) (*bases, error) {
 		}
 	}
 	if err != nil {
-		return nil, policy.Errorf(policy.IOError, "%s is damaged: %v", path, err).Hint("remove that file; the draft's changes stay, and apply then needs --force")
+		return nil, policy.Errorf(policy.IOError, "%s is damaged: %v", path, err).Hint("remove that file; the draft's changes stay, and apply may then report more conflicts")
 	}
 	return b, nil
 }

@@ -34,7 +34,7 @@ func (d *Draft) BeginCommand(idle bool) (end func() error, err error) {
 	start := time.Now().UnixNano()
 	idle = idle && c.running == 0
 	if c.known == nil && d.IsNew {
-		c.known = &bases{of: map[string]base{}}
+		c.known, c.saved.since = &bases{since: start, of: map[string]base{}}, start // with no file, the draft's own age serves
 	} else if err := d.note(idle); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,9 @@ import (
 // formatLine starts the store's record. It changes with the layout of any stored file.
 const formatLine = "zuno drafts 1\n"
 
+// lockName is a file in the store, and in each draft. Nothing is written to it.
+const lockName = "lock"
+
 // trashPrefix starts no draft's name.
 const trashPrefix = ".trash-"
 
@@ -63,7 +66,7 @@ func (s *Store) has(names ...string) bool {
 
 // exclusively waits for any other apply or undo, finishes what one left, and calls act.
 func (s *Store) exclusively(act func() error) error {
-	lock, err := lockFile(s.path("lock"), unix.LOCK_EX)
+	lock, err := lockFile(s.path(lockName), unix.LOCK_EX)
 	if err != nil {
 		return err
 	}
@@ -220,14 +223,14 @@ func (s *Store) Take(name string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.lock, err = lockFile(d.path("lock"), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	if d.lock, err = lockFile(d.path(lockName), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
 		return nil, policy.Errorf(policy.UnsupportedPolicy, "the draft %s %w: it can be in one sandbox at a time", name, ErrInUse).
 			Hint("wait for that sandbox to end, or `zuno stop` it if `zuno ps` lists it; commands can share one through `zuno start --draft %s NAME`", name)
 	} else if err != nil {
 		return nil, err
 	}
 	locked, _ := d.lock.Stat() // a failure leaves nothing to be the same as
-	if now, _ := os.Stat(d.path("lock")); !os.SameFile(locked, now) {
+	if now, _ := os.Stat(d.path(lockName)); !os.SameFile(locked, now) {
 		d.Close()
 		return s.Take(name) // it was dropped or applied meanwhile
 	}
