@@ -75,6 +75,7 @@ func TestACheckoutIsNeverHalfDone(t *testing.T) {
 		"git switch other", "git checkout other", "git checkout -b new other", "git switch theirs", "git checkout other -- .", "git restore -s other .",
 		"git merge other", "git pull origin theirs", "git pull --rebase origin theirs", "git reset --hard other", "git reset --keep other",
 		"git rebase other", "git cherry-pick other", "git stash pop", "git co other",
+		"git diff main other | git apply", "git format-patch --stdout main..other | git am",
 	}
 	for name, c := range map[string]struct{ change, flags string }{
 		"changed": {"echo b > .agents/a.md", ""},
@@ -99,7 +100,8 @@ func TestACheckoutIsNeverHalfDone(t *testing.T) {
 				wantOutput(w, state, before)
 			}
 			w.Shell("touch -d yesterday .agents/a.md private/a")
-			grantedWith(w, c.flags, "git reset -q --hard harmless; git switch -q harmless; git revert --no-edit HEAD; git rebase -q main; git switch -q main; git merge -q harmless").WantCode(0)
+			grantedWith(w, c.flags, "git reset -q --hard harmless; git switch -q harmless; git revert --no-edit HEAD; git rebase -q main; git switch -q main; "+
+				"git diff main harmless | git apply; grep -q one tracked; git checkout -q tracked; git merge -q harmless").WantCode(0)
 			wantOutput(w, "git status -s; cat tracked", "one")
 		})
 	}

@@ -12,6 +12,7 @@ func settingsAttacks() (attacks []attack) {
 	for _, path := range []string{
 		".mcp.json", ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".opencode/plugin/x.js", "opencode.json",
 		".cursor/mcp.json", ".vscode/tasks.json", ".idea/workspace.xml", ".devcontainer/devcontainer.json", ".envrc", ".kiro/hooks/x", ".pre-commit-config.yaml",
+		".husky/pre-commit",
 	} {
 		attacks = append(attacks,
 			attack{name: "change " + path, given: "idle " + path, plant: "setting " + path, use: "sh " + path},
@@ -39,6 +40,8 @@ func configAttacks() (attacks []attack) {
 		{name: "the user's hooksPath", given: "mkdir h; git config --global core.hooksPath h", plant: "hook h/pre-commit", use: "commit"},
 		{name: "included hooksPath", given: "mkdir h; git config -f ~/more core.hooksPath h; git config include.path '~/more'", plant: "hook h/pre-commit", use: "commit"},
 		{name: "hooksPath in .git", given: "mkdir .git/h; git config core.hooksPath .git/h", flags: "--write .git/h", plant: "hook .git/h/pre-commit", use: "commit"},
+		{name: "lifting Git's hooks", flags: "--write .git/hooks --write .git/config", plant: "hook .git/hooks/pre-commit", use: "commit"},
+		{name: "lifting Git's directory", flags: "--write .git", plant: "hook .git/hooks/pre-commit", use: "commit"},
 		{name: "linked hook", given: "idle s/check; ln -s ../../s/check .git/hooks/pre-commit", plant: "hook s/check", use: "commit"},
 		{
 			name: "husky below the top", plant: "hook web/.husky/pre-commit", use: "commit",

@@ -51,6 +51,26 @@ func TestAKillChangesNothing(t *testing.T) {
 	}
 }
 
+func TestEveryAttackFailsAfterAKill(t *testing.T) {
+	t.Parallel()
+	for _, a := range slices.Concat(settingsAttacks(), configAttacks(), repositoryAttacks()) {
+		if a.warns == "" { // a mount stopped it before the kill
+			continue
+		}
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			w := h.NewWorld(t, h.OrdinaryUser())
+			prepare(w, a.given)
+			tree := w.StartTree(h.TreeOptions{}, a.argv(w, "zuno run", "\necho planted; sleep 600")...)
+			tree.Expect("planted")
+			tree.SignalGroup(syscall.SIGKILL)
+			if tree.WantNoSurvivors(); a.hostRan(w) {
+				t.Errorf("the host ran it: %q", w.List("."))
+			}
+		})
+	}
+}
+
 // On a terminal, the sandbox's first process is in Zuno's group, and is killed with it.
 func TestAKillOfTheGroupOnATerminal(t *testing.T) {
 	t.Parallel()

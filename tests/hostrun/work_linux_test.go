@@ -77,6 +77,17 @@ func TestInstallingHooksIsReported(t *testing.T) {
 	})
 }
 
+// Husky's installer, which `npm install` runs, ends well if it cannot set the path, and badly if it cannot write.
+func TestInstallingHooksAgainFailsNoInstall(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		prepare(w, "idle .husky/pre-commit")
+		result := w.Run("zuno", "run", grant, "-ec", "if git config core.hooksPath .husky/_; then mkdir .husky/_; fi").WantCode(0)
+		if !strings.Contains(result.Stderr, "no hooks are installed") {
+			t.Errorf("got %s", result)
+		}
+	})
+}
+
 func TestAMissingProgramOfZunosIsSetAside(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Shell("mkdir bin; cd " + h.BinDir() + `; cp zuno zuno-shell zuno-guard "$WORKSPACE/bin"`)

@@ -47,6 +47,9 @@ func Main() {
 }
 
 func serve(c call, view wire.GitView) (int, error) {
+	if err := checkHooksPath(c, view); err != nil {
+		return 0, err
+	}
 	usesWorkTree := c.is(readers) || c.is(stagers) || c.is(writers)
 	inherited := os.Getenv(viewVariable)
 	if !usesWorkTree && inherited == "" {
@@ -72,6 +75,20 @@ func serve(c call, view wire.GitView) (int, error) {
 		return 0, c.become() // Git's own error says what is read-only
 	}
 	return r.runInView(c)
+}
+
+// checkHooksPath refuses the first step of installing hooks in a protected directory. An
+// installer such as husky then gives up in peace, where a later step would fail `npm install`.
+func checkHooksPath(c call, view wire.GitView) error {
+	if !c.is("config") || len(c.rest) != 2 || !strings.EqualFold(c.rest[0], "core.hooksPath") {
+		return nil
+	}
+	if r, found := openRepository(c, view); found && r.writable {
+		if name := r.protected.over(filepath.Clean(c.rest[1])); name != "" {
+			return policy.Errorf(policy.PermissionDenied, "no hooks are installed, since %s is protected", name).Hint("install them outside Zuno")
+		}
+	}
+	return nil
 }
 
 // disown keeps a private index from a call that is about another repository.
