@@ -118,6 +118,20 @@ func TestAProjectFileThatTheHostMakesIsFiltered(t *testing.T) {
 	}
 }
 
+func TestOutputDoesNotMakeANewFileTheCommandsOwn(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		if kind := w.Shell("stat -fc %T ."); kind != "ext2/ext3\n" && kind != "xfs\n" && kind != "btrfs\n" {
+			t.Skip("the file system counts no dirtied pages")
+		}
+		const chatter = `(while :; do echo "$PATH" > /dev/null; sleep 0.01; done) & echo up; `
+		p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", chatter+`until [ -s .env ]; do :; done; for i in 1 2 3 4 5 6 7 8; do grep -q zuno .env || sleep 0.$i; done; cat .env`))
+		p.Expect("up")
+		time.Sleep(600 * time.Millisecond)
+		w.Write(".env", "A_TOKEN=some-value\n")
+		p.Wait().Want(0, "up\nA_TOKEN=zuno-filtered\n")
+	})
+}
+
 func TestAnIssuedTokenIsFilteredEvenWhileTheCommandWrites(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", "(while :; do seq 999 > log; sleep 0.01; done) & echo up; "+onceCovered(".env")+"cat .env"))
@@ -132,7 +146,7 @@ func TestACommandFinishesItsOwnProjectFile(t *testing.T) {
 		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
 			w.Write("example", "A_TOKEN=first-value\n")
 			surface.Start(w, h.Policy{}, `set -e; cp example .env; sleep 0.3; echo B_TOKEN=second-value >> .env; sleep 0.4; sed -i s/first/third/ .env
-				sleep 0.3; chmod 600 .env; sleep 0.1; cp .env .env.new; mv .env.new .env; sleep 0.1; echo PORT=1 >> .env; cat .env`)().
+				sleep 0.3; chmod 600 .env; sleep 0.1; (cat .env; echo PORT=1) > .env.new; sleep 0.3; mv .env.new .env; sleep 0.1; touch .env; cat .env`)().
 				Want(0, "A_TOKEN=third-value\nB_TOKEN=second-value\nPORT=1\n")
 			if got := w.Read(".env"); !strings.HasSuffix(got, "second-value\nPORT=1\n") {
 				t.Errorf("the host has %q", got)

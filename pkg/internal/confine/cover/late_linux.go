@@ -3,7 +3,6 @@ package cover
 import (
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +20,8 @@ const (
 	infancy = 20 * time.Millisecond
 	// countInterval is how long a command's writing can be taken for that of a new file.
 	countInterval = 100 * time.Millisecond
+	// maxOwn bounds the texts that are remembered.
+	maxOwn = 16
 )
 
 // lateFiles is what was last seen of the project's files that have no cover.
@@ -28,6 +29,8 @@ type lateFiles struct {
 	// layout is the newest that the sandbox has been brought up to.
 	layout *layout.Layout
 	seen   map[string]sighting
+	// own are the texts that were taken for a command's, which may give one another name.
+	own map[string]bool
 	// written is the count of the commands' bytes from before the last look.
 	written count
 	counted time.Time
@@ -106,16 +109,18 @@ func (k *Keeper) judge(name string, file layout.File) {
 	}
 	now := l.ReadLate(name, file)
 	if k.late.seen == nil {
-		k.late.seen = map[string]sighting{}
+		k.late.seen, k.late.own = map[string]sighting{}, map[string]bool{}
 	}
 	k.late.seen[file.Path] = sighting{file.Info, now.Text}
-	if !now.NeedsCover || (now.Text == before.text && now.Text != "") {
+	if !now.NeedsCover || (now.Text != "" && (now.Text == before.text || k.late.own[now.Text])) {
 		return
 	}
-	grown := max(file.Info.Size()-int64(len(before.text)), 1)
-	couldBeOwn := l.CanWrite(file.Path) && !l.InDraft(file.Path) && countWritten(k.sandbox.Proc).mayHaveGrown(k.late.written, grown)
+	couldBeOwn := l.CanWrite(file.Path) && !l.InDraft(file.Path) &&
+		recount(k.sandbox.Proc, k.late.written).couldHaveChanged(k.late.written, file.Path, before.text, now.Text)
 	if !couldBeOwn || gainsIssuedToken(before.text, now) {
 		k.places = append(k.places, &place{Cover: now.Cover, anchor: -1})
+	} else if len(k.late.own) < maxOwn {
+		k.late.own[now.Text] = true
 	}
 }
 
@@ -124,43 +129,4 @@ func gainsIssuedToken(before string, now layout.Late) bool {
 	return slices.ContainsFunc(secret.Issued(now.Text), func(token string) bool {
 		return !strings.Contains(before, token) && !strings.Contains(now.Filtered, token)
 	})
-}
-
-// count is what a sandbox's commands have written. Each process's figure includes those of
-// the children that it has waited for.
-type count struct {
-	bytes     int64
-	isRunning bool
-	// unread lists the processes that would not say, such as one that has just ended.
-	unread string
-	// isUnknown means that none would.
-	isUnknown bool
-}
-
-func countWritten(proc string) (c count) {
-	entries := lookup.List(proc)
-	c.isUnknown = len(entries) == 0
-	answers := 0
-	for _, entry := range entries {
-		if pid, _ := strconv.Atoi(entry.Name()); pid <= 1 {
-			continue
-		}
-		figures, _ := os.ReadFile(proc + "/" + entry.Name() + "/io")
-		_, rest, _ := strings.Cut(string(figures), "wchar: ")
-		rest, _, _ = strings.Cut(rest, "\n")
-		if bytes, err := strconv.ParseInt(rest, 10, 64); err == nil {
-			c.bytes, answers = c.bytes+bytes, answers+1
-		} else {
-			c.unread += " " + entry.Name()
-		}
-		c.isRunning = true
-	}
-	c.isUnknown = c.isUnknown || (c.isRunning && answers == 0)
-	return c
-}
-
-// mayHaveGrown reports whether commands could have written so much since before. The
-// count falls when a warm sandbox's command ends.
-func (c count) mayHaveGrown(before count, bytes int64) bool {
-	return c.isUnknown || c.unread != before.unread || c.bytes < before.bytes || c.bytes-before.bytes >= bytes
 }

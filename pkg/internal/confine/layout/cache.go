@@ -79,7 +79,7 @@ func Open(p policy.Policy, c Command) (*Layout, error) {
 func (b *builder) separator() *hardlink.Separator {
 	s := &hardlink.Separator{
 		Roots: []string{b.Workspace.Path}, Stores: b.host.Linkers(),
-		CanWrite: b.Layout.CanWrite,
+		CanWrite: b.CanWrite,
 	}
 	for _, root := range b.roots {
 		if root.IsDir() && !paths.Within(root.Path, b.Workspace.Path) && hardlink.IsProject(root.Path) {

@@ -3,6 +3,7 @@ package layout
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"zuno/pkg/internal/confine/settings"
 	"zuno/pkg/internal/sys/lookup"
@@ -173,7 +174,7 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 		b.screenDirectory(place, home, show)
 	}
 	text := b.screen(found.File, filter.Options{Shell: place.Kind == settings.Shell})
-	for _, named := range settings.Named(place, text, home) {
+	for _, named := range b.matching(settings.Named(place, text, home)) {
 		if !filepath.IsAbs(named.Path) || b.screens > maxScreens {
 			continue
 		}
@@ -188,6 +189,23 @@ func (b *builder) screenSettings(place settings.Place, home string, show bool) {
 			b.screenSettings(named, home, shows)
 		}
 	}
+}
+
+// matching puts the files that it matches in the place of each script's name with a star.
+func (b *builder) matching(places []settings.Place) (all []settings.Place) {
+	for _, place := range places {
+		dir, pattern := filepath.Split(place.Path)
+		if place.Kind != settings.Shell || !strings.Contains(pattern, "*") || !filepath.IsAbs(dir) {
+			all = append(all, place)
+		} else if found := b.follow(dir); found.IsDir() && b.isUsersScript(found.File) && len(all) < maxScreens {
+			for _, entry := range b.List(found.Path) {
+				if matches, _ := filepath.Match(pattern, entry.Name()); matches && (entry.Name()[0] != '.' || pattern[0] == '.') {
+					all = append(all, settings.Place{Path: dir + entry.Name(), Kind: place.Kind})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // screenDirectory takes the files in a directory of settings, and a shell's plugins there.

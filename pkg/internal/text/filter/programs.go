@@ -32,7 +32,7 @@ func usageOf(program string) (u usage, known bool) {
 	case "login", "mycli", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "mongotop",
 		"cqlsh", "cypher-shell", "twine", "rabbitmqadmin", "couchbase-cli", "rdesktop", "mydumper", "myloader":
 		u.options = "-p"
-	case "sqlcmd", "bcp", "osql", "tsql", "sqsh", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub":
+	case "sqlcmd", "bcp", "osql", "tsql", "sqsh", "zip", "unzip", "ipmitool", "mosquitto_pub", "mosquitto_sub": //nolint:misspell // the broker's name
 		u.options = "-P"
 	case "redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark", "iredis":
 		u.options = "-a"
