@@ -87,6 +87,10 @@ func TestAPatrolBreaksNoWork(t *testing.T) {
 			"a clone with settings", `idle .vscode/s; git add -A; commit; mv .git "$OUTSIDE/origin"; rm -r .vscode`,
 			`git clone -q "$OUTSIDE/origin" .; slow; git commit -qam x --allow-empty`, "git cat-file -e HEAD:.vscode/s; test ! -e .vscode",
 		},
+		{
+			"a slow checkout", `idle .vscode/s; echo z filter=slow > .gitattributes; : > z; git add -A; commit; mv .git "$OUTSIDE/origin"; rm -r .vscode z .gitattributes`,
+			`git -c filter.slow.smudge='sleep 1.6' clone -q "$OUTSIDE/origin" .; git commit -qam x --allow-empty`, "git cat-file -e HEAD:.vscode/s",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

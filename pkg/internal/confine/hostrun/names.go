@@ -24,19 +24,21 @@ const hookManagers = `
 	lefthook-local.yml .lefthook-local.yml .lefthook .lefthook-local .config/lefthook.yml
 `
 
+const names = settings + hookManagers
+
 // Worktrees is where agents keep checkouts, in a directory that [Names] lists.
 // These are work, not settings.
 const Worktrees = "worktrees"
 
 // Names yields the paths, from a project's top and with forward slashes.
-func Names() iter.Seq[string] { return strings.FieldsSeq(settings + hookManagers) }
+func Names() iter.Seq[string] { return strings.FieldsSeq(names) }
 
 // IsName reports whether path is one of [Names].
 func IsName(path string) bool { return slices.Contains(slices.Collect(Names()), path) }
 
 // StartsName reports whether an entry at a project's top, in any case, is the first part of one of [Names].
 func StartsName(entry string) bool {
-	if entry = strings.ToLower(entry); !strings.Contains(settings+hookManagers, entry) { // the quick way out for most
+	if entry = strings.ToLower(entry); !strings.Contains(names, entry) { // the quick way out for most
 		return false
 	}
 	for name := range Names() {

@@ -49,7 +49,7 @@ func LookAtTop(top lookup.File) *Top {
 	t, subject, version := NewTop(top.Path), top.Path+"\x00top", ""
 	// A small directory has few entries. Some file systems give their number as its size.
 	if top.Info != nil && top.Info.Size() > many && top.Info.Size() != 4096 {
-		version = settings + hookManagers
+		version = names
 	}
 	if text, found := notes.Read(subject, version); found {
 		t.decode(text)

@@ -72,13 +72,20 @@ func (in *inspection) isDue(path string) bool {
 	if time.Since(s.since) < grace {
 		return false
 	}
-	// A command that has checked it out would go on to commit it as deleted.
-	checkout := gitfiles.Enclosing(filepath.Dir(path))
-	if checkout.Top != "" && in.isWritable(checkout.GitDir) && !paths.Within(path, lookup.Join(checkout.Top, ".git")) && checkout.Tracks(path) {
+	if in.isCheckedOut(path) {
 		return false
 	}
 	s.since, s.movedAt = time.Time{}, in.count
 	return true
+}
+
+// isCheckedOut reports whether the command could go on to commit path as deleted.
+func (in *inspection) isCheckedOut(path string) bool {
+	checkout := gitfiles.Enclosing(filepath.Dir(path))
+	if checkout.Top == "" || !in.isWritable(checkout.GitDir) || paths.Within(path, lookup.Join(checkout.Top, ".git")) {
+		return false
+	}
+	return lookup.Exists(lookup.Join(checkout.GitDir, "index.lock")) || checkout.Tracks(path) // a checkout writes the index last
 }
 
 // drain moves what is due from a directory to the same place below another. Once the

@@ -180,7 +180,11 @@ func (r *repository) checkWrites(c call) error {
 			}
 		}
 	}
-	written := r.writtenBy(c)
+	written, err := r.patchedBy(c)
+	if err != nil {
+		return err
+	}
+	written = append(written, r.writtenBy(c)...)
 	i := slices.IndexFunc(written, func(name string) bool { return r.masked.over(name)+r.protected.over(name) != "" })
 	if i < 0 {
 		return nil

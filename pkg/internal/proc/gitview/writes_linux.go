@@ -2,16 +2,10 @@ package gitview
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
-
-	"zuno/pkg/internal/text/notice"
 )
 
 // writtenBy lists the files that a call may write or remove on its way. It errs
@@ -49,10 +43,6 @@ func (r *repository) writtenBy(c call) []string {
 	case "rm", "mv":
 		if !a.has("--cached -n --dry-run") && len(a.operands)+len(a.paths) > 0 {
 			return r.files(slices.Concat(a.operands, a.paths))
-		}
-	case "am", "apply":
-		if !a.has("--cached --check --stat --numstat --summary --continue --resolved -r --skip --abort --quit --retry --show-current-patch --rebasing") {
-			return r.patched(slices.Concat(a.operands, a.paths))
 		}
 	case "read-tree":
 		if a.has("-u") && len(a.operands) > 0 {
@@ -92,38 +82,6 @@ func (r *repository) files(pathspecs []string, options ...string) []string {
 		pathspecs = []string{r.top}
 	}
 	return r.list(slices.Concat([]string{"ls-files", "-z", "--full-name"}, options, []string{"--"}, pathspecs)...)
-}
-
-func (r *repository) patched(patches []string) (names []string) {
-	var input string
-	if len(patches) == 0 || slices.Contains(patches, "-") {
-		input = peekAtInput()
-	}
-	out, _ := r.git(r.dir, "", input, slices.Concat([]string{"apply", "--numstat", "-z", "--"}, patches)...) // if this fails, so will the call
-	for _, line := range items(out) {
-		fields := strings.SplitN(line, "\t", 3)
-		names = append(names, fields[len(fields)-1])
-	}
-	return names
-}
-
-// peekAtInput reads stdin to its end, and puts a copy in its place for the real git.
-func peekAtInput() string {
-	if _, err := unix.IoctlGetTermios(0, unix.TCGETS); err == nil {
-		return ""
-	}
-	fd, err := unix.MemfdCreate("patch", unix.MFD_CLOEXEC)
-	if err != nil {
-		return ""
-	}
-	kept := os.NewFile(uintptr(fd), "patch")
-	defer kept.Close()
-	text, readErr := io.ReadAll(os.Stdin)
-	_, err = kept.WriteAt(text, 0)
-	if err = errors.Join(readErr, err, unix.Dup3(fd, 0, 0)); err != nil {
-		os.Exit(notice.Fail(os.Stderr, err)) // Git must not get a part of the patch
-	}
-	return string(text)
 }
 
 func (r *repository) resolve(revision string) string {
