@@ -115,7 +115,7 @@ func (in *inspection) checkLink(link entry) {
 	}
 	report := "the link " + link.path + " changed while a command ran, and "
 	aside, moveErr := in.move(link.path, filepath.Dir(link.path))
-	switch err := os.Symlink(link.target, link.path); {
+	switch err := safefile.Symlink(link.target, link.path); {
 	case err != nil:
 		report += "could not be put back (" + err.Error() + "): it led to " + link.target
 	case moveErr == nil:
@@ -168,7 +168,7 @@ func (in *inspection) open(dir string) {
 	if dir != filepath.Dir(dir) {
 		in.open(filepath.Dir(dir))
 	}
-	if file := look(dir); file.IsDir() && file.Info.Mode()&0o700 != 0o700 && os.Chmod(dir, file.Info.Mode()|0o700) == nil {
+	if file := look(dir); file.IsDir() && file.Info.Mode()&0o700 != 0o700 && safefile.Chmod(dir, file.Info.Mode()|0o700) == nil {
 		in.unlocked = append(in.unlocked, file)
 	}
 }
@@ -176,7 +176,7 @@ func (in *inspection) open(dir string) {
 func (in *inspection) relock() {
 	for _, dir := range slices.Backward(in.unlocked) {
 		if now := look(dir.Path); now.Info != nil && os.SameFile(now.Info, dir.Info) {
-			_ = os.Chmod(dir.Path, dir.Info.Mode()) // left open, it does no harm
+			_ = safefile.Chmod(dir.Path, dir.Info.Mode()) // left open, it does no harm
 		}
 	}
 }

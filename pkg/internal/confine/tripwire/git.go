@@ -1,7 +1,6 @@
 package tripwire
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,7 +118,7 @@ func (in *inspection) checkConfig(config entry) {
 func (in *inspection) cutDown(path, dir, rest string) {
 	was := look(path)
 	if in.setAside(path, dir, runsProgram) && rest != "" && was.Info != nil && safefile.Replace(path, strings.NewReader(rest)) == nil {
-		_ = os.Chmod(path, was.Info.Mode().Perm()&0o664|0o600) // Git can do without it, and the original is kept
+		_ = safefile.Chmod(path, was.Info.Mode().Perm()&0o664|0o600) // Git can do without it, and the original is kept
 	}
 }
 

@@ -3,12 +3,27 @@ package safefile
 import (
 	"os"
 	"runtime"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
 
 // searchOnly opens a directory that need not be readable.
 const searchOnly = unix.O_PATH
+
+// chmodAt goes by way of a descriptor, since only Linux 6.6 and later can be told not to follow a link.
+func chmodAt(dir int, name string, mode uint32) error {
+	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+		return unix.ELOOP
+	}
+	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), mode)
+}
 
 // WithoutCapabilities calls act with no more right to files than a confined
 // command has, which for root is less than usual.

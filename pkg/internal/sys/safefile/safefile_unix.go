@@ -128,12 +128,34 @@ func MakeDir(path string) error {
 	return unix.Close(dir)
 }
 
-// RemoveEmptyDir removes a directory that holds nothing.
-func RemoveEmptyDir(path string) error {
+// inParent calls act with the directory that holds path, and path's name there.
+func inParent(path string, act func(dir int, name string) error) error {
 	dir, err := openDir(filepath.Dir(path), false)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Close(dir) }()
-	return unix.Unlinkat(dir, filepath.Base(path), unix.AT_REMOVEDIR)
+	return act(dir, filepath.Base(path))
+}
+
+// RemoveEmptyDir removes a directory that holds nothing.
+func RemoveEmptyDir(path string) error {
+	return inParent(path, func(dir int, name string) error { return unix.Unlinkat(dir, name, unix.AT_REMOVEDIR) })
+}
+
+// Symlink makes a link at path.
+func Symlink(target, path string) error {
+	return inParent(path, func(dir int, name string) error { return unix.Symlinkat(target, dir, name) })
+}
+
+// Chmod sets a file's permissions, with a directory's set-group-ID and sticky bits.
+func Chmod(path string, mode os.FileMode) error {
+	bits := uint32(mode.Perm())
+	if mode&os.ModeSetgid != 0 {
+		bits |= unix.S_ISGID
+	}
+	if mode&os.ModeSticky != 0 {
+		bits |= unix.S_ISVTX
+	}
+	return inParent(path, func(dir int, name string) error { return chmodAt(dir, name, bits) })
 }

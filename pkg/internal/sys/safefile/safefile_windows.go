@@ -94,3 +94,9 @@ func ReplaceIn(*os.File, string, io.Reader) error { return errors.ErrUnsupported
 
 // RemoveEmptyDir is not for Windows.
 func RemoveEmptyDir(string) error { return errors.ErrUnsupported }
+
+// Symlink is not for Windows.
+func Symlink(string, string) error { return errors.ErrUnsupported }
+
+// Chmod is not for Windows.
+func Chmod(string, os.FileMode) error { return errors.ErrUnsupported }
