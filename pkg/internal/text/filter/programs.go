@@ -19,6 +19,8 @@ type usage struct {
 	separator string
 	// first means that later options are those of a command which it runs.
 	first bool
+	// headers means that it takes those of HTTP.
+	headers bool
 }
 
 func usageOf(program string) (u usage, known bool) {
@@ -45,9 +47,13 @@ func usageOf(program string) (u usage, known bool) {
 	case "xfreerdp", "xfreerdp3", "wlfreerdp":
 		u.joined = "/p: /gp:"
 	case "curl", "curlie":
-		u.options, u.separator = "-u -U -E --user --proxy-user --cert", ":"
+		u.options, u.separator, u.headers = "-u -U -E --user --proxy-user --cert", ":", true
 	case "http", "https", "xh", "xhs":
-		u.options, u.separator = "-a --auth", ":"
+		u.options, u.separator, u.headers = "-a --auth", ":", true
+	case "wget", "grpcurl", "websocat", "wscat":
+		u.headers = true
+	case "nmcli":
+		u.apart = "password"
 	case "smbclient", "rpcclient", "smbget":
 		u.options, u.separator = "-U --user", "%"
 	case "lftp":
@@ -84,6 +90,10 @@ func (s *scanner) findArguments(start, end int) {
 		if list, _ := c.arguments(); len(list) > 2 && list[0].text[0] == '-' && strings.Contains(list[0].text, "b") {
 			s.hide(list[len(list)-1])
 		}
+	case program == "oathtool":
+		if list, _ := c.arguments(); len(list) > 0 && len(list[len(list)-1].text) >= 16 && secret.Word.Has(list[len(list)-1].text[0]) {
+			s.hide(list[len(list)-1])
+		}
 	case program == "sqlplus" || program == "expdp" || program == "impdp":
 		list, _ := c.arguments()
 		for _, a := range list {
@@ -101,11 +111,14 @@ func (s *scanner) findArguments(start, end int) {
 			}
 		}
 	}
-	s.effort += c.at - end
+	s.effort += 4 * (c.at - end) // a command is slower to read than a value
 }
 
 func (s *scanner) findOptions(u usage, list []argument) {
 	for i, a := range list {
+		if u.headers && i > 0 {
+			s.findInHeader(list[i-1].text, a)
+		}
 		for option := range strings.FieldsSeq(u.joined + " " + u.apart + " " + u.options) {
 			value, isGiven := a.valueOf(option)
 			if !isGiven || strings.Contains(u.apart, option) && a.text != option {
@@ -128,6 +141,21 @@ func (s *scanner) findOptions(u usage, list []argument) {
 		if u.first && a.text[0] != '-' {
 			return
 		}
+	}
+}
+
+// findInHeader takes all of a header's value, which may be several words.
+func (s *scanner) findInHeader(option string, a argument) {
+	name, value, _ := strings.Cut(a.text, ":")
+	if (option == "-b" || option == "--cookie") && strings.Contains(a.text, "=") {
+		name, value = "Cookie", a.text
+	}
+	value = strings.TrimLeft(value, " ")
+	value = value[schemeLength(value):]
+	rest := a.from(len(a.text) - len(value))
+	if strings.IndexFunc(name, func(r rune) bool { return r > '~' || !secret.Word.Has(byte(r)) }) < 0 && s.isCredential(name, value) &&
+		!slices.ContainsFunc(rest.letters, func(l letter) bool { return l.expands }) {
+		s.hide(rest)
 	}
 }
 

@@ -122,8 +122,29 @@ func (s *scanner) valueAt(at int, quote byte, toLineEnd bool) (v value) {
 	}
 	content := text[v.start:v.end]
 	v.expands = strings.HasPrefix(content, "${") || strings.HasPrefix(content, "$(") ||
-		(s.Shell || s.inner && !s.xml) && !strings.HasPrefix(word, "'") && strings.ContainsAny(word, "$`")
+		(s.Shell || s.inner && !s.xml) && expands(word)
 	return v
+}
+
+// expands reports whether a shell puts a word together from elsewhere. One that starts
+// like a key holds at least a part of one.
+func expands(word string) bool {
+	const shortestKey = 12
+	var quote byte
+	for at := 0; at < len(word); at++ {
+		switch b := word[at]; {
+		case isQuote(b) && (quote == 0 || quote == b):
+			quote ^= b
+		case quote == '\'':
+		case b == '\\' && at <= 1 && strings.HasPrefix(word[at+1:], "$"): // in a script that this one prints
+			return true
+		case b == '\\':
+			at++
+		case b == '`', b == '$' && (quote != 0 || !strings.HasPrefix(word[at:], "$'")):
+			return at < shortestKey || !strings.ContainsAny(word[:at], "0123456789") || strings.ContainsAny(word[:at], "/ ")
+		}
+	}
+	return false
 }
 
 // isSingleWord tells a password that starts with a bracket from a list.
