@@ -91,6 +91,22 @@ func TestApplyKeepsAttributesAndHoles(t *testing.T) {
 	})
 }
 
+func TestALargeApplyMovesOnlyWhatIsSafe(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
+		w.Shell("echo old >renamed")
+		in(w, largeTree+`mv renamed large; mkdir linked setuid socket; echo new | tee linked/f setuid/f; ln linked/f kept; chmod 4755 setuid/f
+			python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("socket/s")'`)
+		patch, inode := draft(w, "diff").Stdout, w.Shell(`stat -c %i "$OUTSIDE"/state/drafts/*/d.draft/upper/large/1`)
+		draft(w, "apply", "--", "large", "linked", "setuid", "socket", "renamed").WantCode(0)
+		same(w, "applied", w.Shell(`stat -c %i large/1; stat -c %h linked/f; stat -c %a setuid/f; ls socket
+			python3 -c 'import os; print(os.listxattr("large") + os.listxattr("large/renamed"))'`), inode+"1\n755\n[]\n")
+		draft(w, "undo").WantCode(0)
+		same(w, "the workspace", w.Shell("ls"), "renamed\n")
+		same(w, "the draft", draft(w, "diff").Stdout, patch)
+	})
+}
+
 func TestGitTakesThePatchOfAWorkspaceBelowItsTop(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		w.InitRepository(w.Workspace)
@@ -168,7 +184,7 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 			mkdir -p -m 700 "$ZUNO_STATE_DIR"; mkdir -p "$STORE/d.draft/upper/tree" "$STORE/d.draft/work" "$STORE/applied/stage" "$STORE/applied/draft/upper"; cd "$STORE"
 			printf 'zuno drafts 1\n%s' "$WORKSPACE" >workspace
 			echo earlier >applied/stage/0; touch -d @1000000000 applied/stage/0; touch applied/moved
-			printf '"last" true\nswap 77ad9a5d9fb01bdd 77ad9a5d9fb01bdd true false "was"\n' >applied/journal
+			printf '"last" true\nswap 77ad9a5d9fb01bdd 77ad9a5d9fb01bdd true false false "was"\n' >applied/journal
 			cd d.draft; echo new >upper/edited; mknod upper/removed c 0 0; printf later >guarded; touch upper/later
 			python3 -c 'import os; os.setxattr("upper/tree", "user.overlay.opaque", b"y")'
 			{ echo 1; printf 'c455f31547948251 1 1ad1264a8baeb745 false "%s"\n' edited removed tree/f; } >bases`)

@@ -15,10 +15,18 @@ const (
 	manyChanges = `rm -r gone kept/1*; mkdir new; chmod 700 kept; for i in $(seq 60); do echo new >f$i; echo new >new/$i; echo new >kept/n$i; done`
 )
 
+// largeTree has enough in it for an apply to move new files, and not copy them.
+const largeTree = `mkdir large; (cd large; seq 1001 | xargs touch; echo new >1); `
+
 func TestKillingApplyOrUndoLeavesAllOrNothing(t *testing.T) {
-	harness.Each(t, func(t *testing.T, w *world) {
+	killAtRandom(t, "copied", manyChanges)
+	killAtRandom(t, "moved", largeTree+manyChanges)
+}
+
+func killAtRandom(t *testing.T, name, changes string) {
+	harness.EachNamed(t, name, func(t *testing.T, w *world) {
 		w.Shell(manyFiles)
-		in(w, manyChanges)
+		in(w, changes)
 		old, patch := snapshot(w, w.Workspace), draft(w, "diff").Stdout
 		start := time.Now()
 		draft(w, "apply").WantCode(0)
@@ -39,7 +47,7 @@ func TestKillingApplyOrUndoLeavesAllOrNothing(t *testing.T) {
 			same(w, "after a killed "+action, snapshot(w, w.Workspace), old)
 			return false
 		}
-		for range harness.Rounds(12, 200) {
+		for range harness.Rounds(8, 200) {
 			if killed("apply") && killed("undo") {
 				draft(w, "undo").WantCode(0)
 			}
@@ -119,7 +127,7 @@ func TestAPowerCutLeavesAllOrNothing(t *testing.T) {
 					zuno draft list >/dev/null; ls -AR; grep -r . . | sort; cd /; umount "$OUTSIDE/disk"`)
 			}
 			run(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q image 32M`)
-			old := onDisk(manyFiles + `; zuno run --draft d -c '` + manyChanges + `'`)
+			old := onDisk(manyFiles + `; zuno run --draft d -c '` + largeTree + manyChanges + `'`)
 			applied := onDisk("zuno draft apply >/dev/null")
 			onDisk("zuno draft undo >/dev/null")
 			start := time.Now()

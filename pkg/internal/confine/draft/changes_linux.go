@@ -150,7 +150,7 @@ func upperInfo(upper *tree.Dir, name string) (tree.Info, error) {
 			return info, err
 		}
 		defer file.Close()
-		if _, err := unix.Fgetxattr(int(file.Fd()), overlayPrefix+"whiteout", nil); err == nil {
+		if _, err := unix.Fgetxattr(int(file.Fd()), tree.OverlayPrefix+"whiteout", nil); err == nil {
 			return tree.Info{}, nil
 		}
 	case !info.IsFile() && info.Type() != unix.S_IFIFO:
@@ -160,11 +160,9 @@ func upperInfo(upper *tree.Dir, name string) (tree.Info, error) {
 	return info, nil
 }
 
-const overlayPrefix = "user.overlay."
-
 func attribute(fd int, name string) string {
 	value := make([]byte, 8)
-	size, _ := unix.Fgetxattr(fd, overlayPrefix+name, value)
+	size, _ := unix.Fgetxattr(fd, tree.OverlayPrefix+name, value)
 	return string(value[:max(size, 0)])
 }
 

@@ -119,7 +119,7 @@ func (r record) eachPrunable(j *journal, upper *tree.Dir, move func(parent *tree
 	}
 	defer pruned.Close()
 	for index, s := range j.swaps {
-		if s.prunable {
+		if s.prunable && !s.lent {
 			_ = upper.At(s.path, func(parent *tree.Dir, name string) error { return move(parent, name, pruned, slot(index)) })
 		}
 	}

@@ -35,6 +35,8 @@ type swap struct {
 	prunable bool
 	// redated is as [TakeSource] says.
 	redated bool
+	// lent means that the draft's own was moved to the stage, and must go back if it is not applied.
+	lent bool
 }
 
 // dirMode is a directory that must be writable meanwhile, or whose mode changes.
@@ -54,7 +56,7 @@ type journal struct {
 
 const (
 	headFormat = "%q %t\n"
-	swapFormat = "swap %x %x %t %t %q\n"
+	swapFormat = "swap %x %x %t %t %t %q\n"
 	modeFormat = "mode %o %o %q\n"
 )
 
@@ -62,7 +64,7 @@ func (j *journal) write(path string) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, headFormat, j.draft, j.whole)
 	for _, s := range j.swaps {
-		fmt.Fprintf(&text, swapFormat, s.fingerprints[before], s.fingerprints[after], s.prunable, s.redated, s.path)
+		fmt.Fprintf(&text, swapFormat, s.fingerprints[before], s.fingerprints[after], s.prunable, s.redated, s.lent, s.path)
 	}
 	for _, m := range j.modes {
 		fmt.Fprintf(&text, modeFormat, m.modes[before], m.modes[after], m.path)
@@ -84,7 +86,7 @@ func readJournal(path string) (*journal, error) {
 		}
 		if strings.HasPrefix(line, "swap") {
 			var s swap
-			_, err = fmt.Sscanf(line, swapFormat, &s.fingerprints[before], &s.fingerprints[after], &s.prunable, &s.redated, &s.path)
+			_, err = fmt.Sscanf(line, swapFormat, &s.fingerprints[before], &s.fingerprints[after], &s.prunable, &s.redated, &s.lent, &s.path)
 			j.swaps = append(j.swaps, s)
 		} else {
 			var m dirMode

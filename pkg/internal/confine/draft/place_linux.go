@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/tree"
 )
 
 // Find says what the draft has at an absolute path in the workspace, following no
@@ -29,7 +31,7 @@ func (p Place) Find(path string) (info fs.FileInfo, own bool) {
 			return nil, true
 		}
 		var value [1]byte
-		_, _ = unix.Lgetxattr(upper, overlayPrefix+"opaque", value[:]) // most directories have none
+		_, _ = unix.Lgetxattr(upper, tree.OverlayPrefix+"opaque", value[:]) // most directories have none
 		host, _ := os.Lstat(lower)
 		opaque = opaque || value[0] == 'y' || host == nil || !host.IsDir()
 		own = opaque || !info.IsDir()

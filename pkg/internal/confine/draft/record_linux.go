@@ -129,7 +129,7 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 		}
 		fmt.Fprintln(&inodes, info.Inode)
 	}
-	if err := errors.Join(t.stage.SyncAll(slots...), syncDir(r.store.dir, ".", r.dir)); err != nil {
+	if err := t.stage.SyncAll(slots...); err != nil {
 		return nil, err
 	}
 	if err := replaceFile(r.path(movingFile), inodes.String(), true); err != nil {
@@ -216,7 +216,7 @@ func (s *Store) recover() error {
 		if err := applying.moveBack(before); err != nil {
 			return err
 		}
-		return applying.discard()
+		return applying.abandon()
 	case undoing.has(movedFile):
 		j, err := readJournal(undoing.path(journalFile))
 		if err != nil {

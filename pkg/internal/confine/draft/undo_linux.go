@@ -66,6 +66,9 @@ func (s *Store) undo(j *journal) (undone Undone, err error) {
 	if err := os.Rename(s.path(appliedDir), s.path(undoingDir)); err != nil {
 		return undone, err
 	}
+	if err := syncDir(s.dir, "."); err != nil {
+		return undone, err
+	}
 	if t.stage, err = r.makeStage(t.workspace); err == nil {
 		undone.Edited, err = r.move(t, before)
 		t.stage.Close()
@@ -135,9 +138,11 @@ func (s *Store) finishUndo(j *journal, d *Draft) (name string, err error) {
 		if name = j.draft; s.has(name + draftSuffix) {
 			name = strings.TrimRight(name[:min(len(name), maxName-16)], "-") + "-" + uniqueText()
 		}
-		err = os.Rename(r.path(wholeDir), s.path(name+draftSuffix))
+		if err = r.giveBack(j, r.path(wholeDir)); err == nil {
+			err = os.Rename(r.path(wholeDir), s.path(name+draftSuffix))
+		}
 	case d != nil && !j.whole:
-		name, err = d.Name, r.unprune(j, d)
+		name, err = d.Name, errors.Join(r.giveBack(j, d.path(".")), r.unprune(j, d))
 	}
 	if err != nil {
 		return "", err

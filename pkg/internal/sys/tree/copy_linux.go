@@ -3,7 +3,9 @@ package tree
 import (
 	"errors"
 	"io"
+	"iter"
 	"os"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -83,11 +85,30 @@ func copyContent(target, source *os.File, size int64) error {
 // copyAttributes copies a file's ACL and the user's own extended attributes, as far as
 // the other file system takes them. It leaves out an overlay's marks.
 func copyAttributes(from, to int) {
-	for name := range strings.SplitSeq(string(sized(func(to []byte) (int, error) { return unix.Flistxattr(from, to) })), "\x00") {
-		if name == "system.posix_acl_access" || (strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, "user.overlay.")) {
+	for name := range attributeNames(func(to []byte) (int, error) { return unix.Flistxattr(from, to) }) {
+		if name == "system.posix_acl_access" || (strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, OverlayPrefix)) {
 			_ = unix.Fsetxattr(to, name, sized(func(to []byte) (int, error) { return unix.Fgetxattr(from, name, to) }), 0)
 		}
 	}
+}
+
+// OverlayPrefix starts the extended attributes that an unprivileged overlay keeps for itself.
+const OverlayPrefix = "user.overlay."
+
+// Unmark takes an overlay's marks off a name. It reports whether only attributes that a copy
+// would have are then left. A whiteout's mark stays.
+func (d *Dir) Unmark(name string) bool {
+	path := "/proc/self/fd/" + strconv.Itoa(d.FD) + "/" + name
+	for attribute := range attributeNames(func(to []byte) (int, error) { return unix.Llistxattr(path, to) }) {
+		if mark, isMark := strings.CutPrefix(attribute, OverlayPrefix); attribute == "security.capability" || (isMark && (mark == "whiteout" || unix.Lremovexattr(path, attribute) != nil)) {
+			return false
+		}
+	}
+	return true
+}
+
+func attributeNames(list func([]byte) (int, error)) iter.Seq[string] {
+	return strings.FieldsFuncSeq(string(sized(list)), func(r rune) bool { return r == 0 })
 }
 
 // sized makes a call that tells the size of its answer when it is given no room.

@@ -21,6 +21,7 @@ type Info struct {
 	Size              int64
 	Modified, Changed int64 // in nanoseconds
 	Inode, Device     uint64
+	Links             uint64
 	user, group       uint32
 }
 
@@ -89,7 +90,7 @@ func (d *Dir) Stat(name string) (Info, error) {
 	} else if err != nil {
 		return Info{}, d.Fail("stat", name, err)
 	}
-	return Info{stat.Mode, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, uint64(stat.Rdev), stat.Uid, stat.Gid}, nil //nolint:unconvert // narrower on some machines
+	return Info{stat.Mode, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, uint64(stat.Rdev), uint64(stat.Nlink), stat.Uid, stat.Gid}, nil //nolint:unconvert // narrower on some machines
 }
 
 // Names lists d in order.

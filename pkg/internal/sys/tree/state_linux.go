@@ -21,7 +21,7 @@ type State struct {
 // State reads no file.
 func (d *Dir) State(name string) (s State, err error) {
 	hash := fnv.New64a()
-	err = d.walk(name, "", func(_ *Dir, _, path string, info Info) error {
+	err = d.Walk(name, "", func(_ *Dir, _, path string, info Info) error {
 		if s.Changed = max(s.Changed, info.Changed); !info.IsDir() {
 			s.Edited = max(s.Edited, info.Changed)
 		}
@@ -49,7 +49,7 @@ var errTooMuch = errors.New("there is too much to read")
 func (d *Dir) Digest(name string, limit int64) (digest uint64) {
 	const costOfAName = 16 << 10
 	hash := fnv.New64a()
-	err := d.walk(name, "", func(parent *Dir, name, path string, info Info) (err error) {
+	err := d.Walk(name, "", func(parent *Dir, name, path string, info Info) (err error) {
 		info = info.lasting(path)
 		if limit -= costOfAName + info.Size; limit < 0 {
 			return errTooMuch

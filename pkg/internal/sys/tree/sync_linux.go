@@ -45,7 +45,7 @@ func (d *Dir) Sync(paths ...string) error {
 func (d *Dir) SyncAll(names ...string) error {
 	paths := []string{"."}
 	for _, top := range names {
-		err := d.walk(top, top, func(_ *Dir, _, path string, info Info) error {
+		err := d.Walk(top, top, func(_ *Dir, _, path string, info Info) error {
 			if info.IsFile() || info.IsDir() { // anything else is kept with its directory
 				paths = append(paths, path)
 			}

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// walk visits a name and all below it, a directory before what is in it. The paths
+// Walk visits a name and all below it, a directory before what is in it. The paths
 // that it gives start with the name's own.
-func (d *Dir) walk(name, path string, visit func(parent *Dir, name, path string, info Info) error) error {
+func (d *Dir) Walk(name, path string, visit func(parent *Dir, name, path string, info Info) error) error {
 	info, err := d.Stat(name)
 	if err != nil || !info.Exists() {
 		return err
@@ -17,7 +17,7 @@ func (d *Dir) walk(name, path string, visit func(parent *Dir, name, path string,
 	if err := visit(d, name, path, info); err != nil || !info.IsDir() {
 		return err
 	}
-	return d.each(name, func(sub *Dir, child string) error { return sub.walk(child, path+"/"+child, visit) })
+	return d.each(name, func(sub *Dir, child string) error { return sub.Walk(child, path+"/"+child, visit) })
 }
 
 // each calls act for every name in a directory of d's.
