@@ -107,6 +107,21 @@ func TestALargeApplyMovesOnlyWhatIsSafe(t *testing.T) {
 	})
 }
 
+func TestUndoGivesBackATreeInWhichTheDraftWorkedOn(t *testing.T) {
+	for name, more := range map[string]string{"copied": "", "moved": largeTree} {
+		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
+			in(w, more+"mkdir -p large/sealed; echo first | tee kept large/a large/b large/c large/sealed/f; chmod 555 large/sealed")
+			draft(w, "apply", "--", "large").WantCode(0)
+			in(w, "echo second >large/a; rm large/b; chmod 555 large")
+			draft(w, "undo").WantCode(0)
+			same(w, "the workspace", w.Shell("ls"), "")
+			same(w, "the draft", in(w, "cat large/[a-c] large/sealed/f; stat -c %a large large/sealed"), "second\nfirst\nfirst\n555\n555\n")
+			draft(w, "apply").WantCode(0)
+			same(w, "applied", w.Shell("cat large/[a-c]"), "second\nfirst\n")
+		})
+	}
+}
+
 func TestGitTakesThePatchOfAWorkspaceBelowItsTop(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		w.InitRepository(w.Workspace)

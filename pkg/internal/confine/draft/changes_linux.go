@@ -89,10 +89,7 @@ func (s *scanner) compare(dirs Layers, prefix string, opaque bool) error {
 			err = s.compareName(dirs, name, Change{Path: prefix + name, inOpaque: opaque})
 		}
 	}
-	if tree.IsMissing(err) {
-		return nil
-	}
-	return err
+	return ignoreMissing(err)
 }
 
 func (s *scanner) compareName(dirs Layers, name string, c Change) (err error) {

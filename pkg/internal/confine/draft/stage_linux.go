@@ -2,15 +2,10 @@ package draft
 
 import (
 	"errors"
-	"io/fs"
-	"maps"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/sys/tree"
 )
@@ -45,82 +40,6 @@ func (t transaction) fill(upper *tree.Dir, units []unit) error {
 		}
 	}
 	return nil
-}
-
-// canLend reports whether a unit is new, can be moved, and is just as its copy would be.
-// A file with another name is not, since the draft could go on writing it by that.
-func canLend(u unit, parent *tree.Dir, name string) bool {
-	above, _ := parent.Stat(".") // a failure gives no permissions
-	if u.Old.Exists() || above.Mode&0o700 != 0o700 || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
-		return false
-	}
-	expected := append([]Change{u.Change}, u.inside...) // in the order of a walk
-	return parent.Walk(name, u.Path, func(parent *tree.Dir, name, path string, info tree.Info) error {
-		if len(expected) == 0 || expected[0].Path != path || expected[0].New.Mode != info.Mode || (!info.IsDir() && info.Links > 1) || !parent.Unmark(name) {
-			return errors.ErrUnsupported
-		}
-		expected = expected[1:]
-		return nil
-	}) == nil
-}
-
-// borrow moves what is lent from the draft to the stage. The journal must be on the disk.
-func (t transaction) borrow(upper *tree.Dir) error {
-	for index, s := range t.swaps {
-		if !s.lent {
-			continue
-		}
-		err := upper.At(s.path, func(parent *tree.Dir, name string) error {
-			return parent.Fail("move", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// giveBack moves what is lent from the stage to the draft in a directory. It passes over what is not
-// in the stage, and what has lost its place in a draft that was used or dropped since the apply.
-func (r record) giveBack(j *journal, draftDir string) error {
-	if !slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent }) {
-		return nil
-	}
-	stage, stageErr := tree.Open(r.path(stageDir))
-	defer stage.Close()
-	upper, err := tree.Open(draftDir + "/" + UpperDir)
-	defer upper.Close()
-	if err = errors.Join(err, stageErr); tree.IsMissing(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	dirs := map[string]bool{}
-	for index, s := range j.swaps {
-		if !s.lent {
-			continue
-		}
-		dirs[path.Dir(s.path)] = true
-		err := upper.At(s.path, func(parent *tree.Dir, name string) error {
-			return parent.Fail("move", name, unix.Renameat2(stage.FD, slot(index), parent.FD, name, unix.RENAME_NOREPLACE))
-		})
-		if err != nil && !tree.IsMissing(err) && !errors.Is(err, unix.EEXIST) && !errors.Is(err, unix.EACCES) {
-			return err
-		}
-	}
-	return upper.Sync(slices.Collect(maps.Keys(dirs))...)
-}
-
-// abandon throws away the record of an apply that has left the workspace as it was.
-func (r record) abandon() error {
-	j, err := readJournal(r.path(journalFile))
-	if err == nil {
-		err = r.giveBack(j, r.store.path(j.draft+draftSuffix))
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return r.discard()
 }
 
 // copyChange leaves a directory open to its owner. While spare has room, its

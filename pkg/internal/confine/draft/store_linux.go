@@ -225,7 +225,7 @@ func (s *Store) Take(name string) (*Draft, error) {
 	}
 	if d.lock, err = lockFile(d.path(lockName), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
 		return nil, policy.Errorf(policy.UnsupportedPolicy, "the draft %s %w: it can be in one sandbox at a time", name, ErrInUse).
-			Hint("wait for that sandbox to end, or `zuno stop` it if `zuno ps` lists it; commands can share one through `zuno start --draft %s NAME`", name)
+			Hint("wait for that sandbox to end, or `zuno stop` it if `zuno ps` lists it; to share one, `zuno start --draft %s NAME`, then `zuno run --in NAME`", name)
 	} else if err != nil {
 		return nil, err
 	}

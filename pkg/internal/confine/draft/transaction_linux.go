@@ -170,8 +170,5 @@ func (t transaction) chmodDir(path string, wanted func(now uint32) uint32) error
 		}
 		return parent.Chmod(name, wanted(info.Permissions()))
 	})
-	if tree.IsMissing(err) {
-		return nil
-	}
-	return err
+	return ignoreMissing(err)
 }

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
 )
@@ -157,7 +155,7 @@ func (r record) unprune(j *journal, d *Draft) error {
 	}
 	defer upper.Close()
 	err = r.eachPrunable(j, upper, func(parent *tree.Dir, name string, pruned *tree.Dir, slot string) error {
-		return unix.Renameat2(pruned.FD, slot, parent.FD, name, unix.RENAME_NOREPLACE)
+		return putBack(pruned, slot, parent, name)
 	})
 	then, thenErr := readBases(r.path(basesFile))
 	now, nowErr := d.readBases()

@@ -1,0 +1,127 @@
+package draft
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/tree"
+)
+
+// canLend reports whether a unit is new, can be moved, and is just as its copy would be.
+// A file with another name is not, since the draft could go on writing it by that.
+func canLend(u unit, parent *tree.Dir, name string) bool {
+	above, _ := parent.Stat(".") // a failure gives no permissions
+	if u.Old.Exists() || above.Mode&0o700 != 0o700 || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
+		return false
+	}
+	expected := append([]Change{u.Change}, u.inside...) // in the order of a walk
+	return parent.Walk(name, u.Path, func(parent *tree.Dir, name, path string, info tree.Info) error {
+		if len(expected) == 0 || expected[0].Path != path || expected[0].New.Mode != info.Mode || (!info.IsDir() && info.Links > 1) || !parent.Unmark(name) {
+			return errors.ErrUnsupported
+		}
+		expected = expected[1:]
+		return nil
+	}) == nil
+}
+
+// borrow moves what is lent from the draft to the stage. The journal must be on the disk.
+func (t transaction) borrow(upper *tree.Dir) error {
+	for index, s := range t.swaps {
+		if !s.lent {
+			continue
+		}
+		err := upper.At(s.path, func(parent *tree.Dir, name string) error {
+			return parent.Fail("move", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// giveBack moves what is lent from the stage to the draft in a directory. It passes over what is not
+// in the stage, and what was in a directory that the draft has removed since.
+func (r record) giveBack(j *journal, draftDir string) error {
+	if !slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent }) {
+		return nil
+	}
+	stage, stageErr := tree.Open(r.path(stageDir))
+	defer stage.Close()
+	upper, err := tree.Open(draftDir + "/" + UpperDir)
+	defer upper.Close()
+	if err = errors.Join(err, stageErr); tree.IsMissing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dirs := map[string]bool{}
+	for index, s := range j.swaps {
+		if !s.lent {
+			continue
+		}
+		dirs[path.Dir(s.path)] = true
+		err := upper.At(s.path, func(parent *tree.Dir, name string) error { return putBack(stage, slot(index), parent, name) })
+		if err != nil && !tree.IsMissing(err) {
+			return err
+		}
+	}
+	return upper.Sync(slices.Collect(maps.Keys(dirs))...)
+}
+
+// putBack moves something to the upper layer, beneath whatever commands have done there since.
+func putBack(from *tree.Dir, name string, to *tree.Dir, newName string) error {
+	moved, _ := from.Stat(name) // the move reports a failure
+	for _, dir := range []*tree.Dir{from, to} {
+		if info, _ := dir.Stat("."); info.IsDir() && info.Mode&0o200 == 0 && dir.Chmod(".", info.Permissions()|0o200) == nil {
+			defer dir.Chmod(".", info.Permissions()) //nolint:errcheck // as it was just changed
+		}
+	}
+	if moved.IsDir() && moved.Mode&0o200 == 0 && from.Chmod(name, moved.Permissions()|0o200) == nil { // or it cannot change its parent
+		defer func() {
+			if now, _ := to.Stat(newName); now.Inode == moved.Inode {
+				_ = to.Chmod(newName, moved.Permissions()) // as it was just changed
+			}
+		}()
+	}
+	err := unix.Renameat2(from.FD, name, to.FD, newName, unix.RENAME_NOREPLACE)
+	if !errors.Is(err, unix.EEXIST) {
+		return to.Fail("move", newName, err)
+	}
+	source, sourceErr := from.Sub(name)
+	defer source.Close()
+	target, err := to.Sub(newName)
+	defer target.Close()
+	if err = errors.Join(err, sourceErr); err != nil || attribute(target.FD, "opaque") == "y" {
+		return ignoreMissing(err) // unless both are directories, the later one stands
+	}
+	names, err := source.Names()
+	for _, child := range names {
+		err = errors.Join(err, putBack(source, child, target, child))
+	}
+	return err
+}
+
+func ignoreMissing(err error) error {
+	if tree.IsMissing(err) {
+		return nil
+	}
+	return err
+}
+
+// abandon throws away the record of an apply that has left the workspace as it was.
+func (r record) abandon() error {
+	j, err := readJournal(r.path(journalFile))
+	if err == nil {
+		err = r.giveBack(j, r.store.path(j.draft+draftSuffix))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return r.discard()
+}
