@@ -143,7 +143,9 @@ FILES_RUN := ^Test(AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|L
 PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|BuiltInProfiles|ALastingGit|ADraftLosesThe|ANewDomain|ALinkedCommented|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
-VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell)|CasesWithout)|/^root$$|//^root$$
+VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell|ANamed)|CasesWithout)|/^root$$|//^root$$
+# These repeat a test in a sandbox that lasts, which one guest is enough for.
+VM_SKIP_WARM := ^TestCasesInAWarm|$(VM_SKIP)|/^named$$|//^named$$
 VM_RUN ?= .
 GUEST = .ci/vm -t 1200 -r '$(VM_RUN)'
 
@@ -178,10 +180,10 @@ test-vm-drafts:
 	$(GUEST) -l 2 ./tests/drafts
 
 test-vm-no-landlock:
-	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
+	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
 
 test-vm-arm64:
-	$(GUEST) -a arm64 -l 2 -s '^TestCasesInAWarm|$(VM_SKIP)' $(CONFINEMENT)
+	$(GUEST) -a arm64 -l 2 -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
 
 .PHONY: test-vite
 test-vite:
