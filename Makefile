@@ -140,7 +140,7 @@ CONFINEMENT := ./tests/capabilities ./tests/blackbox
 FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
 FILES_RUN := ^Test(AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
-PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|BuiltInProfiles|ALastingGit|ADraftLosesThe|ANewDomain|ALinkedCommented|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)
+PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
 VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell|ANamed)|CasesWithout)|/^root$$|//^root$$

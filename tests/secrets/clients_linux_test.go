@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	h "zuno/pkg/tests/internal/harness"
 )
@@ -78,6 +79,18 @@ u.urlopen(u.Request("https://" + os.environ["HOST"], headers={"X-Key": os.enviro
 			})
 		}
 	}
+}
+
+func TestADownloadResumesInTheMiddleOfAnEcho(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		filler := strings.Repeat("0123456789", 100_000)
+		api := newSite(w, prepare(w), http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			http.ServeContent(out, r, "log.txt", time.Time{}, strings.NewReader(filler+r.Header.Get("X-Key")+filler))
+		}))
+		run(w, "--secret THING@localhost:"+api.port, `get() { curl -fsS -H "X-Key: $THING" "$@" https://localhost:`+api.port+`/; }
+			get -o whole; get -r 0-1000015 -o parts; get -C - -o parts; cmp whole parts; grep -cF "$THING" parts`).Want(0, "1\n")
+		api.want(w, 3, 3)
+	})
 }
 
 func TestTheValueGoesNowhereElse(t *testing.T) {
