@@ -51,15 +51,16 @@ func (r record) giveBack(j *journal, draftDir string) error {
 	if !slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent }) {
 		return nil
 	}
-	stage, stageErr := tree.Open(r.path(stageDir))
+	stage, err := tree.Open(r.path(stageDir))
+	if err != nil {
+		return ignoreMissing(err)
+	}
 	defer stage.Close()
 	upper, err := tree.Open(draftDir + "/" + UpperDir)
-	defer upper.Close()
-	if err = errors.Join(err, stageErr); tree.IsMissing(err) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return ignoreMissing(err)
 	}
+	defer upper.Close()
 	dirs := map[string]bool{}
 	for index, s := range j.swaps {
 		if !s.lent {
@@ -93,12 +94,19 @@ func putBack(from *tree.Dir, name string, to *tree.Dir, newName string) error {
 	if !errors.Is(err, unix.EEXIST) {
 		return to.Fail("move", newName, err)
 	}
-	source, sourceErr := from.Sub(name)
+	// Two directories are merged. Otherwise the later one stands.
+	source, err := from.Sub(name)
+	if err != nil {
+		return ignoreMissing(err)
+	}
 	defer source.Close()
 	target, err := to.Sub(newName)
+	if err != nil {
+		return ignoreMissing(err)
+	}
 	defer target.Close()
-	if err = errors.Join(err, sourceErr); err != nil || attribute(target.FD, "opaque") == "y" {
-		return ignoreMissing(err) // unless both are directories, the later one stands
+	if attribute(target.FD, "opaque") == "y" {
+		return nil
 	}
 	names, err := source.Names()
 	for _, child := range names {
