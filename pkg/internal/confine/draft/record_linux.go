@@ -235,5 +235,8 @@ func (s *Store) recover() error {
 		}
 		return os.Rename(s.path(undoingDir), s.path(appliedDir))
 	}
+	if applied := (record{s, appliedDir}); applied.keepInnerStage() == nil { // there may be room by now
+		return applied.tidy()
+	}
 	return nil
 }

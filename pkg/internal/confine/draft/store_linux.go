@@ -51,7 +51,7 @@ func OpenStore(workspace string) (*Store, error) {
 	case string(record) != formatLine+workspace:
 		return nil, policy.Errorf(policy.IOError, "the drafts in %s are of a later format, or another workspace's", s.dir).Hint("use the release of Zuno that made them")
 	}
-	if !s.has(applyingDir) && !s.has(undoingDir) {
+	if !s.has(applyingDir) && !s.has(undoingDir) && !s.has(appliedDir, innerFile) {
 		return s, nil
 	}
 	return s, s.exclusively(func() error { return nil })
