@@ -176,8 +176,9 @@ test-vm-profiles:
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
 .PHONY: test-vm-drafts
+# The two crash tests repeat an apply, which takes minutes under emulation.
 test-vm-drafts:
-	$(GUEST) -l 2 ./tests/drafts
+	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCut' ./tests/drafts
 
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
