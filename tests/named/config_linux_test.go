@@ -79,3 +79,19 @@ func TestAServerSurvivesANewToolchain(t *testing.T) {
 		}
 	})
 }
+
+func TestAServerSurvivesTheHostReplacingWhatIsShown(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.Shell("cd; mkdir -p data/dir; echo 0 > notes; echo 0 > data/dir/file")
+		w.StartSandbox("dev", "--read", w.Path("$HOME/notes"), "--read", w.Path("$HOME/data/dir"))
+		daemon(w)
+		for _, n := range []string{"1\n", "2\n"} {
+			w.Write("$HOME/new/file", n)
+			w.Shell("cd; cp new/file saved; mv saved notes; rm -r data/dir; mv new data/dir")
+			w.Run(in("cat ~/notes ~/data/dir/file; ! touch ~/notes 2> /dev/null")...).Want(0, n+n)
+		}
+		if !lives(w, "server") {
+			t.Error("the server was ended")
+		}
+	})
+}

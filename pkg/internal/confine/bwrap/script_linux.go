@@ -131,11 +131,12 @@ func (w *scriptWriter) cloneOfHost(m layout.Mount) mount.Handle {
 	source := w.Open(m.Source.Path)
 	clone := w.Clone(source)
 	w.Close(source)
-	if m.Kind == mount.Writable || m.Kind == mount.Home {
+	switch {
+	case m.Kind == mount.Writable || m.Kind == mount.Home:
 		w.RestrictAll(clone, plain)
-	} else if m.InOwnDirectory {
+	case m.InOwnDirectory:
 		w.Freeze(clone, plain|mount.ReadOnly)
-	} else if m.Kind != mount.Device {
+	case m.Kind != mount.Device:
 		w.RestrictAll(clone, plain|mount.ReadOnly)
 	}
 	return clone

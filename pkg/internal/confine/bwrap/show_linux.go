@@ -22,7 +22,7 @@ func (p *Pending) Show(growth layout.Growth) error {
 	defer ns.Close()
 	var mounts []layout.Mount
 	for _, graft := range growth {
-		if mounts = append(mounts, graft.Mounts...); graft.Around.Kind == mount.Home {
+		if mounts = append(mounts, graft.Mounts...); graft.Around.Kind == mount.Home && !graft.Top().Swaps {
 			p.shownInHome = append(p.shownInHome, graft.Top())
 		}
 	}
@@ -41,7 +41,9 @@ func (p *Pending) Show(growth layout.Growth) error {
 	}
 	w.Join()
 	for i, graft := range growth {
-		if kind := graft.Around.Kind; !kind.IsHosts() && (kind != mount.Home || p.layout.Home.Store == nil) {
+		if graft.Top().Swaps {
+			w.Detach(graft.Top().Target)
+		} else if kind := graft.Around.Kind; !kind.IsHosts() && (kind != mount.Home || p.layout.Home.Store == nil) {
 			w.makeRoomFor(graft)
 		}
 		if graft.Top().Kind != mount.Link {

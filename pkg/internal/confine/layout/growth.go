@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -34,16 +35,17 @@ func (g Growth) Holds(path string) bool {
 // A process never gains a Landlock rule. But the rules for the private home and the temporary
 // directories reach whatever is mounted in them, so those are where a sandbox can grow.
 func (l *Layout) Growth(now *Layout) (growth Growth) {
-	had := make(map[place]bool, len(l.Mounts))
+	had := make(map[place]os.FileInfo, len(l.Mounts))
 	for _, m := range l.Mounts {
-		had[place{m.Kind, m.Target}] = true
+		had[place{m.Kind, m.Target}] = m.Source.Info
 	}
 	for _, m := range now.Mounts {
 		if last := len(growth) - 1; last >= 0 && growth[last:].Holds(m.Target) {
 			if m.IsPresent() {
 				growth[last].Mounts = append(growth[last].Mounts, m)
 			}
-		} else if !had[place{m.Kind, m.Target}] && l.couldShow(m) {
+		} else if was, known := had[place{m.Kind, m.Target}]; (!known && l.couldShow(m)) || (known && l.couldSwap(m, was)) {
+			m.Swaps = known
 			growth = append(growth, Graft{Mounts: []Mount{m}, Around: l.mountAround(m.Target)})
 		}
 	}
@@ -69,6 +71,12 @@ func (l *Layout) couldShow(m Mount) bool {
 		return false
 	}
 	return m.Kind == mount.Writable || (a.replaced && slices.Contains([]mount.Kind{mount.Readable, mount.Private, mount.Made, mount.Link}, m.Kind))
+}
+
+// couldSwap is for what the host has replaced. A file that is screened is kept up to date as a [Cover].
+func (l *Layout) couldSwap(m Mount, was os.FileInfo) bool {
+	n := l.tree.nearest(m.Target)
+	return m.Kind == mount.Readable && n.access.inTemporary && n.screen == nil && m.IsPresent() && !os.SameFile(was, m.Source.Info)
 }
 
 func canBeGrafted(m Mount) bool {
