@@ -72,7 +72,7 @@ func (b *Broker) Serve(refused func(thread int, refusal wire.Refusal)) {
 
 func (b *Broker) answer(call *seccomp.Call) {
 	switch call.Number {
-	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2, int32(seccomp.RenameCall()):
+	case int32(seccomp.RenameAtCall()), unix.SYS_RENAMEAT2, int32(seccomp.RenameCall()):
 		b.rename(call)
 	case unix.SYS_CONNECT:
 		b.connect(call)

@@ -27,7 +27,7 @@ type entry struct {
 
 func (b *Broker) rename(call *seccomp.Call) {
 	from, to := [2]uint64{call.Args[0], call.Args[1]}, [2]uint64{call.Args[2], call.Args[3]}
-	if call.Number != unix.SYS_RENAMEAT && call.Number != unix.SYS_RENAMEAT2 {
+	if call.Number != int32(seccomp.RenameAtCall()) && call.Number != unix.SYS_RENAMEAT2 {
 		const here = 1<<32 + unix.AT_FDCWD
 		from, to = [2]uint64{here, call.Args[0]}, [2]uint64{here, call.Args[1]}
 	}

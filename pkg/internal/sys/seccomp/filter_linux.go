@@ -59,6 +59,17 @@ func RenameCall() uint32 {
 	return unix.SYS_RENAMEAT2
 }
 
+// RenameAtCall is the same for renameat(2), which newer architectures have no name for.
+func RenameAtCall() uint32 {
+	switch runtime.GOARCH {
+	case "amd64":
+		return 264
+	case "arm64":
+		return 38
+	}
+	return unix.SYS_RENAMEAT2
+}
+
 // Install binds the calling thread and its future children to the filter.
 //
 // An outer filter may hold the only listener. Then refusals go unexplained, and
@@ -153,7 +164,7 @@ func compile(rules Rules) code {
 		when(slices.Concat(loadArg(0), unless(unix.AF_UNIX, verdict(refuse)), unixSocket(rules)), unix.SYS_SOCKETPAIR),
 		only(rules.UnixSockets == ByListener, connections()),
 		when(prlimit(rules), unix.SYS_PRLIMIT64),
-		only(rules.HoldRenames && !rules.unheard, when(verdict(hold), RenameCall(), unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2)),
+		only(rules.HoldRenames && !rules.unheard, when(verdict(hold), RenameCall(), RenameAtCall(), unix.SYS_RENAMEAT2)),
 		only(rules.TagKey != 0, when(slices.Concat(loadArg(0), when(verdict(pretend), unix.RLIMIT_LOCKS), verdict(allow)), unix.SYS_SETRLIMIT)),
 		only(rules.NoGroupSignals, when(slices.Concat(
 			loadArg(0), unless(0, verdict(allow)),
