@@ -12,7 +12,8 @@ func ForbiddenFamily(network policy.Network) (family int, name string) {
 	if network == policy.NetworkDeny {
 		return unix.AF_INET, "AF_INET"
 	}
-	return unix.AF_VSOCK, "AF_VSOCK"
+	// The filter refuses this one itself. A container's error would outrank one from the listener.
+	return unix.AF_ALG, "AF_ALG"
 }
 
 // TryWrite creates a file in dir. It has no name, so it cannot be left behind.
