@@ -36,7 +36,7 @@ const (
 )
 
 // patience bounds the wait for another Zuno, which may have been stopped.
-const patience = 5 * time.Second
+const patience = 20 * time.Second
 
 // Prepare makes the points in the private home, and clears away those that no
 // sandbox needs any more, so that an empty file does not pass for settings.
@@ -110,7 +110,7 @@ func (c *Cache) lock(kind int16, start, length int64) error {
 }
 
 func (c *Cache) await(kind int16, start, length int64) error {
-	for begun := time.Now(); time.Since(begun) < patience; time.Sleep(200 * time.Microsecond) {
+	for begun := time.Now(); time.Since(begun) < patience; time.Sleep(200*time.Microsecond + time.Since(begun)/20) {
 		if err := c.lock(kind, start, length); !errors.Is(err, unix.EAGAIN) {
 			return err
 		}
