@@ -14,7 +14,7 @@ const heavy = `compress/flate crypto crypto/tls encoding/gob encoding/json encod
 
 // The names below are standard packages, or patterns of Zuno's own under pkg or pkg/internal.
 const (
-	everyHelper = `policy proc/client proc/wire sys/cgroup sys/mount sys/paths sys/version sys/winexec text/flags text/notice text/secret`
+	everyHelper = `policy proc/client proc/wire sys/cgroup sys/child sys/mount sys/paths sys/version sys/winexec text/flags text/notice text/secret`
 	// confining is what it takes to read policy flags and to build a sandbox.
 	confining = ` sandbox confine/* proc/broker run/config run/decide sys/* text/domain text/filter text/shellparse net os/exec`
 )

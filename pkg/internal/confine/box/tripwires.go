@@ -54,8 +54,8 @@ func newTripwires(l *layout.Layout, helpers, gitSession string) *tripwires {
 	return t
 }
 
-// prepare starts the sentinel in the background, which saves enter the wait.
-func (t *tripwires) prepare() { go t.posted.Do(t.post) }
+// prepare starts the sentinel while PID 1 is still at work, which saves enter the wait.
+func (t *tripwires) prepare() { t.posted.Do(t.post) }
 
 // enter and leave go around the start of each command. After that, the supervisor is busy.
 func (t *tripwires) enter(supervisor client.Supervisor) error {

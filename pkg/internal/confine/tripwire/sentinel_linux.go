@@ -3,30 +3,38 @@ package tripwire
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
-	"syscall"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/confine/gitgrant"
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/child"
 	"zuno/pkg/internal/sys/dirlock"
+	"zuno/pkg/policy"
 )
 
-// The sentinel's descriptors. Its stdin is a pipe that only Zuno holds open.
+// The sentinel's descriptors. Its stdin is a socket whose other end only Zuno has.
 const (
 	recordFD = 3 + iota
 	helperFD
 	markFD
+	sentinelFDs
 )
 
 const (
 	sentinelFlag = "--check-tripwires"
+	helperPath   = "/proc/self/fd/4"
 	// waiter costs a fraction of a Go program's start, which is paid only after a kill.
 	// It leaves out Zuno's name, so that `pkill -f zuno` spares it.
-	waiter = "read _; exec /proc/self/fd/4 " + sentinelFlag
+	waiter = "read _; exec " + helperPath + " " + sentinelFlag
+	// waiterDelay keeps even that cost out of the sandbox's start.
+	waiterDelay = 10 * time.Millisecond
 	// endWait bounds the wait for the sandbox to end, in milliseconds.
 	endWait = 10_000
 )
@@ -36,6 +44,10 @@ const (
 // is a process outside the sandbox, in a session of its own. A nil one does nothing.
 type Sentinel struct {
 	pid, lifeline, record int
+	// calls is kept for as long as the child may read it.
+	calls *child.List
+	// apart means that it is known to be in its own session.
+	apart bool
 	// size is the record's.
 	size int64
 }
@@ -49,32 +61,52 @@ func Post(w *Watch, helpers string) (*Sentinel, error) {
 		return nil, client.HelperError(path, &os.PathError{Op: "open", Path: path, Err: err})
 	}
 	defer wire.CloseAll(helper)
-	var pipe [2]int
-	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
-		return nil, os.NewSyscallError("pipe", err)
+	line, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("socketpair", err)
 	}
-	defer wire.CloseAll(pipe[0])
-	mark := pipe[0]
+	defer wire.CloseAll(line[0])
+	mark := line[0]
 	if w.absentConfig != "" {
 		if mark, err = dirlock.Mark(w.absentConfig); err != nil {
-			wire.CloseAll(pipe[1])
+			wire.CloseAll(line[1])
 			return nil, err
 		}
 		defer wire.CloseAll(mark)
 	}
-	s := &Sentinel{lifeline: pipe[1]}
+	s := &Sentinel{lifeline: line[1]}
 	if s.record, err = unix.MemfdCreate("tripwires", unix.MFD_CLOEXEC); err == nil {
-		stdio := uintptr(pipe[0])
-		s.pid, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", waiter}, &syscall.ProcAttr{
-			Dir: "/", Env: gitVariables(), Sys: &syscall.SysProcAttr{Setsid: true},
-			Files: []uintptr{stdio, stdio, stdio, recordFD: uintptr(s.record), helperFD: uintptr(helper), markFD: uintptr(mark)},
-		})
+		s.calls = sentinelCalls([...]int{line[0], line[0], line[0], recordFD: s.record, helperFD: helper, markFD: mark})
+		s.pid, err = s.calls.Start()
 	}
 	if err != nil {
 		wire.CloseAll(s.lifeline, s.record)
-		return nil, &os.PathError{Op: "start", Path: "/bin/sh", Err: err}
+		return nil, &os.PathError{Op: "start", Path: path, Err: err}
 	}
 	return s, nil
+}
+
+// sentinelCalls leave this process's session, take their descriptors, say so, and become the waiter.
+func sentinelCalls(files [sentinelFDs]int) *child.List {
+	l := new(child.List)
+	l.Add(child.Call{Number: unix.SYS_SETSID})
+	l.Add(child.Call{Number: unix.SYS_PRCTL}, unix.PR_SET_NAME, l.Text("sh"))
+	l.Add(child.Call{Number: unix.SYS_CHDIR}, l.Text("/"))
+	var copies [sentinelFDs]uintptr
+	for i, fd := range files { // first out of each other's way
+		copies[i] = l.Add(child.Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_DUPFD_CLOEXEC, sentinelFDs)
+	}
+	for i, copied := range copies {
+		l.Add(child.Call{Number: unix.SYS_DUP3, Results: child.First}, copied, uintptr(i))
+	}
+	l.Add(child.Call{Number: unix.SYS_CLOSE_RANGE, Harmless: child.AnyError}, sentinelFDs, math.MaxUint32) // or else the exec closes Zuno's own
+	l.Add(child.Call{Number: unix.SYS_WRITE, Harmless: unix.EPIPE}, 0, l.Text(""), 1)
+	delay := unix.NsecToTimespec(waiterDelay.Nanoseconds())
+	l.Add(child.Call{Number: unix.SYS_NANOSLEEP, Harmless: child.AnyError}, l.Point(unsafe.Pointer(&delay)))
+	env := l.Texts(gitVariables()...)
+	l.Add(child.Call{Number: unix.SYS_EXECVE, Harmless: child.AnyError}, l.Text("/bin/sh"), l.Texts("sh", "-c", waiter), env)
+	l.Add(child.Call{Number: unix.SYS_EXECVE}, l.Text(helperPath), l.Texts(helperPath, sentinelFlag), env) // an image may have no shell
+	return l
 }
 
 // gitVariables are those that say where the user's Git config is.
@@ -90,7 +122,21 @@ func (s *Sentinel) Arm(w *Watch, init int) error {
 	if s == nil {
 		return nil
 	}
+	if !s.apart {
+		if s.apart = awaitByte(s.lifeline); !s.apart {
+			return policy.Errorf(policy.IOError, "the process that would check the workspace after a kill did not start").Hint("check the limit that `ulimit -n` shows")
+		}
+	}
 	return os.NewSyscallError("note the protected names", s.add(w.record(init)))
+}
+
+// awaitByte is false if the other end is closed first.
+func awaitByte(socket int) bool {
+	for {
+		if n, err := unix.Read(socket, make([]byte, 1)); !errors.Is(err, unix.EINTR) {
+			return n == 1
+		}
+	}
 }
 
 // Note has a finding reported if this process dies. An empty one cancels those before it.
@@ -127,11 +173,8 @@ func (s *Sentinel) Dismiss() {
 		return
 	}
 	_ = unix.Kill(s.pid, unix.SIGKILL) // it is this process's child
-	for {
-		if _, err := unix.Wait4(s.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-			break
-		}
-	}
+	child.Wait(s.pid)
+	s.calls = nil
 	wire.CloseAll(s.lifeline, s.record)
 }
 
@@ -140,6 +183,7 @@ func Invoked(args []string) bool { return len(args) == 1 && args[0] == sentinelF
 
 // Main makes that check, and returns the exit code.
 func Main() int {
+	awaitByte(unix.Stdin) // none comes, so this waits for Zuno's end
 	text, _ := io.ReadAll(os.NewFile(recordFD, "tripwires"))
 	w, init, reports := fromRecord(string(text))
 	if w == nil {

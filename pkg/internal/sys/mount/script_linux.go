@@ -4,20 +4,19 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/child"
 )
 
 // Script is a list of things to do in a [Namespace]. Its methods only add to the
 // list, which [Script.Run] carries out once. Paths are the sandbox's, and no link
 // in one is followed. It needs Linux 5.12.
 type Script struct {
-	calls []call
-	// referenced is the memory that the calls point to.
-	referenced []unsafe.Pointer
+	list child.List
 	// The arguments that most calls share.
 	empty, noLinks uintptr
 	// join is the call that [Script.Join] added, or 0.
@@ -39,42 +38,26 @@ const (
 )
 
 // The arguments of a call that are handles.
-const (
-	first = 1 << iota
-	second
-	third
-)
+const first, second, third = child.First, child.Second, child.Third
 
 // NewScript returns an empty script, with room for about this many mounts.
 func NewScript(mounts int) *Script {
-	s := &Script{calls: make([]call, 2, 8*mounts)} // the first two join the namespace
+	s := &Script{list: child.List{Calls: make([]child.Call, 2, 8*mounts)}} // the first two join the namespace
 	s.add("umask", unix.SYS_UMASK, 0, 0)
-	s.empty = s.text("")
-	s.noLinks = s.point(unsafe.Pointer(&unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}))
+	s.empty = s.list.Text("")
+	s.noLinks = s.list.Point(unsafe.Pointer(&unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}))
 	return s
 }
 
-func (s *Script) point(to unsafe.Pointer) uintptr {
-	s.referenced = append(s.referenced, to)
-	return uintptr(to)
-}
-
-func (s *Script) text(text string) uintptr {
-	return s.point(unsafe.Pointer(unsafe.StringData(text + "\x00")))
-}
-
 func (s *Script) add(path string, number uintptr, handles uint8, args ...uintptr) Handle {
-	c := call{number: number, handles: handles, path: path}
-	copy(c.args[:], args)
-	s.calls = append(s.calls, c)
-	return Handle(len(s.calls) - 1)
+	return Handle(s.list.Add(child.Call{Number: number, Results: handles, About: path}, args...))
 }
 
-func (s *Script) pathOf(h Handle) string { return s.calls[h].path }
+func (s *Script) pathOf(h Handle) string { return s.list.Calls[h].About }
 
 // Open returns a handle on whatever is at an absolute path by then.
 func (s *Script) Open(path string) Handle {
-	return s.add(path, unix.SYS_OPENAT2, 0, 0, s.text(path), s.noLinks, unix.SizeofOpenHow)
+	return s.add(path, unix.SYS_OPENAT2, 0, 0, s.list.Text(path), s.noLinks, unix.SizeofOpenHow)
 }
 
 // Close frees a handle's descriptor. Those that are left end with the script.
@@ -94,13 +77,13 @@ func (s *Script) CloneAlone(file Handle) Handle {
 // New returns an unattached mount of a new file system. Its options are pairs of
 // a name and a value, which is "" for a flag.
 func (s *Script) New(fileSystem string, restrictions Restriction, options ...[2]string) Handle {
-	context := s.add(fileSystem, unix.SYS_FSOPEN, 0, s.text(fileSystem))
+	context := s.add(fileSystem, unix.SYS_FSOPEN, 0, s.list.Text(fileSystem))
 	for _, option := range append(options, [2]string{"source", fileSystem}) {
 		kind, value := uintptr(unix.FSCONFIG_SET_FLAG), uintptr(0)
 		if option[1] != "" {
-			kind, value = unix.FSCONFIG_SET_STRING, s.text(option[1])
+			kind, value = unix.FSCONFIG_SET_STRING, s.list.Text(option[1])
 		}
-		s.add(fileSystem, unix.SYS_FSCONFIG, first, uintptr(context), kind, s.text(option[0]), value)
+		s.add(fileSystem, unix.SYS_FSCONFIG, first, uintptr(context), kind, s.list.Text(option[0]), value)
 	}
 	s.add(fileSystem, unix.SYS_FSCONFIG, first, uintptr(context), unix.FSCONFIG_CMD_CREATE)
 	made := s.add(fileSystem, unix.SYS_FSMOUNT, first, uintptr(context), 0, uintptr(restrictions))
@@ -137,7 +120,7 @@ func (s *Script) Freeze(mount Handle, restrictions Restriction) {
 }
 
 func (s *Script) change(mount Handle, attributes unix.MountAttr, flags uintptr) {
-	change := s.point(unsafe.Pointer(&attributes))
+	change := s.list.Point(unsafe.Pointer(&attributes))
 	s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)
 }
 
@@ -151,8 +134,8 @@ func (s *Script) Attach(mount Handle, path string) {
 // Detach takes off the mount at a path, if there is one.
 func (s *Script) Detach(path string) {
 	s.Enter(filepath.Dir(path))
-	detached := s.add(path, unix.SYS_UMOUNT2, 0, s.text(filepath.Base(path)), unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
-	s.calls[detached].harmless = unix.EINVAL
+	detached := s.add(path, unix.SYS_UMOUNT2, 0, s.list.Text(filepath.Base(path)), unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
+	s.list.Calls[detached].Harmless = unix.EINVAL
 }
 
 // Enter makes a directory the one from which a file system's options count.
@@ -176,20 +159,20 @@ func (s *Script) MakeIn(dir Handle, name string, mode os.FileMode) {
 	if mode.IsDir() {
 		number, kind = unix.SYS_MKDIRAT, 0
 	}
-	made := s.add(s.pathOf(dir)+"/"+name, number, first, uintptr(dir), s.text(name), kind|uintptr(mode.Perm()))
-	s.calls[made].harmless = unix.EEXIST
+	made := s.add(s.pathOf(dir)+"/"+name, number, first, uintptr(dir), s.list.Text(name), kind|uintptr(mode.Perm()))
+	s.list.Calls[made].Harmless = unix.EEXIST
 }
 
 // Write creates a file in a directory, which need not be attached yet.
 func (s *Script) Write(dir Handle, name string, mode os.FileMode, content string) {
-	file := s.add(name, unix.SYS_OPENAT, first, uintptr(dir), s.text(name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, uintptr(mode.Perm()))
-	s.add(name, unix.SYS_WRITE, first, uintptr(file), s.point(unsafe.Pointer(unsafe.StringData(content))), uintptr(len(content)))
+	file := s.add(name, unix.SYS_OPENAT, first, uintptr(dir), s.list.Text(name), unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, uintptr(mode.Perm()))
+	s.add(name, unix.SYS_WRITE, first, uintptr(file), s.list.Point(unsafe.Pointer(unsafe.StringData(content))), uintptr(len(content)))
 	s.Close(file)
 }
 
 // Symlink creates a link in a directory.
 func (s *Script) Symlink(dir Handle, name, target string) {
-	s.add(name, unix.SYS_SYMLINKAT, second, s.text(target), uintptr(dir), s.text(name))
+	s.add(name, unix.SYS_SYMLINKAT, second, s.list.Text(target), uintptr(dir), s.list.Text(name))
 }
 
 // Join has the steps so far work on a copy of this process's mounts, which nothing else sees.
@@ -211,19 +194,18 @@ func (e *Error) Unwrap() error { return e.Err }
 // Run carries the script out, up to the first failure, which is an [*Error].
 func (s *Script) Run(ns Namespace) error {
 	const joining = "the sandbox's namespaces"
-	s.calls[0] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.user), unix.CLONE_NEWUSER}, path: joining}
-	s.calls[1] = call{number: unix.SYS_SETNS, args: [5]uintptr{uintptr(ns.mounts), unix.CLONE_NEWNS}, path: joining}
+	s.list.Calls[0] = child.Call{Number: unix.SYS_SETNS, Args: [5]uintptr{uintptr(ns.user), unix.CLONE_NEWUSER}, About: joining}
+	s.list.Calls[1] = child.Call{Number: unix.SYS_SETNS, Args: [5]uintptr{uintptr(ns.mounts), unix.CLONE_NEWNS}, About: joining}
 	if s.join > 0 {
-		s.calls[s.join], s.calls[1] = s.calls[1], call{number: unix.SYS_UNSHARE, args: [5]uintptr{unix.CLONE_NEWNS}, path: joining}
+		s.list.Calls[s.join], s.list.Calls[1] = s.list.Calls[1], child.Call{Number: unix.SYS_UNSHARE, Args: [5]uintptr{unix.CLONE_NEWNS}, About: joining}
 	}
-	done, err := runInChild(s.calls)
-	runtime.KeepAlive(s)
+	done, err := s.list.Run()
 	if err == nil {
 		return nil
 	}
-	failed := s.calls[done]
+	failed := s.list.Calls[done]
 	errno, _ := errors.AsType[syscall.Errno](err)
 	moved := errno == unix.ELOOP || errno == unix.ENOENT || errno == unix.ENOTDIR ||
-		(errno == unix.EACCES && failed.number == unix.SYS_OPENAT2) || (errno == unix.EINVAL && failed.number == unix.SYS_MOVE_MOUNT)
-	return &Error{Path: failed.path, Err: err, Moved: moved}
+		(errno == unix.EACCES && failed.Number == unix.SYS_OPENAT2) || (errno == unix.EINVAL && failed.Number == unix.SYS_MOVE_MOUNT)
+	return &Error{Path: failed.About, Err: err, Moved: moved}
 }

@@ -1,0 +1,11 @@
+//go:build !amd64 && !arm64
+
+package child
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// clone fails: there is no sandbox on this architecture.
+func clone(uintptr, unsafe.Pointer, *List) int { return -int(syscall.ENOSYS) }

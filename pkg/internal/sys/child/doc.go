@@ -1,0 +1,6 @@
+// Package child has a child process make a prepared list of system calls, on Linux.
+//
+// Some calls, such as joining a user namespace, take a process with one thread, which no
+// Go program is. The child shares this process's memory, so unlike a fork it costs the
+// same in a program of any size. It cannot use Go's runtime.
+package child
