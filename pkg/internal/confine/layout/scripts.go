@@ -17,7 +17,7 @@ import (
 // So a note lists the versions of the files that the filter left as they were.
 
 const (
-	cleanScripts = "clean scripts"
+	cleanScripts = "clean scripts for "
 	// maxClean is the number from which the note forgets the files that are not in use.
 	maxClean = 1000
 	// maxStartUp is the size from which a toolchain's script is a program, and no setting.
@@ -36,9 +36,9 @@ func (b *builder) screenScripts() {
 	if len(b.scripts) == 0 {
 		return
 	}
-	self, _ := os.Executable() // another build may have other rules
+	self, _ := os.Executable() // another program or build may have other rules
 	rules, options := b.follow(self).Version(), filter.Options{Shell: true, Program: true}
-	note, _ := notes.Read(cleanScripts, rules)
+	note, _ := notes.Read(cleanScripts+self, rules)
 	known := strings.Fields(note)
 	var clean []string
 	hasNews := false
@@ -62,7 +62,7 @@ func (b *builder) screenScripts() {
 	}
 	if hasNews {
 		slices.Sort(clean)
-		notes.Write(cleanScripts, rules, strings.Join(slices.Compact(clean), " "))
+		notes.Write(cleanScripts+self, rules, strings.Join(slices.Compact(clean), " "))
 	}
 }
 
