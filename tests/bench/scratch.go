@@ -26,10 +26,6 @@ type bench struct {
 
 // newBench makes a fresh home and workspace, and sets the peers up there.
 func newBench(opts options, peers []peer) (*bench, error) {
-	bin, err := filepath.Abs(opts.bin)
-	if err != nil {
-		return nil, err
-	}
 	cache, err := filepath.Abs(opts.cache)
 	if err := errors.Join(err, os.MkdirAll(cache, 0o755)); err != nil {
 		return nil, err
@@ -42,11 +38,17 @@ func newBench(opts options, peers []peer) (*bench, error) {
 	}
 	dir := filepath.Join(cache, "uid-"+strconv.Itoa(opts.uid))
 	b := &bench{
-		rounds: opts.rounds, uid: opts.uid, bin: bin, dir: dir,
+		rounds: opts.rounds, uid: opts.uid, bin: filepath.Join(dir, "bin"), dir: dir,
 		home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "small"),
 	}
-	if err := errors.Join(os.RemoveAll(b.home), os.RemoveAll(b.workspace)); err != nil {
+	if err := errors.Join(os.RemoveAll(b.home), os.RemoveAll(b.workspace), os.RemoveAll(b.bin)); err != nil {
 		return nil, err
+	}
+	// Users run installed copies, as of the peers. The kernel maps those faster than a linker's own output.
+	for _, name := range []string{"zuno", "zuno-shell", "zuno-guard", "zuno-probe"} {
+		if err := setUp("install", "-D", filepath.Join(opts.bin, name), filepath.Join(b.bin, name)); err != nil {
+			return nil, err
+		}
 	}
 	path, err := makeHome(b.home)
 	if err != nil {
