@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -38,6 +39,7 @@ func (s subcommand) syntax() flags.Syntax {
 
 // Main runs the program, and exits.
 func Main() {
+	growStack()
 	secrets.Enable()
 	log.SetOutput(io.Discard) // net/http logs what a server sends unasked, which may echo a secret
 	sub, args, err := dispatch(os.Args[1:])
@@ -51,6 +53,14 @@ func Main() {
 		}
 		return sub.action(syntax, line)
 	}))
+}
+
+// growStack has the stack copied once, while it is shallow, and not at each doubling.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // dispatch finds the subcommand that args name, and returns args without its

@@ -71,6 +71,9 @@ func (w *homeWatch) expect(path string) {
 }
 
 func (w *homeWatch) check() (warnings []string) {
+	if w == nil {
+		return nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	found := w.newEntries()

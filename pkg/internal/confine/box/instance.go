@@ -178,7 +178,8 @@ func (in *instance) close(result *Result) {
 		// The command left nothing running, so the check need not wait for the sandbox to be torn down,
 		// and there is nobody to keep paths from.
 		in.keeper.Stop()
-		result.Warnings = append(result.Warnings, in.lastCheck()...)
+		result.Warnings = slices.Concat(result.Warnings, in.lastCheck(), in.home.check())
+		in.home = nil
 	}
 	in.draft.close(in.supervisor.Close)
 	in.keeper.Stop()

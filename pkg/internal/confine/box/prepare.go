@@ -74,6 +74,7 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		prepared.streams.discard()
 		return nil, err
 	}
+	in.mountEarly()
 	prepared.prepareRequest(p, o)
 	prepared.request.Pipes = append(prepared.request.Pipes, pipes...)
 	prepared.release = func(result *Result) {
@@ -82,7 +83,6 @@ func Begin(p plan.Plan, o Options) (*Pending, error) {
 		}
 		in.close(cmp.Or(result, new(Result)))
 	}
-	in.mountEarly()
 	return &Pending{prepared: prepared, starting: true}, nil
 }
 

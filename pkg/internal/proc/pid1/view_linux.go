@@ -2,6 +2,7 @@ package pid1
 
 import (
 	"errors"
+	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -26,8 +27,13 @@ func confirmView(setup *wire.Setup, rules *landlock.Ruleset) error {
 			return policy.Errorf(policy.HelperFailed, "the sandbox's %s is not read-only", path).Hint("run `zuno doctor`")
 		}
 	}
+	names, err := unix.Open("/proc/self/fd", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &os.PathError{Op: "open", Path: "/proc/self/fd", Err: err}
+	}
+	defer wire.CloseAll(names)
 	for _, m := range setup.Mounts {
-		if err := confirm(m, rules); err != nil {
+		if err := confirm(m, names, rules); err != nil {
 			return policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", m.Path, err).
 				Hint("stop whatever is moving it, then try again")
 		}
@@ -40,7 +46,7 @@ func confirmView(setup *wire.Setup, rules *landlock.Ruleset) error {
 		rules.AllowAt(unix.AT_FDCWD, "/dev", landlock.Read|landlock.Write|landlock.Change))
 }
 
-func confirm(m wire.Mount, rules *landlock.Ruleset) error {
+func confirm(m wire.Mount, names int, rules *landlock.Ruleset) error {
 	fd, err := unix.Open(m.Path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -59,7 +65,7 @@ func confirm(m wire.Mount, rules *landlock.Ruleset) error {
 	mayWrite := m.Kind == mount.Writable || m.Kind == mount.Temporary || m.Kind == mount.Home || m.Kind == mount.Device
 	wantsHosts := m.Kind.IsHosts() || (m.Kind == mount.Home && m.Inode != 0)
 	switch {
-	case !isAt(fd, name):
+	case !isAt(fd, names, name):
 		return errors.New("the way to it has a link")
 	case m.InDraft && (volume.Type != unix.OVERLAYFS_SUPER_MAGIC || (m.Overlay && isHosts)):
 		return errors.New("it is not the draft's")
@@ -101,9 +107,9 @@ func accessTo(kind mount.Kind, mayWrite, isDir bool) landlock.Access {
 	return landlock.Read
 }
 
-// isAt reports whether path leads to fd without passing through a link.
-func isAt(fd int, path string) bool {
+// isAt reports whether path leads to fd without passing through a link. names is /proc/self/fd.
+func isAt(fd, names int, path string) bool {
 	actual := make([]byte, len(path)+1)
-	n, err := unix.Readlink("/proc/self/fd/"+strconv.Itoa(fd), actual)
+	n, err := unix.Readlinkat(names, strconv.Itoa(fd), actual)
 	return err == nil && string(actual[:n]) == path
 }

@@ -128,8 +128,9 @@ func (r *Runner) Begin(ctx context.Context, request Request) (*Pending, error) {
 	}
 	// These are slow the first time, so they overlap the sandbox's start.
 	c.redactor()
-	r.keepRefusals()
-	_ = r.log.Open() // the append tries again, and reports the fault
+	if r.keepRefusals(); r.Reuse == OneShot {
+		_ = r.log.Open() // the append tries again, and reports the fault
+	}
 	return p, nil
 }
 

@@ -43,16 +43,23 @@ func ownUser(socket int) (pid int, ok bool) {
 	return int(peer.Pid), int(peer.Uid) == os.Geteuid()
 }
 
+// peer is what the kernel says of a caller.
+type peer struct{ isOwnUser, isMoreRestricted bool }
+
+func (h *holder) peerOf(socket int) peer {
+	pid, ok := ownUser(socket)
+	return peer{isOwnUser: ok, isMoreRestricted: !h.self.restricted && isRestricted(pid)}
+}
+
 // checkPeer refuses another user, and a caller in a sandbox. The caller shows where it
 // is by handing over its mount namespace, which nothing in a sandbox can open for the
 // host. A PID would prove less: it may be a broker's, or have been used again.
-func (h *holder) checkPeer(socket, namespace int) error {
-	pid, ok := ownUser(socket)
-	if !ok {
+func (h *holder) checkPeer(caller peer, namespace int) error {
+	if !caller.isOwnUser {
 		return policy.Errorf(policy.PermissionDenied, "the sandbox %s is another user's", h.name).Hint("run this as the user who started it")
 	}
 	var shown unix.Stat_t
-	if own := &h.self.namespace; unix.Fstat(namespace, &shown) != nil || shown.Dev != own.Dev || shown.Ino != own.Ino || (!h.self.restricted && isRestricted(pid)) {
+	if own := &h.self.namespace; unix.Fstat(namespace, &shown) != nil || shown.Dev != own.Dev || shown.Ino != own.Ino || caller.isMoreRestricted {
 		return policy.Errorf(policy.PermissionDenied, "the sandbox %s cannot be used from inside a sandbox or another container", h.name).
 			Hint("run this where `zuno start` was run")
 	}

@@ -17,6 +17,7 @@ import (
 type call struct {
 	*wire.Call
 	conn  *wire.Conn
+	peer  peer
 	files *callerFiles
 	// cancel ends the command and its tree.
 	cancel context.CancelFunc
@@ -26,6 +27,7 @@ type call struct {
 
 func (h *holder) serve(conn *wire.Conn) {
 	defer conn.Close()
+	caller := h.peerOf(conn.FD()) // while it writes its request
 	message, fds, _ := conn.Receive()
 	asked, ok := message.(*wire.Call)
 	if !ok || asked.Version != h.version || len(asked.Args) == 0 {
@@ -34,7 +36,7 @@ func (h *holder) serve(conn *wire.Conn) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	c := &call{Call: asked, conn: conn, cancel: cancel}
+	c := &call{Call: asked, conn: conn, peer: caller, cancel: cancel}
 	if !h.enter(c) {
 		wire.CloseAll(fds...)
 		c.report(h.name, box.Result{}, h.name.missing())
@@ -62,7 +64,7 @@ func (h *holder) run(ctx context.Context, c *call, fds []int) (result box.Result
 		return result, err
 	}
 	defer c.files.close()
-	if err := h.checkPeer(c.conn.FD(), c.files.namespace); err != nil {
+	if err := h.checkPeer(c.peer, c.files.namespace); err != nil {
 		return result, err
 	}
 	if err := h.checkVariables(c.Env); err != nil {

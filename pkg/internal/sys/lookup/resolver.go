@@ -31,7 +31,11 @@ type Found struct {
 
 // Resolver looks at each directory entry once, since a policy names over a hundred
 // paths with a few parents. Its zero value is ready for use.
-type Resolver struct{ volumes map[string]*entry }
+type Resolver struct {
+	volumes map[string]*entry
+	// last is where the latest path led. The next is usually near it.
+	last *entry
+}
 
 // entry is what one name in a directory holds.
 type entry struct {
@@ -57,7 +61,7 @@ func (r *Resolver) follow(path string) (result Found, last *entry) {
 	if path == "" {
 		return Found{Err: fs.ErrNotExist}, nil
 	}
-	at, rest := r.top(path)
+	at, rest := r.nearest(path)
 	for rest != "" && result.Err == nil {
 		var name string
 		if name, rest = cutName(rest); name == "" {
@@ -79,7 +83,18 @@ func (r *Resolver) follow(path string) (result Found, last *entry) {
 	if result.File = at.File; result.Err != nil && (rest != "" || at.Info != nil) {
 		result.File = File{Path: filepath.Join(at.Path, rest)}
 	}
+	r.last = at
 	return result, at
+}
+
+// nearest splits path at a directory on the way to the last one, which has no link in its path.
+func (r *Resolver) nearest(path string) (*entry, string) {
+	for e := r.last; e != nil && e != e.parent; e = e.parent {
+		if rest, found := strings.CutPrefix(path, e.Path); found && rest != "" && os.IsPathSeparator(rest[0]) && e.IsDir() {
+			return e, rest
+		}
+	}
+	return r.top(path)
 }
 
 // Follow looks one path up afresh.
