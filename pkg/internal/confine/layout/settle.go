@@ -54,8 +54,8 @@ func (a *access) enter(n *node) (winner *Mount) {
 	switch {
 	case a.hidden:
 		if !above.hidden && winner == nil {
-			// Where there are mounts, what is out of sight anyway needs no rule.
-			if a.masked = !a.replaced && !a.lockedAway; a.replaced && runtime.GOOS == "linux" {
+			// Where there are mounts, the many built-in places need no rule if they are out of sight anyway.
+			if a.masked = !a.replaced && !a.lockedAway; a.replaced && !hide.Configured && runtime.GOOS == "linux" {
 				return nil
 			}
 			return a.mask(*hide)

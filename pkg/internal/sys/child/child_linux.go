@@ -21,7 +21,7 @@ type Call struct {
 	// About says what the call is about, for an error.
 	About string
 
-	result uintptr
+	result uintptr //nolint:unused // only assembly leads to its user
 }
 
 // The bits of [Call.Results].
@@ -122,7 +122,7 @@ func (l *List) start(flags uintptr) (int, error) {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func runAndExit(l *List) { //nolint:unused,nolintlint // clone calls it
+func runAndExit(l *List) { //nolint:unused // clone calls it
 	for ; l.done < len(l.Calls); l.done++ {
 		c := &l.Calls[l.done]
 		for i := range c.Args {
