@@ -325,7 +325,7 @@ func TestBundlesKeepTheUsersRootsAndNoKey(t *testing.T) {
 		bundles[name] = trust.files[path]
 	}
 	for name, want := range map[string]string{
-		"SSL_CERT_FILE": root + "\nours", "NODE_EXTRA_CA_CERTS": "ours", "PIP_CERT": string(trust.certificates(trust.systemBundle())) + root + "\nours",
+		"SSL_CERT_FILE": "ours" + root + "\n", "NODE_EXTRA_CA_CERTS": "ours", "PIP_CERT": "ours" + trust.certificates(trust.systemBundle()) + root + "\n",
 	} {
 		if bundles[name] != want {
 			t.Errorf("%s has %.200q, want %.200q", name, bundles[name], want)
