@@ -109,7 +109,8 @@ func TestKillingOwnGroupSparesTheCaller(t *testing.T) {
 			}
 			control := hitsCaller()
 			w.Env["RUN"] = "zuno run --"
-			if place == "terminal" && !promises(w, "own_group_signals") {
+			// In a named sandbox the command has a group of its own.
+			if place == "terminal" && w.Env["ZUNO_IN"] == "" && !promises(w, "own_group_signals") {
 				status = "status 1." // kill is refused
 			}
 			if inside := hitsCaller(); !control || inside {

@@ -203,7 +203,8 @@ func TestScriptKeepsItsTerminalAfterARun(t *testing.T) {
 
 func TestPagerReadsTheTerminalWhileTheCommandRuns(t *testing.T) {
 	onBash(t, func(_ *h.World, terminal *h.Terminal) {
-		terminal.Enter(`$RUN sh -c 'echo; until [ -e quit ]; do sleep 0.01; done' | { read; ` + echoer + ` < /dev/tty; touch quit; }`)
+		terminal.Enter(`$RUN sh -c 'echo; until [ -e quit ]; do sleep 0.01; done' | { read; echo pag''ing; while read l; do echo "re""ad $l"; done < /dev/tty; touch quit; }`)
+		terminal.Expect("paging") // a line that nobody reads goes to the command in the end
 		wantEcho(terminal, "one")
 		terminal.Type(h.CtrlD)
 		wantStatus(terminal, h.Prompt, "0")

@@ -58,7 +58,9 @@ func TestReportMatchesWhatHappens(t *testing.T) {
 					w := h.NewWorld(t, w.User)
 					s.enter(w)
 					happened, result := trial.run(w, s.wrapper+" zuno run --sandbox "+s.mode+" "+trial.limit+" --")
-					if claimed, holds := report.Has(t, trial.capability), happened == trial.wanted; claimed != holds {
+					// No late mount reaches such a workspace, but the report is also about other places.
+					isSpared := s.workspaceIn != "" && trial.capability == "late_mount_truncation"
+					if claimed, holds := report.Has(t, trial.capability), happened == trial.wanted; claimed != holds && (claimed || !isSpared) {
 						t.Errorf("reported as enforced: %t; holds: %t; %s", claimed, holds, result)
 					}
 				})
