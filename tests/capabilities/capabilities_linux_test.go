@@ -58,8 +58,10 @@ func TestReportMatchesWhatHappens(t *testing.T) {
 					w := h.NewWorld(t, w.User)
 					s.enter(w)
 					happened, result := trial.run(w, s.wrapper+" zuno run --sandbox "+s.mode+" "+trial.limit+" --")
-					// No late mount reaches such a workspace, but the report is also about other places.
-					isSpared := s.workspaceIn != "" && trial.capability == "late_mount_truncation"
+					// No late mount reaches such a workspace, and a command may be ended over a replaced
+					// credential. The report is also about other places, and about the moment before that.
+					isSpared := (s.workspaceIn != "" && strings.HasPrefix(string(trial.capability), "late_mount")) ||
+						(trial.capability == "late_credentials" && strings.Contains(result.Stderr, "the command was ended"))
 					if claimed, holds := report.Has(t, trial.capability), happened == trial.wanted; claimed != holds && (claimed || !isSpared) {
 						t.Errorf("reported as enforced: %t; holds: %t; %s", claimed, holds, result)
 					}
