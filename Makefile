@@ -133,7 +133,7 @@ ifneq ($(shell uname -s),Darwin)
 endif
 
 # The longest come first, for `make -j2`.
-VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-old-bwrap cross
+VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-drafts test-vm-profiles test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires, Git and late grants depend on mounts.
@@ -175,10 +175,10 @@ test-vm-profiles:
 	@.ci/need curl
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
-.PHONY: test-vm-drafts
 # The two crash tests repeat an apply, which takes minutes under emulation.
+# The last of these cannot mount its disk image in a guest.
 test-vm-drafts:
-	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCut' ./tests/drafts
+	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCut|^TestAFullStore' ./tests/drafts
 
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
