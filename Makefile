@@ -175,8 +175,7 @@ test-vm-profiles:
 	@.ci/need curl
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
-# The two crash tests repeat an apply, which takes minutes under emulation.
-# The last of these cannot mount its disk image in a guest.
+# The two crash tests take minutes under emulation, and the third cannot mount its disk image there.
 test-vm-drafts:
 	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCut|^TestAFullStore' ./tests/drafts
 
