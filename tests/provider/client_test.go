@@ -104,7 +104,6 @@ func TestHistoryIsSentBackExactly(t *testing.T) {
 		s.AddUser(block, "", "b")
 		first := s.mustStep(t)
 		equal(t, first.Stop, provider.StopToolCalls)
-		equal(t, first.Usage, provider.Usage{InputTokens: gw.InputTokens, OutputTokens: gw.OutputTokens})
 		equal(t, first.Calls()[1], provider.ToolCall{ID: "2", Name: "read", Arguments: broken})
 		equal(t, s.mustStep(t).Stop, provider.StopDone)
 		equal(t, s.text, "two callsdone")

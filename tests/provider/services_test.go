@@ -65,8 +65,7 @@ func TestTheOutputCapReachesEachService(t *testing.T) {
 
 func TestAFinishedStreamNeedsNoDone(t *testing.T) {
 	g := gw.Start(t, gw.Reply{Text: "all of it", Fault: gw.End})
-	response := open(t, g.Config(gw.Chat)).mustStep(t)
-	equal(t, []any{response.Text(), response.Usage.InputTokens}, []any{"all of it", int64(gw.InputTokens)})
+	equal(t, open(t, g.Config(gw.Chat)).mustStep(t).Text(), "all of it")
 }
 
 func TestEachServicesErrors(t *testing.T) {

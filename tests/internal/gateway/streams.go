@@ -8,8 +8,8 @@ import (
 
 // The usage that every reply reports.
 const (
-	InputTokens  = 11
-	OutputTokens = 7
+	inputTokens  = 11
+	outputTokens = 7
 )
 
 // stream is a reply's events, with the places where a fault may strike.
@@ -75,7 +75,7 @@ func responsesStream(reply Reply, number int) *stream {
 	}
 	s.ending = len(s.events)
 	response = with(response, object{"status": "completed", "output": output, "usage": object{
-		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": inputTokens + outputTokens,
 		"input_tokens_details":  object{"cached_tokens": 0, "cache_write_tokens": 0},
 		"output_tokens_details": object{"reasoning_tokens": 0},
 	}})
@@ -108,7 +108,7 @@ func chatStream(reply Reply) *stream {
 	}
 	add(object{}, finish)
 	s.events = append(s.events, with(chunk, object{"choices": []object{}, "usage": object{
-		"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": inputTokens + outputTokens,
 	}}))
 	s.ending = len(s.events) // [DONE] follows
 	return s

@@ -43,13 +43,12 @@ func (chat) request(client *Client, c *Conversation) (members any, list string, 
 		Function function `json:"function"`
 	}
 	request := struct {
-		Model               string          `json:"model"`
-		Stream              bool            `json:"stream"`
-		Options             map[string]bool `json:"stream_options"`
-		MaxTokens           int64           `json:"max_tokens,omitempty"`
-		MaxCompletionTokens int64           `json:"max_completion_tokens,omitempty"`
-		Tools               []tool          `json:"tools,omitempty"`
-	}{Model: m.Name, Stream: true, Options: map[string]bool{"include_usage": true}, MaxTokens: m.MaxTokens}
+		Model               string `json:"model"`
+		Stream              bool   `json:"stream"`
+		MaxTokens           int64  `json:"max_tokens,omitempty"`
+		MaxCompletionTokens int64  `json:"max_completion_tokens,omitempty"`
+		Tools               []tool `json:"tools,omitempty"`
+	}{Model: m.Name, Stream: true, MaxTokens: m.MaxTokens}
 	if client.refusesMaxTokens.Load() {
 		request.MaxTokens, request.MaxCompletionTokens = 0, m.MaxTokens
 	}
@@ -125,7 +124,6 @@ type chatDecoder struct {
 	all      []*partialCall
 	reason   string
 	refused  bool
-	usage    Usage
 	thinking thinkingBuilder
 }
 
@@ -144,19 +142,12 @@ func (d *chatDecoder) event(data []byte) (*Response, error) {
 				thinking
 			}
 		}
-		Usage *struct {
-			Input  int64 `json:"prompt_tokens"`
-			Output int64 `json:"completion_tokens"`
-		}
 	}
 	if err := decode(data, &chunk); err != nil {
 		return nil, err
 	}
 	if chunk.Error != nil {
 		return nil, chunk.Error
-	}
-	if chunk.Usage != nil {
-		d.usage = Usage{chunk.Usage.Input, chunk.Usage.Output}
 	}
 	if len(chunk.Choices) == 0 {
 		return nil, nil
@@ -187,7 +178,7 @@ func (d *chatDecoder) event(data []byte) (*Response, error) {
 
 // end needs a finish_reason, but no [DONE], which some gateways leave out.
 func (d *chatDecoder) end() (*Response, error) {
-	response := &Response{Items: []Item{{Text: d.text.String()}}, Stop: StopDone, Usage: d.usage, thinking: d.thinking.whole}
+	response := &Response{Items: []Item{{Text: d.text.String()}}, Stop: StopDone, thinking: d.thinking.whole}
 	switch {
 	case d.reason == "":
 		return nil, io.EOF

@@ -73,17 +73,10 @@ const (
 	StopRefused   Stop = "refused"    // the model or a content filter declined
 )
 
-// Usage counts a step's tokens. It is zero if the gateway reports none.
-type Usage struct {
-	InputTokens  int64 `json:"inputTokens"`
-	OutputTokens int64 `json:"outputTokens"`
-}
-
 // Response is the output of a step whose stream completed.
 type Response struct {
 	Items []Item
 	Stop  Stop
-	Usage Usage
 
 	thinking thinking
 	model    string // the PROVIDER/MODEL that made it

@@ -134,10 +134,6 @@ func (d *responsesDecoder) finish(kind string, raw json.RawMessage) (*Response, 
 		Error      *apiError
 		Output     []json.RawMessage
 		Incomplete struct{ Reason string } `json:"incomplete_details"`
-		Usage      struct {
-			Input  int64 `json:"input_tokens"`
-			Output int64 `json:"output_tokens"`
-		}
 	}
 	if err := decode(raw, &final); err != nil {
 		return nil, err
@@ -152,7 +148,7 @@ func (d *responsesDecoder) finish(kind string, raw json.RawMessage) (*Response, 
 			}
 		}
 	}
-	response := &Response{Items: d.items, Stop: StopDone, Usage: Usage{final.Usage.Input, final.Usage.Output}}
+	response := &Response{Items: d.items, Stop: StopDone}
 	switch reason := final.Incomplete.Reason; {
 	case d.refused || reason == "content_filter":
 		response.Stop = StopRefused
