@@ -52,6 +52,14 @@ type Retry struct {
 	Discarded bool `json:"discarded"`
 }
 
+// Notice is the retry as a person is told of it.
+func (r Retry) Notice() string {
+	if r.Discarded {
+		return r.Text + "; the answer starts over"
+	}
+	return r.Text
+}
+
 // Warning is something that the user should know, and that does not end the turn.
 type Warning struct {
 	Text string `json:"text"`

@@ -37,10 +37,7 @@ func (p *Printer) Print(event Event) error {
 	case ToolFinished:
 		p.finished(event)
 	case Retry:
-		if event.Discarded {
-			event.Text += "; the answer starts over"
-		}
-		notice.Line(p.Err, "retry", event.Text)
+		notice.Line(p.Err, "retry", event.Notice())
 	case Warning:
 		notice.Warn(p.Err, event.Text)
 	}

@@ -159,7 +159,7 @@ func (c call) run(signals <-chan os.Signal, meanwhile func()) int {
 			meanwhile()
 		case <-ended:
 			if status := git.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-				return 128 + int(status.Signal())
+				return policy.ExitSignal + int(status.Signal())
 			}
 			return git.ProcessState.ExitCode()
 		}

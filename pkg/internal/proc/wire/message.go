@@ -4,6 +4,8 @@
 // The two share a socket pair. Zuno sends [Setup] and gets [Ready]; then any
 // number of [Start] messages are each answered by one [Exited] or [Failed].
 // When the socket closes, the supervisor ends every process and exits.
+//
+// A named sandbox's callers use the same frames: see [Call].
 package wire
 
 import (
@@ -17,7 +19,7 @@ import (
 // Protocol changes with the layout of any message.
 const Protocol = "9"
 
-// Message is one of the types in this file.
+// Message is one of the types that blank makes.
 type Message interface {
 	kind() kind
 	// code reads or writes the fields, so that both directions agree.

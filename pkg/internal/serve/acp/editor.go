@@ -61,10 +61,7 @@ func (e *editor) show(event agent.Event) {
 	case agent.ToolFinished:
 		update(e, toolCall{Update: updateCall, ID: event.ID, Status: outcome(event.Failed), Content: contentOf(event.Result)})
 	case agent.Retry:
-		if event.Discarded {
-			event.Text += "; the answer starts over"
-		}
-		e.warn(event.Text)
+		e.warn(event.Notice())
 	case agent.Warning:
 		e.warn(event.Text)
 	}

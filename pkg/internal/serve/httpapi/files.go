@@ -41,7 +41,7 @@ func (a *api) file(r *http.Request, tool string, access gate.FileAccess) (view.F
 	return a.runner.File(r.Context(), runner.FileRequest{Tool: tool, Access: access, Path: path, Agent: agent})
 }
 
-// getFile sends a file's exact bytes, which are not redacted.
+// getFile sends the bytes that a command would see, which are not redacted.
 func (a *api) getFile(w http.ResponseWriter, r *http.Request) error {
 	file, err := a.file(r, tools.Read, gate.FileRead)
 	if err != nil {
@@ -91,14 +91,13 @@ func (a *api) putFile(w http.ResponseWriter, r *http.Request) error {
 
 // fileFailure tells the client's faults from the server's.
 func fileFailure(err error) error {
-	failure := *policy.AsError(err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		failure.Code = notFound
+		return recoded(err, notFound)
 	case errors.Is(err, fs.ErrPermission):
-		failure.Code = policy.PermissionDenied
+		return recoded(err, policy.PermissionDenied)
 	case errors.Is(err, safefile.ErrNotRegular), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
-		failure.Code = policy.InvalidPath
+		return recoded(err, policy.InvalidPath)
 	}
-	return &failure
+	return err
 }

@@ -52,6 +52,13 @@ func status(code policy.Code) int {
 	}
 }
 
+// recoded is err under another code.
+func recoded(err error, code policy.Code) error {
+	typed := *policy.AsError(err)
+	typed.Code = code
+	return &typed
+}
+
 // failure is the body of an error response, and the data of an error event.
 type failure struct {
 	Error *policy.Error `json:"error"`

@@ -19,9 +19,7 @@ func checkAgent(settings *config.Config, agent string) error {
 	}
 	wider, err := settings.Widens(agent)
 	if err != nil {
-		unknown := *policy.AsError(err)
-		unknown.Code = invalidRequest
-		return &unknown
+		return recoded(err, invalidRequest)
 	}
 	if wider {
 		return policy.Errorf(widerThanServer, "the agent %s may do more than the server's own, %s", flags.Quote(agent), flags.Quote(settings.Agent)).

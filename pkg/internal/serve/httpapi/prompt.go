@@ -64,9 +64,7 @@ func (a *api) prompt(w http.ResponseWriter, r *http.Request) error {
 
 func (a *api) checkPrompt(body promptRequest) error {
 	if err := agent.CheckPrompt(body.Prompt); err != nil {
-		invalid := *policy.AsError(err)
-		invalid.Code = invalidRequest
-		return &invalid
+		return recoded(err, invalidRequest)
 	}
 	if body.MaxSteps < 0 || body.MaxSteps > agent.DefaultMaxSteps {
 		return policy.Errorf(invalidRequest, `"maxSteps" cannot be %d`, body.MaxSteps).Hint("give 1 to %d, or leave it out", agent.DefaultMaxSteps)

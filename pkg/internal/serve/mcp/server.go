@@ -1,4 +1,5 @@
-// Package mcp offers Zuno's tools to an agent, over the Model Context Protocol.
+// Package mcp is both ends of the Model Context Protocol. [Serve] offers Zuno's tools
+// to another agent, and a [Toolset] offers other servers' tools to Zuno's own.
 package mcp
 
 import (
