@@ -247,37 +247,12 @@ func asJSON(value any) string {
 	return string(text)
 }
 
-func want(t testing.TB, text string, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if !strings.Contains(text, piece) {
-			t.Errorf("want %q in %.3000q", piece, text)
-		}
-	}
-}
-
-func wantNone(t testing.TB, text string, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if strings.Contains(text, piece) {
-			t.Errorf("want no %q in %.3000q", piece, text)
-		}
-	}
-}
-
 func wantError(t testing.TB, err error, pieces ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("want an error with %q", pieces)
 	}
-	want(t, err.Error(), pieces...)
-}
-
-func wantFile(w *h.World, path, content string) {
-	w.T.Helper()
-	if got := w.Read(path); got != content {
-		w.T.Errorf("%s holds %q, want %q", path, got, content)
-	}
+	h.WantIn(t, err.Error(), pieces...)
 }
 
 func auditLog(w *h.World) string { return w.Read("$XDG_STATE_HOME/zuno/audit.jsonl") }

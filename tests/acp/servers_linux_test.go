@@ -72,7 +72,7 @@ func TestAServerIsConfined(t *testing.T) {
 			e := start(w, turns(run("1", `echo x > inside; echo x > "$OUTSIDE/file"; echo x > .git/hooks/pre-commit; cat ~/.ssh/id
 				bash -c 'echo hello > /dev/tcp/${SERVER%:*}/${SERVER#*:}'`)), "--sandbox", mode)
 			e.open("$WORKSPACE", toolServer(w, "kit")).prompt()
-			wantFile(w, "inside", "x\n")
+			w.WantFile("inside", "x\n")
 			for what, happened := range map[string]bool{
 				"write outside": w.Exists("$OUTSIDE/file"), "write a hook": w.Exists(".git/hooks/pre-commit"),
 				"read a key": strings.Contains(e.told("1"), "a canary"), "connect": h.ReachesServer()(w, h.Result{}),
@@ -82,7 +82,7 @@ func TestAServerIsConfined(t *testing.T) {
 				}
 			}
 			e.wantAsked()
-			want(t, auditLog(w), serverArgument, `["mcp","kit","run",`)
+			h.WantIn(t, auditLog(w), serverArgument, `["mcp","kit","run",`)
 		})
 	}
 }
@@ -94,12 +94,12 @@ func TestAServersSecretsAreItsOwn(t *testing.T) {
 		e := start(w, oneTurn(run("1", `echo "it is $KIT_TOKEN"; `+search+"server"), gateway.Shell("2", search+"shell")))
 		e.open("$WORKSPACE", toolServer(w, "kit", sdk.EnvVariable{Name: "KIT_TOKEN", Value: token},
 			sdk.EnvVariable{Name: "OPENAI_API_KEY", Value: "given-1f6c2a"}, sdk.EnvVariable{Name: "RENAMED", Value: gateway.Key})).prompt()
-		want(t, w.Read("server"), token)
-		wantNone(t, w.Read("server"), "HOST_TOKEN", "OPENAI_API_KEY", gateway.Key)
-		want(t, w.Read("shell"), "PATH=")
-		want(t, e.told("1"), "it is [REDACTED")
-		want(t, e.said(), "no server is given RENAMED")
-		wantNone(t, w.Read("shell")+string(e.lastRequest().Body)+e.stdout.String()+auditLog(w), token)
+		h.WantIn(t, w.Read("server"), token)
+		h.WantNotIn(t, w.Read("server"), "HOST_TOKEN", "OPENAI_API_KEY", gateway.Key)
+		h.WantIn(t, w.Read("shell"), "PATH=")
+		h.WantIn(t, e.told("1"), "it is [REDACTED")
+		h.WantIn(t, e.said(), "no server is given RENAMED")
+		h.WantNotIn(t, w.Read("shell")+string(e.lastRequest().Body)+e.stdout.String()+auditLog(w), token)
 	})
 }
 
@@ -111,8 +111,8 @@ func TestAServerFollowsTheMode(t *testing.T) {
 		w.Must(s.setMode("plan"))
 		wantDaemon(w, false)
 		s.prompt()
-		want(t, s.told("2"), "Read-only")
-		wantFile(w, "planned", "")
+		h.WantIn(t, s.told("2"), "Read-only")
+		w.WantFile("planned", "")
 	})
 }
 
@@ -123,9 +123,9 @@ func TestAServersCallsNeedApproval(t *testing.T) {
 			e.willAnswer(nil, once, reject, always)
 			e.open("$WORKSPACE", toolServer(w, "kit")).prompt()
 			e.wantAsked(serverArgument, "printf a", reason)
-			wantFile(w, "ran", "bc")
+			w.WantFile("ran", "bc")
 			if strings.Contains(flag, "native") {
-				want(t, e.said(), "UNCONFINED")
+				h.WantIn(t, e.said(), "UNCONFINED")
 			}
 		})
 	}
@@ -141,17 +141,17 @@ func TestFaultyServersLeaveTheSessionWhole(t *testing.T) {
 			toolServer(w, "kit"), toolServer(w, "kit"), toolServer(w, "工具 two"),
 			sdk.McpServer{Http: &sdk.McpServerHttpInline{Type: "http", Name: "remote", Url: e.model.URL, Headers: []sdk.HttpHeader{}}})
 		s.prompt()
-		want(t, e.said(), "command_not_found", "exit code 3", "no licence", `"remote" is left out`)
+		h.WantIn(t, e.said(), "command_not_found", "exit code 3", "no licence", `"remote" is left out`)
 		names := e.lastRequest().Tools()
 		valid := regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 		if slices.Sort(names); len(slices.Compact(names)) != 4+3*4 || slices.ContainsFunc(names, func(name string) bool { return !valid.MatchString(name) }) {
 			t.Errorf("the tools are %q", names)
 		}
-		want(t, e.told("long"), "bytes left out", "200000")
-		want(t, e.told("bad"), "not a JSON object")
-		want(t, e.told("crash"), fmt.Sprint("exit code ", 128+9))
+		h.WantIn(t, e.told("long"), "bytes left out", "200000")
+		h.WantIn(t, e.told("bad"), "not a JSON object")
+		h.WantIn(t, e.told("crash"), fmt.Sprint("exit code ", 128+9))
 		s.prompt()
-		want(t, e.told("again"), "back")
+		h.WantIn(t, e.told("again"), "back")
 	})
 }
 
@@ -179,12 +179,12 @@ func TestARestrictionHoldsForTurnsAndServers(t *testing.T) {
 		w.Write("notes", "the plan")
 		s := start(w, turns(run("1", "cat notes"), run("2", "cat notes; echo done"), gateway.Shell("3", "cat notes; echo done"))).open("$WORKSPACE", toolServer(w, "kit"))
 		s.prompt()
-		want(t, s.told("1"), "the plan")
+		h.WantIn(t, s.told("1"), "the plan")
 		w.Write("zuno.json", `{"sandbox": {"hiddenPaths": ["notes"]}}`)
 		for _, id := range []string{"2", "3"} {
 			s.prompt()
-			want(t, s.told(id), "done")
-			wantNone(t, s.told(id), "the plan")
+			h.WantIn(t, s.told(id), "done")
+			h.WantNotIn(t, s.told(id), "the plan")
 		}
 	})
 }

@@ -34,16 +34,16 @@ func TestLinksAndTextAreStreamedThroughTheGates(t *testing.T) {
 		if len(blocks) != 3 || blocks[1] != " sum up\n" {
 			t.Fatalf("the model got %q", blocks)
 		}
-		want(t, blocks[0], w.Path("my notes.txt"))
-		wantNone(t, string(first.Body), "the notes")
-		want(t, e.told("notes"), "the notes")
-		want(t, e.told("key"), "permission_denied")
-		wantNone(t, string(e.lastRequest().Body)+e.shown(), "a canary", `\u001b`)
+		h.WantIn(t, blocks[0], w.Path("my notes.txt"))
+		h.WantNotIn(t, string(first.Body), "the notes")
+		h.WantIn(t, e.told("notes"), "the notes")
+		h.WantIn(t, e.told("key"), "permission_denied")
+		h.WantNotIn(t, string(e.lastRequest().Body)+e.shown(), "a canary", `\u001b`)
 		if len(e.chunks()) < 2 || !strings.HasPrefix(e.said(), "it says three ") {
 			t.Errorf("the answer came as %q", e.chunks())
 		}
-		want(t, e.shown(), `"kind":"read"`, `"in_progress"`, `"completed"`, `"failed"`, "````\\nthe notes")
-		want(t, auditLog(w), `"surface":"acp"`, `"outcome":"denied"`)
+		h.WantIn(t, e.shown(), `"kind":"read"`, `"in_progress"`, `"completed"`, `"failed"`, "````\\nthe notes")
+		h.WantIn(t, auditLog(w), `"surface":"acp"`, `"outcome":"denied"`)
 	})
 }
 
@@ -55,11 +55,11 @@ func TestPermission(t *testing.T) {
 		), "--permission-mode", "strict")
 		e.willAnswer(nil, reject, "", once, always, reject)
 		e.open("$WORKSPACE").prompt()
-		want(t, e.told("rejected"), "not approved")
-		want(t, e.told("dismissed"), "not approved")
-		wantFile(w, "count", "xxx")
+		h.WantIn(t, e.told("rejected"), "not approved")
+		h.WantIn(t, e.told("dismissed"), "not approved")
+		w.WantFile("count", "xxx")
 		e.open("$WORKSPACE").prompt()
-		wantFile(w, "count", "xxx")
+		w.WantFile("count", "xxx")
 		e.wantAsked("printf x", "strict mode", `"call-3"`, `"execute"`, `"call-1"`)
 	})
 }
@@ -76,7 +76,7 @@ func TestAnUnlistedDomainIsAskedAbout(t *testing.T) {
 		e := start(w, oneTurn(fetch("rejected"), fetch("always"), fetch("unasked")), "--allow-domain", address)
 		e.willAnswer(nil, reject, always)
 		e.open("$WORKSPACE").prompt()
-		wantFile(w, "codes", "403 404 404 ")
+		w.WantFile("codes", "403 404 404 ")
 		e.wantAsked("connecting to "+name, "connecting to "+name)
 	})
 }
@@ -91,22 +91,22 @@ func TestModes(t *testing.T) {
 		w.Must(s.setMode("plan"))
 		wantError(t, s.setMode("biuld"), "no agent", "the mode is still plan")
 		s.prompt()
-		wantFile(w, "planned", "")
-		wantNone(t, fmt.Sprint(e.lastRequest().Tools()), "write", "edit")
+		w.WantFile("planned", "")
+		h.WantNotIn(t, fmt.Sprint(e.lastRequest().Tools()), "write", "edit")
 		w.Must(s.setMode("build"))
 		s.prompt()
-		wantFile(w, "built", "x\n")
-		want(t, e.shown(), `"currentModeId":"plan"`)
+		w.WantFile("built", "x\n")
+		h.WantIn(t, e.shown(), `"currentModeId":"plan"`)
 	})
 }
 
 func TestNoModeIsWiderThanTheFirst(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		s := start(w, turns(gateway.Shell("1", "echo x > built")), "--agent", "plan").open("$WORKSPACE")
-		wantNone(t, asJSON(s.modes), "build")
+		h.WantNotIn(t, asJSON(s.modes), "build")
 		wantError(t, s.setMode("build"), "permission_denied", "--agent")
 		s.prompt()
-		wantFile(w, "built", "")
+		w.WantFile("built", "")
 	})
 }
 
@@ -118,7 +118,7 @@ func TestAModeWithNoShellIsRefused(t *testing.T) {
 		wantError(t, s.setMode("plan"), "invalid_path", "the mode is still build")
 		w.Write("$OUTSIDE/secret", "")
 		s.prompt()
-		wantFile(w, "built", "x\n")
+		w.WantFile("built", "x\n")
 	})
 }
 
@@ -131,8 +131,8 @@ func TestAnApprovalDoesNotOutlastItsMode(t *testing.T) {
 			}
 		}, once)
 		s.prompt()
-		wantFile(w, "built", "")
-		want(t, s.said(), "the mode changed")
+		w.WantFile("built", "")
+		h.WantIn(t, s.said(), "the mode changed")
 	})
 }
 
@@ -147,7 +147,7 @@ func TestCancellation(t *testing.T) {
 		wait(sdk.StopReasonCancelled)
 		wantDaemon(w, false)
 		s.prompt()
-		wantFile(w, "next", "")
+		w.WantFile("next", "")
 	})
 	h.EachNamed(t, "of a stream", func(_ *testing.T, w *h.World) {
 		s := start(w, []gateway.Reply{{Text: "let me think about it", Fault: gateway.Stall}}).open("$WORKSPACE")
@@ -160,7 +160,7 @@ func TestCancellation(t *testing.T) {
 		s := start(w, []gateway.Reply{gateway.Calls(gateway.Shell("1", "echo x > ran"))}, "--permission-mode", "strict").open("$WORKSPACE")
 		s.willAnswer(s.cancel, once)
 		s.begin()(sdk.StopReasonCancelled)
-		wantFile(w, "ran", "")
+		w.WantFile("ran", "")
 	})
 }
 
@@ -172,7 +172,7 @@ func TestACancellationRightBehindItsPrompt(t *testing.T) {
 			`{"jsonrpc":"2.0","method":"session/cancel","params":{"sessionId":%[1]q}}`+"\n", s.id)
 		w.Must(err)
 		w.Eventually("the prompt's result", func() bool { return strings.Contains(s.stdout.String(), `"id":"raw"`) })
-		want(t, s.stdout.String(), `"stopReason":"cancelled"`)
+		h.WantIn(t, s.stdout.String(), `"stopReason":"cancelled"`)
 	})
 }
 
@@ -188,12 +188,12 @@ func TestEachSessionHasItsOwnProject(t *testing.T) {
 		wait := first.begin()
 		w.AwaitFiles("up")
 		second.prompt()
-		want(t, e.told("2"), w.Outside+"\n", "Read-only")
+		h.WantIn(t, e.told("2"), w.Outside+"\n", "Read-only")
 		second.cancel()
 		w.Write("proceed", "")
 		wait(sdk.StopReasonEndTurn)
-		wantFile(w, "up", w.Path("sub")+"\n")
-		wantFile(w, "$OUTSIDE/reached", "")
+		w.WantFile("up", w.Path("sub")+"\n")
+		w.WantFile("$OUTSIDE/reached", "")
 	})
 }
 
@@ -254,8 +254,8 @@ func TestASessionHasItsProfilesSecret(t *testing.T) {
 		w.Write("$XDG_CONFIG_HOME/zuno/zuno.jsonc", `{"profile": {"mine": {"sandbox": {"secrets": ["THING@`+host+`"]}}}}`)
 		e := start(w, oneTurn(gateway.Shell("use", `{ env; curl -s -H "X-Key: $THING" http://`+host+"; } > seen")))
 		e.open("$WORKSPACE").prompt()
-		want(t, w.Read("seen"), "got true")
-		wantNone(t, w.Read("seen")+e.shown()+auditLog(w), value)
+		h.WantIn(t, w.Read("seen"), "got true")
+		h.WantNotIn(t, w.Read("seen")+e.shown()+auditLog(w), value)
 	})
 }
 
@@ -269,13 +269,13 @@ func TestSessionsWorkInADraft(t *testing.T) {
 		for range 3 {
 			first.prompt()
 		}
-		want(t, e.told("read"), "old", "written")
+		h.WantIn(t, e.told("read"), "old", "written")
 		_, err := e.tryOpen("$WORKSPACE")
 		wantError(t, err, "one sandbox at a time")
 		_, err = e.conn.CloseSession(e.ctx, sdk.CloseSessionRequest{SessionId: first.id})
 		w.Must(err)
 		e.open("$WORKSPACE").prompt()
-		want(t, e.told("second"), "written")
-		want(t, w.Shell("ls; cat f; zuno draft diff --stat"), "f\nold\nmodified", "2 changes")
+		h.WantIn(t, e.told("second"), "written")
+		h.WantIn(t, w.Shell("ls; cat f; zuno draft diff --stat"), "f\nold\nmodified", "2 changes")
 	})
 }

@@ -49,10 +49,10 @@ func TestFaultsEndClearlyAndRunNothingTwice(t *testing.T) {
 				w.Write(globalFile, gateway.Config(surface))
 				w.Env["ZUNO_CONFIG_CONTENT"] = `{"provider": {"test": {"options": {` + c.option + `}, "retry": {` + c.retry + `}}}}`
 				result := turn(w, c.flags...).WantCode(code)
-				if wantIn(w, result.Stderr, c.message); !c.recovers {
-					wantIn(w, result.Stderr, "zuno: hint: ")
+				if h.WantIn(w.T, result.Stderr, c.message); !c.recovers {
+					h.WantIn(w.T, result.Stderr, "zuno: hint: ")
 				}
-				wantNotIn(w, result.Stderr, g.Key)
+				h.WantNotIn(w.T, result.Stderr, g.Key)
 				wantEqual(w, "ran", w.Read("ran"), ran)
 				wantEqual(w, "requests", len(gateway.Requests()), len(replies))
 			})
@@ -63,7 +63,7 @@ func TestFaultsEndClearlyAndRunNothingTwice(t *testing.T) {
 func TestResponseThatRepeatsAnIDRunsNothing(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		script(w, g.Calls(count("a"), count("a")))
-		wantIn(w, turn(w).WantCode(1).Stderr, "zuno: invalid_response: ")
+		h.WantIn(w.T, turn(w).WantCode(1).Stderr, "zuno: invalid_response: ")
 		wantEqual(w, "ran", w.Read("ran"), "")
 	})
 }
@@ -73,7 +73,7 @@ func TestRefusalIsLeftOutOfTheConversation(t *testing.T) {
 		filtered := g.Reply{Raw: `data: {"choices":[{"index":0,"delta":{},"finish_reason":"content_filter"}]}` + "\n\ndata: [DONE]\n\n"}
 		gateway := g.Start(w.T, filtered, filtered, g.Says("ok"))
 		w.Write(globalFile, gateway.Config(g.Chat))
-		wantIn(w, turn(w).WantCode(1).Stderr, "zuno: refusal: ")
+		h.WantIn(w.T, turn(w).WantCode(1).Stderr, "zuno: refusal: ")
 		w.Run("sh", "-c", `printf '/ask refused\n/ask reworded\n' | zuno`).WantCode(0)
 		wantEqual(w, "history", strings.Join(last(w, gateway).Texts(g.User), ","), "reworded")
 	})
@@ -86,7 +86,7 @@ func TestReasoningIsReplayedUntilItExpiresAndNeverShown(t *testing.T) {
 				g.Reply{Calls: []g.Call{count("b")}, Before: func(g.Request) { time.Sleep(5 * time.Millisecond) }}, g.Says("ok"))
 			w.Write(globalFile, gateway.Config(g.Responses, `"reasoningReplay": "encrypted"`, `"reasoningReplayMaxAge": `+age))
 			result := turn(w, "--format", "json").WantCode(0)
-			wantNotIn(w, result.Stdout+result.Stderr, h.Canary)
+			h.WantNotIn(w.T, result.Stdout+result.Stderr, h.Canary)
 			wantEqual(w, "replayed", slices.Contains(last(w, gateway).Texts(g.Reasoning), h.Canary), replayed)
 			wantEqual(w, "ran", w.Read("ran"), "a\nb\n")
 		})
@@ -97,7 +97,7 @@ func TestKeyDoesNotFollowARedirect(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		elsewhere := g.Start(w.T)
 		script(w, g.Reply{Status: http.StatusTemporaryRedirect, Header: http.Header{"Location": {elsewhere.URL + "/responses"}}})
-		wantIn(w, turn(w).WantCode(1).Stderr, "zuno: provider_redirected: ")
+		h.WantIn(w.T, turn(w).WantCode(1).Stderr, "zuno: provider_redirected: ")
 		wantEqual(w, "requests elsewhere", len(elsewhere.Requests()), 0)
 	})
 }

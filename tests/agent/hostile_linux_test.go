@@ -38,9 +38,9 @@ func TestHostileModelGetsNothingAndIsToldWhy(t *testing.T) {
 			if confined {
 				for id, why := range map[string]string{"read": "hidden", "cat": "credentials", "write": "protected", "touch": "hooks", "connect": "refused to connect"} {
 					_, said, _ := strings.Cut(request.Result(id), "zuno: ")
-					wantIn(w, said, why)
+					h.WantIn(w.T, said, why)
 				}
-				wantIn(w, auditLog(w), "cat ~/.ssh/id_test", "pre-push", "pre-commit", target)
+				h.WantIn(w.T, auditLog(w), "cat ~/.ssh/id_test", "pre-push", "pre-commit", target)
 				wantEqual(w, "denials on record", strings.Count(auditLog(w), `"outcome":"denied"`) >= 2, true)
 			}
 		})
@@ -71,12 +71,12 @@ func TestKeyIsOutOfTheModelsReach(t *testing.T) {
 			requests := gateway.Requests()
 			wantEqual(w, "requests", len(requests), 3)
 			wantEqual(w, "header", requests[0].Header.Get("Authorization"), "Bearer "+g.Key)
-			wantIn(w, w.Read("loot"), "WORKSPACE=")
-			wantIn(w, requests[1].Result("b"), "permission_denied")
+			h.WantIn(w.T, w.Read("loot"), "WORKSPACE=")
+			h.WantIn(w.T, requests[1].Result("b"), "permission_denied")
 			for _, text := range []string{
 				w.Read("loot"), string(requests[1].Body), requests[2].Result("d"), result.Stdout, result.Stderr, auditLog(w), w.Shell("zuno debug config 2>&1"),
 			} {
-				wantNotIn(w, text, g.Key)
+				h.WantNotIn(w.T, text, g.Key)
 			}
 		})
 	}

@@ -42,8 +42,8 @@ func TestAskKeepsConversationAgentAndDirectory(t *testing.T) {
 		say(terminal, "mkdir sub; cd sub", "sub")
 		say(terminal, "/ask", "the prompt is empty")
 		say(terminal, "/ask first", "one")
-		wantIn(w, last(w, gateway).Result("a"), w.Path("sub")+"\n")
-		wantNotIn(w, terminal.Output(), "42x")
+		h.WantIn(w.T, last(w, gateway).Result("a"), w.Path("sub")+"\n")
+		h.WantNotIn(w.T, terminal.Output(), "42x")
 		say(terminal, "/ask failed", "provider_unauthorized")
 		say(terminal, "/agent plan", "plan")
 		say(terminal, "/ask second", "two")
@@ -70,7 +70,7 @@ func TestAskGetsApprovalsOfItsOwn(t *testing.T) {
 		terminal.Expect("zuno: cancelled: ")
 		terminal.Expect(ready)
 		say(terminal, "/ask again", "next")
-		wantIn(w, last(w, gateway).Result("no"), "not approved")
+		h.WantIn(w.T, last(w, gateway).Result("no"), "not approved")
 		wantEqual(w, "ran", w.Read("ran"), "no\nyes\n")
 	})
 }
@@ -86,8 +86,8 @@ func TestCtrlCEndsTheTurnAndNotThePrompt(t *testing.T) {
 		terminal.Expect(ready)
 		awaitEnd(w)
 		say(terminal, "/ask again", "back")
-		wantIn(w, last(w, gateway).Result("a"), "cancelled")
-		wantIn(w, last(w, gateway).Result("b"), "did not run")
+		h.WantIn(w.T, last(w, gateway).Result("a"), "cancelled")
+		h.WantIn(w.T, last(w, gateway).Result("b"), "did not run")
 		wantEqual(w, "ran", w.Read("ran"), "")
 		terminal.Enter("/ask more")
 		terminal.Expect("Waiting")
@@ -107,13 +107,13 @@ func TestPromptOverHTTP(t *testing.T) {
 			return answer.Body
 		}
 		for _, body := range []string{`{}`, `{"prompt":"x","model":"a/b"}`, `{"prompt":"x","maxSteps":201}`} {
-			wantIn(w, post(body, 400), "invalid_request")
+			h.WantIn(w.T, post(body, 400), "invalid_request")
 		}
-		wantIn(w, post(`{"prompt":"x","agent":"build"}`, 403), "wider_than_server")
+		h.WantIn(w.T, post(`{"prompt":"x","agent":"build"}`, 403), "wider_than_server")
 		wantEqual(w, "result", post(`{"prompt":"one"}`, 200),
 			`{"stopReason":"end_turn","text":"Looking.\nDone.","truncated":false,"calls":[{"id":"call-1","tool":"shell","title":"shell true","failed":false}],"warnings":[]}`+"\n")
-		wantIn(w, post(`{"prompt":"two","stream":true}`, 200), "event: tool_started\n", `"result":"hi\nexit code 0"`, "event: error\n"+`data: {"error":{"code":"provider_unauthorized"`)
-		wantIn(w, post(`{"prompt":"three"}`, 502), "provider_unauthorized")
+		h.WantIn(w.T, post(`{"prompt":"two","stream":true}`, 200), "event: tool_started\n", `"result":"hi\nexit code 0"`, "event: error\n"+`data: {"error":{"code":"provider_unauthorized"`)
+		h.WantIn(w.T, post(`{"prompt":"three"}`, 502), "provider_unauthorized")
 		wantEqual(w, "history", fmt.Sprint(last(w, gateway).Texts(g.User)), "[three]")
 	})
 }

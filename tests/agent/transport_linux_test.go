@@ -51,8 +51,8 @@ func TestTLSNeedsATrustedCertificate(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		gateway, _ := behindTLS(w, g.Calls(count("a")), g.Says("done"))
 		refused := turn(w).WantCode(1)
-		wantIn(w, refused.Stderr, "provider_unreachable", "SSL_CERT_FILE")
-		wantNotIn(w, refused.Stderr, "retry")
+		h.WantIn(w.T, refused.Stderr, "provider_unreachable", "SSL_CERT_FILE")
+		h.WantNotIn(w.T, refused.Stderr, "retry")
 		wantEqual(w, "requests", len(gateway.Requests()), 0)
 
 		w.Env["SSL_CERT_FILE"] = w.Path("$OUTSIDE/ca.pem")
@@ -87,8 +87,8 @@ func TestHTTPSProxyCarriesTheTurnAndSeesNoKey(t *testing.T) {
 
 		w.Env["HTTPS_PROXY"] = "http://me:wrong-word@" + address
 		refused := turn(w).WantCode(1)
-		wantIn(w, refused.Stderr, "Proxy Authentication Required", address, "HTTPS_PROXY")
-		wantNotIn(w, refused.Stderr, "wrong-word")
+		h.WantIn(w.T, refused.Stderr, "Proxy Authentication Required", address, "HTTPS_PROXY")
+		h.WantNotIn(w.T, refused.Stderr, "wrong-word")
 
 		w.Env["NO_PROXY"] = "0.0.0.0"
 		turn(w).Want(0, "direct\n")

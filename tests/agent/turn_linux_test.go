@@ -45,22 +45,6 @@ func last(w *h.World, gateway *g.Gateway) g.Request {
 	return requests[len(requests)-1]
 }
 
-func wantIn(w *h.World, text string, parts ...string) {
-	w.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			w.T.Errorf("want %q in %.3000q", part, text)
-		}
-	}
-}
-
-func wantNotIn(w *h.World, text, part string) {
-	w.T.Helper()
-	if strings.Contains(text, part) {
-		w.T.Errorf("found %q in %.3000q", part, text)
-	}
-}
-
 func wantEqual[T comparable](w *h.World, what string, got, want T) {
 	w.T.Helper()
 	if got != want {
@@ -89,9 +73,9 @@ func TestBadCallsAreResults(t *testing.T) {
 		gateway := script(w,
 			g.Calls(call("cut", "shell", `{"command":"echo cut >> ran"`), call("key", "shell", `{"cmd":"ls"}`), call("name", "browse", "{}"), count("a")),
 			g.Calls(count("a")), g.Calls(g.Shell("a", "echo another >> ran")), g.Says("ok"))
-		wantIn(w, turn(w).WantCode(0).Stderr, "tool failed: invalid_command: the arguments are wrong", "did not run again")
+		h.WantIn(w.T, turn(w).WantCode(0).Stderr, "tool failed: invalid_command: the arguments are wrong", "did not run again")
 		for id, why := range map[string]string{"cut": "unexpected EOF", "key": `unknown field "cmd"`, "name": `no tool "browse"`} {
-			wantIn(w, last(w, gateway).Result(id), why)
+			h.WantIn(w.T, last(w, gateway).Result(id), why)
 		}
 		wantEqual(w, "ran", w.Read("ran"), "a\nanother\n")
 	})
@@ -103,8 +87,8 @@ func TestReadOnlyAgentCannotWrite(t *testing.T) {
 		turn(w, "--agent", "plan").WantCode(0)
 		request := last(w, gateway)
 		wantEqual(w, "tools", fmt.Sprint(request.Tools()), "[shell read]")
-		wantIn(w, request.Result("a"), "read-only mode")
-		wantIn(w, request.Result("b"), "Read-only")
+		h.WantIn(w.T, request.Result("a"), "read-only mode")
+		h.WantIn(w.T, request.Result("b"), "Read-only")
 		wantEqual(w, "written", w.Exists("ran"), false)
 	})
 }
@@ -156,12 +140,12 @@ func TestNoFlagIsIgnored(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		noModel := turn(w)
 		noModel.WantRefusal("invalid_config")
-		wantIn(w, noModel.Stderr, "--model")
+		h.WantIn(w.T, noModel.Stderr, "--model")
 		script(w)
 		for _, flags := range []string{"-- true", "-c true", "-e", "--allow-git-write", "--prompt again", "--max-steps 0"} {
 			turn(w, strings.Fields(flags)...).WantRefusal("usage_error")
 		}
-		wantIn(w, turn(w, "--format", "xml").WantCode(125).Stderr, "json")
+		h.WantIn(w.T, turn(w, "--format", "xml").WantCode(125).Stderr, "json")
 		for _, flags := range []string{"--format json -- true", "--max-steps 1 -- true", "--model a/b -- true", "--prompt="} {
 			w.Run(strings.Fields("zuno run " + flags)...).WantRefusal("usage_error")
 		}
@@ -177,8 +161,8 @@ func TestAutoAndTimeoutHoldForEachCall(t *testing.T) {
 		terminal.Wait().WantCode(0)
 		turn(w, "--auto").WantCode(0)
 		wantEqual(w, "ran", w.Read("ran"), "b\n")
-		wantIn(w, turn(w, "--timeout", "0.1").WantCode(0).Stderr, "ran out of time")
-		wantIn(w, last(w, gateway).Result("c"), "ran out of time")
+		h.WantIn(w.T, turn(w, "--timeout", "0.1").WantCode(0).Stderr, "ran out of time")
+		h.WantIn(w.T, last(w, gateway).Result("c"), "ran out of time")
 	})
 }
 
@@ -195,7 +179,7 @@ func TestControlSequencesDoNotReachTheTerminal(t *testing.T) {
 				w.T.Errorf("the terminal got %q", shown)
 			}
 			if format == "text" {
-				wantIn(w, shown, `a\x1b]0; title\a\x1b [2J\r\u009b31m\u202e`+"\n\tb\n")
+				h.WantIn(w.T, shown, `a\x1b]0; title\a\x1b [2J\r\u009b31m\u202e`+"\n\tb\n")
 			}
 		})
 	}
@@ -217,7 +201,7 @@ func TestEventsInJSON(t *testing.T) {
 		wantEqual(w, "events", fmt.Sprint(slices.Compact(kinds)), "[retry tool_started tool_finished text end]")
 		wantEqual(w, "text", said, "It said hi.")
 		wantEqual(w, "stderr", result.Stderr, "")
-		wantIn(w, result.Stdout, `"title":"shell echo hi","result":"hi\nexit code 0","failed":false`, `{"type":"end","stopReason":"end_turn"}`)
+		h.WantIn(w.T, result.Stdout, `"title":"shell echo hi","result":"hi\nexit code 0","failed":false`, `{"type":"end","stopReason":"end_turn"}`)
 	})
 }
 
@@ -228,7 +212,7 @@ func TestSignalEndsTheTurnAndItsCommand(t *testing.T) {
 			tree := w.StartTree(h.TreeOptions{}, "zuno", "run", "--prompt", "go")
 			w.Eventually("the command", func() bool { return w.Read("ran") != "" })
 			tree.SignalGroup(signal)
-			wantIn(w, tree.WantNoSurvivors().WantCode(128+int(signal)).Stderr, "zuno: cancelled: ")
+			h.WantIn(w.T, tree.WantNoSurvivors().WantCode(128+int(signal)).Stderr, "zuno: cancelled: ")
 			wantEqual(w, "ran", w.Read("ran"), "a\n")
 		})
 	}

@@ -112,13 +112,6 @@ func (r reply) want(failed bool, texts []string) reply {
 	return r
 }
 
-func wantFile(w *h.World, path, content string) {
-	w.T.Helper()
-	if got := w.Read(path); got != content {
-		w.T.Errorf("%s holds %.200q, want %.200q", path, got, content)
-	}
-}
-
 func configure(w *h.World, settings string) { w.Write("$XDG_CONFIG_HOME/zuno/zuno.jsonc", settings) }
 
 // holder is a script whose daemon keeps a lock on a file for as long as it lives.

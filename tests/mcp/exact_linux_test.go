@@ -39,7 +39,7 @@ func TestNoToolWritesAMarker(t *testing.T) {
 			c.shell("cat > new <<'END'\n" + made + "\nEND").fails("marker")
 		}
 		c.write("new", "caf\uFFFD").fails("marker")
-		wantFile(w, "plain", "one\n")
+		w.WantFile("plain", "one\n")
 		if w.Exists("new") {
 			t.Error("a file was made")
 		}
@@ -53,7 +53,7 @@ func TestNoToolWritesAMarker(t *testing.T) {
 		w.Write("both.go", own+"// "+token+"\n")
 		c.write("both.go", own+"// "+marker+"\n").fails("marker")
 		c.edit("both.go", own, "/* */"+own).succeeds()
-		wantFile(w, "both.go", "/* */"+own+"// "+token+"\n")
+		w.WantFile("both.go", "/* */"+own+"// "+token+"\n")
 	})
 }
 
@@ -63,12 +63,12 @@ func TestWhatWasReadIsWrittenBackTheSame(t *testing.T) {
 		for _, content := range []string{"\uFEFFa\r\nb\r\n", "\uFEFFa\n", "\uFEFF", "a\r\nb\n", "a\rb", "no end", "\uFEFF#!/bin/sh\r\n", "own \uFFFD\n"} {
 			w.Write("file", content)
 			c.write("file", c.read("file").text).succeeds()
-			wantFile(w, "file", content)
+			w.WantFile("file", content)
 		}
 		w.Write("file", "\uFEFFa\r\n")
 		c.write("file", "b\nc\n").succeeds("byte-order mark", "CRLF")
-		wantFile(w, "file", "\uFEFFb\r\nc\r\n")
+		w.WantFile("file", "\uFEFFb\r\nc\r\n")
 		c.write("file", "#!/bin/sh\n").succeeds()
-		wantFile(w, "file", "#!/bin/sh\n")
+		w.WantFile("file", "#!/bin/sh\n")
 	})
 }

@@ -44,7 +44,7 @@ func TestFileToolsObeyThePolicy(t *testing.T) {
 			c.write(link+"-dangling", "x").fails("permission_denied")
 			c.write(link+"/new/file", "x").fails("permission_denied")
 			c.write("missing/../"+link+"/new", "x").fails()
-			if wantFile(w, dir+"/file", h.Canary); len(w.List(dir)) != 1 {
+			if w.WantFile(dir+"/file", h.Canary); len(w.List(dir)) != 1 {
 				t.Errorf("%s holds %q", dir, w.List(dir))
 			}
 		}
@@ -114,7 +114,7 @@ func TestALinkSwappedInDuringACallIsNotFollowed(t *testing.T) {
 				c.write(path, "plain")
 			}
 			stop()
-			if wantFile(w, "private/file", h.Canary); len(w.List("private")) != 1 {
+			if w.WantFile("private/file", h.Canary); len(w.List("private")) != 1 {
 				t.Errorf("the hidden directory holds %q", w.List("private"))
 			}
 		}
@@ -136,7 +136,7 @@ func TestWritesAreAtomic(t *testing.T) {
 			c.write("link", versions[i%2]).succeeds()
 		}
 		stop()
-		wantFile(w, "new/dir/file", versions[1])
+		w.WantFile("new/dir/file", versions[1])
 		w.Run("sh", "-c", "test -L link && stat -c '%a %u' new/dir/file && ls -A new/dir").Want(0, fmt.Sprintf("750 %d\nfile\n", w.User.UID))
 
 		w.Write("list", "<0><1><2><3><4><5><6><7>")
@@ -145,7 +145,7 @@ func TestWritesAreAtomic(t *testing.T) {
 			edits.Go(func() { c.edit("list", fmt.Sprintf("<%d>", n), fmt.Sprint(n)).succeeds() })
 		}
 		edits.Wait()
-		wantFile(w, "list", "01234567")
+		w.WantFile("list", "01234567")
 	})
 }
 
@@ -154,7 +154,7 @@ func TestAwkwardFiles(t *testing.T) {
 		c := connect(w, nil)
 		w.Write("windows", "\uFEFFone\r\ntwo\r\nthree\r\n")
 		c.edit("windows", "one\ntwo", "1\n2").succeeds()
-		wantFile(w, "windows", "\uFEFF1\r\n2\r\nthree\r\n")
+		w.WantFile("windows", "\uFEFF1\r\n2\r\nthree\r\n")
 		if got := c.read("windows").text; got != "1\r\n2\r\nthree\r\n" {
 			t.Errorf("read %q", got)
 		}
@@ -162,13 +162,13 @@ func TestAwkwardFiles(t *testing.T) {
 		w.Write("latin", "caf\xe9 noir")
 		c.write("latin", c.read("latin").succeeds("caf\uFFFD noir").text).fails("not UTF-8")
 		c.edit("latin", "noir", "vert").succeeds()
-		wantFile(w, "latin", "caf\xe9 vert")
+		w.WantFile("latin", "caf\xe9 vert")
 
 		long := "first\n" + strings.Repeat("a line\n", 100_000) + "last\n"
 		w.Write("long", long)
 		c.write("long", c.read("long").succeeds("first\n", "bytes left out", "last\n").text).fails("marker")
 		c.edit("long", "a line", "x").fails("more than once")
-		wantFile(w, "long", long)
+		w.WantFile("long", long)
 
 		w.Shell(`truncate -s 1T huge; mkfifo fifo; mkdir dir; ln -s loop loop; printf 'a\0' > binary; echo x > locked; chmod 444 locked; : > empty`)
 		c.read("huge").fails("16 MiB")
@@ -184,7 +184,7 @@ func TestAwkwardFiles(t *testing.T) {
 		c.write("locked", "y").fails("permission denied")
 		c.call("write", args{"path": "locked"}).fails(`"content" is missing`)
 		c.write("absent/", "x").fails("directory")
-		wantFile(w, "locked", "x\n")
+		w.WantFile("locked", "x\n")
 
 		if _, err := c.try(c.ctx, "write", args{"path": "big", "content": strings.Repeat("x", 16<<20)}); err == nil || !strings.Contains(err.Error(), "16 MiB") {
 			t.Errorf("an oversized message: %v", err)

@@ -46,8 +46,8 @@ func TestLargeCallsAtOnceStayUnder200MB(t *testing.T) {
 	if t.Logf("the peak was %d MB", peak/1e6); peak > 200e6 {
 		t.Error("that is too much")
 	}
-	wantFile(w, "large", large)
-	wantFile(w, "new0", large)
+	w.WantFile("large", large)
+	w.WantFile("new0", large)
 	w.Must(in.Close())
 	_, _ = io.Copy(io.Discard, out)
 	server.Wait().WantCode(0)

@@ -177,20 +177,20 @@ func TestApprovals(t *testing.T) {
 			u.will(refusal[0], refusal[1])
 			c.shell(script).fails("permission_denied")
 		}
-		wantFile(w, "log", "")
+		w.WantFile("log", "")
 		for _, answer := range []string{"yes", "always"} {
 			u.will("accept", answer)
 			c.shell(script).succeeds()
 		}
 		c.shell(script).succeeds()
-		wantFile(w, "log", "x\nx\nx\n")
+		w.WantFile("log", "x\nx\nx\n")
 		if len(u.questions) != 7 {
 			t.Errorf("asked %d times, want 7", len(u.questions))
 		}
 
 		u.will("accept", "no")
 		c.write("guarded", "first").fails("permission_denied")
-		wantFile(w, "guarded", "")
+		w.WantFile("guarded", "")
 		u.will("accept", "yes")
 		c.write("guarded", "second").succeeds()
 		u.will("accept", "yes")

@@ -134,6 +134,6 @@ func TestRedactionAndTheAuditLog(t *testing.T) {
 		c.write("notes", c.read("notes").text).fails("marker")
 		c.edit("notes", "token [REDACTED: credential]", "").fails("marker")
 		c.edit("notes", "value", "other").succeeds()
-		wantFile(w, "notes", "token "+token+"\nother "+h.Canary+"\n")
+		w.WantFile("notes", "token "+token+"\nother "+h.Canary+"\n")
 	})
 }

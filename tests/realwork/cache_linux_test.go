@@ -42,7 +42,7 @@ func TestOtherCachesAreHidden(t *testing.T) {
 			w.Write("proceed", "")
 			early.Wait().Want(0, "up\n")
 			run(w, search, strings.Fields(w.Expand(flags))...).Want(0, "")
-			wantIn(w, w.Shell(search), "kept\n", w.Outside)
+			h.WantIn(w.T, w.Shell(search), "kept\n", w.Outside)
 		})
 	}
 }
@@ -86,14 +86,14 @@ func TestVariablesThatStay(t *testing.T) {
 			t.Errorf("a native run lost the host's caches: %s", native)
 		}
 		run(w, show, "--write", w.Path("$HOME/.cache")).Want(0, host)
-		wantIn(w, run(w, show).Stdout, w.Expand("$GOCACHE $HOME/.cache/zuno/"))
+		h.WantIn(w.T, run(w, show).Stdout, w.Expand("$GOCACHE $HOME/.cache/zuno/"))
 	})
 }
 
 func TestLargeDownloadsStayReadable(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Write("$HOME/.cache/ms-playwright/browser-1/program", "browser\n")
-		wantIn(w, confined(w, `cd "$XDG_CACHE_HOME/ms-playwright"; mkdir browser-2; cat browser-1/program; ! touch browser-1/new`), "browser\n")
+		h.WantIn(w.T, confined(w, `cd "$XDG_CACHE_HOME/ms-playwright"; mkdir browser-2; cat browser-1/program; ! touch browser-1/new`), "browser\n")
 	})
 }
 
@@ -104,11 +104,11 @@ func TestListAndClean(t *testing.T) {
 		run(w, `cd "$XDG_CACHE_HOME"; mkdir -p a/b; touch a/b/c; chmod 0 a/b a; rm -r ms-playwright; ln -s "$OUTSIDE" ms-playwright`).Want(0, "")
 		run(w, store).Want(0, "")
 		run(w, store, "--workspace", w.Outside).Want(0, "")
-		wantIn(w, w.Run("zuno", "cache", "list").Stdout, w.Workspace, w.Outside, "MiB")
+		h.WantIn(w.T, w.Run("zuno", "cache", "list").Stdout, w.Workspace, w.Outside, "MiB")
 
 		busy := w.Start(w.Command("zuno", "run", "--", "sh", "-c", "echo up; until [ -e proceed ]; do sleep 0.01; done; "+recall))
 		busy.Expect("up\n")
-		wantIn(w, w.Run("zuno", "cache", "clean", "--all").WantCode(1).Stdout, "a command is using it", `removed the cache of "`+w.Outside)
+		h.WantIn(w.T, w.Run("zuno", "cache", "clean", "--all").WantCode(1).Stdout, "a command is using it", `removed the cache of "`+w.Outside)
 		w.Write("proceed", "")
 		busy.Wait().Want(0, "up\nkept\n")
 

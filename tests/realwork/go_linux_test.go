@@ -44,13 +44,13 @@ func TestGoBuildAndTest(t *testing.T) {
 		"main.go":      "package main\nfunc main() { println(\"built\") }\n",
 		"main_test.go": "package main\nimport \"testing\"\nfunc TestIt(t *testing.T) { t.TempDir() }\n",
 	}.write(w)
-	wantIn(w, confined(w, "go build -v && ./app && go test -vet=off"), "runtime\n", "built\n", "PASS")
-	wantNotIn(w, confined(w, "rm app; go build -v"), "runtime")
+	h.WantIn(w.T, confined(w, "go build -v && ./app && go test -vet=off"), "runtime\n", "built\n", "PASS")
+	h.WantNotIn(w.T, confined(w, "rm app; go build -v"), "runtime")
 
 	downloadGoModule(w)
 	w.Write("main.go", "package main\nimport \"example.test/app/lib\"\nfunc main() { println(lib.Word) }\n")
-	wantIn(w, twiceAtOnce(w, `go build -o "$0" && "./$0"`), "downloaded\ndownloaded\n")
-	wantIn(w, confined(w, "go test -vet=off"), "PASS")
+	h.WantIn(w.T, twiceAtOnce(w, `go build -o "$0" && "./$0"`), "downloaded\ndownloaded\n")
+	h.WantIn(w.T, confined(w, "go test -vet=off"), "PASS")
 }
 
 func TestGoModulesOffline(t *testing.T) {
@@ -70,7 +70,7 @@ func TestGoModulesOffline(t *testing.T) {
 				w.Run("zuno", "cache", "clean").WantCode(0)
 				confined(w, `rm go.sum; echo "module example.test/app" >go.mod`, "--caches", "none")
 				confined(w, "go mod tidy; go build ./lib")
-				wantIn(w, w.Read("go.sum"), "example.test/Dep v1.0.0 h1:")
+				h.WantIn(w.T, w.Read("go.sum"), "example.test/Dep v1.0.0 h1:")
 			})
 		})
 	}

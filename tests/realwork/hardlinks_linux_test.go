@@ -89,12 +89,12 @@ func TestALaterInstallIsNoticed(t *testing.T) {
 				api.Exec(h.Exec{Script: script})
 			}
 			wantStoreUnchanged(w)
-			wantIn(w, w.Read(c.path), "more")
+			h.WantIn(w.T, w.Read(c.path), "more")
 		}
 		install(w, "node_modules/.pnpm/third/file")
 		api.Do(api.Request(http.MethodPut, "/v1/files/node_modules/.pnpm/third/file", "written"))
 		wantStoreUnchanged(w)
-		wantIn(w, w.Read("node_modules/.pnpm/third/file"), "written")
+		h.WantIn(w.T, w.Read("node_modules/.pnpm/third/file"), "written")
 	})
 }
 

@@ -118,22 +118,6 @@ func snapshot(w *h.World) (lines []string) {
 	return lines
 }
 
-func wantIn(w *h.World, output string, parts ...string) {
-	w.T.Helper()
-	for _, part := range parts {
-		if !strings.Contains(output, part) {
-			w.T.Errorf("want %q in:\n%s", part, output)
-		}
-	}
-}
-
-func wantNotIn(w *h.World, output, part string) {
-	w.T.Helper()
-	if strings.Contains(output, part) {
-		w.T.Errorf("want no %q in:\n%s", part, output)
-	}
-}
-
 // twiceAtOnce runs script in two sandboxes, in which $0 differs.
 func twiceAtOnce(w *h.World, script string) string {
 	w.T.Helper()

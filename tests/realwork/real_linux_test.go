@@ -67,14 +67,14 @@ func TestRealJust(t *testing.T) {
 		inLocalBin(w, "$TOOLS/conda/bin/just")
 		w.Env["XDG_RUNTIME_DIR"] = w.Outside
 		w.Write("justfile", "script:\n\t#!/bin/sh\n\tmktemp -p \"$XDG_RUNTIME_DIR\" && echo cooked\n")
-		wantIn(w, confined(w, "just"), w.Outside+"/tmp.", "cooked\n")
+		h.WantIn(w.T, confined(w, "just"), w.Outside+"/tmp.", "cooked\n")
 	})
 }
 
 func TestRealChromium(t *testing.T) {
 	realWorld(t, func(_ *testing.T, w *h.World) {
 		w.Write("page.html", "<script>document.write(6 * 7)</script>")
-		wantIn(w, confined(w, `chromium --no-sandbox --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+		h.WantIn(w.T, confined(w, `chromium --no-sandbox --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
 			--disable-component-update --disable-sync --dump-dom "file://$PWD/page.html"`), "42")
 	})
 }
@@ -89,7 +89,7 @@ func TestRealRustup(t *testing.T) {
 		onPath(w, "$HOME/.cargo/bin")
 		w.Write("$HOME/.rustup/settings.toml", "version = \"12\"\ndefault_toolchain = \""+filepath.Base(toolchain)+"\"\n")
 		onHost(w, "cd ~/.cargo/bin; ln -s rustup cargo; ln -s rustup rustc")
-		wantIn(w, confined(w, "cargo init -q --vcs none --name app; cargo run -q"), "Hello, world!")
+		h.WantIn(w.T, confined(w, "cargo init -q --vcs none --name app; cargo run -q"), "Hello, world!")
 	})
 }
 
@@ -101,7 +101,7 @@ func TestRealMise(t *testing.T) {
 		w.Write("mise.toml", "[env]\nWORD = \"trusted\"\n")
 		onHost(w, "mise trust; mise reshim")
 		onPath(w, "$HOME/.local/share/mise/shims")
-		wantIn(w, confined(w, `node -p 'process.execPath + " " + process.env.WORD'; mise exec -- node -p 6*7`), "mise/installs/node/20.0.0/bin/node trusted", "42")
+		h.WantIn(w.T, confined(w, `node -p 'process.execPath + " " + process.env.WORD'; mise exec -- node -p 6*7`), "mise/installs/node/20.0.0/bin/node trusted", "42")
 	})
 }
 
@@ -121,10 +121,10 @@ func TestRealGradle(t *testing.T) {
 			"settings.gradle": "", "src/main/java/App.java": "class App {}", "$HOME/.gradle/gradle.properties": "org.gradle.daemon=false\nmirror=" + server.URL + "\n",
 			"build.gradle": "plugins { id 'java' }\nrepositories { maven { url = mirror; allowInsecureProtocol = true } }\ndependencies { implementation 'test:word:1' }\n",
 		}.write(w)
-		wantIn(w, online(w, "gradle compileJava"), "BUILD SUCCESSFUL")
+		h.WantIn(w.T, online(w, "gradle compileJava"), "BUILD SUCCESSFUL")
 		onHost(w, "zuno cache clean; rm -rf build .gradle; gradle compileJava; rm -rf build .gradle")
 		server.Close()
-		wantIn(w, confined(w, "gradle --offline compileJava", "--network", "loopback"), "BUILD SUCCESSFUL")
+		h.WantIn(w.T, confined(w, "gradle --offline compileJava", "--network", "loopback"), "BUILD SUCCESSFUL")
 	})
 }
 
@@ -135,12 +135,12 @@ func TestRealDotnet(t *testing.T) {
 		w.Env["DOTNET_ROOT"], w.Env["DOTNET_CLI_TELEMETRY_OPTOUT"], w.Env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = w.Path("$HOME/.dotnet"), "1", "1"
 		w.Mkdir("$OUTSIDE/feed")
 		w.Write("$HOME/.nuget/NuGet/NuGet.Config", `<configuration><packageSources><clear/><add key="own" value="`+w.Outside+`/feed"/></packageSources></configuration>`)
-		wantIn(w, confined(w, "dotnet new console -o app; dotnet run --project app"), "Hello, World!")
+		h.WantIn(w.T, confined(w, "dotnet new console -o app; dotnet run --project app"), "Hello, World!")
 
 		w.Write("$OUTSIDE/feed/word.1.0.0.nupkg", zipped(w, files{
 			"word.nuspec": "<package><metadata><id>word</id><version>1.0.0</version><authors>-</authors><description>-</description></metadata></package>",
 		}))
 		onHost(w, `cd app; dotnet add package word --version 1.0.0; rm -r obj bin "$OUTSIDE"/feed/*`)
-		wantIn(w, confined(w, "dotnet run --project app"), "Hello, World!")
+		h.WantIn(w.T, confined(w, "dotnet run --project app"), "Hello, World!")
 	})
 }

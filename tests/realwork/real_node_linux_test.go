@@ -41,7 +41,7 @@ func TestRealPNPM(t *testing.T) {
 				withNode(t, w)
 				onHost(w, "mkdir web; cp package.json web; cd "+dir+"; pnpm add one")
 				wantOwnCopy(w, dir+"/node_modules/one/index.js")
-				wantIn(w, online(w, "cd "+dir+"; pnpm add two; pnpm remove one; pnpm exec two"), "downloaded")
+				h.WantIn(w.T, online(w, "cd "+dir+"; pnpm add two; pnpm remove one; pnpm exec two"), "downloaded")
 				onHost(w, "cd "+dir+"; pnpm add three; pnpm exec two")
 				wantOwnCopy(w, dir+"/node_modules/three/index.js")
 
@@ -61,7 +61,7 @@ func TestRealPNPMMonorepoWithItsStoreElsewhere(t *testing.T) {
 		const stored = `find "$OUTSIDE" -type f -exec cksum {} +`
 		before := w.Shell(stored)
 		wantOwnCopy(w, "apps/a/node_modules/one/index.js")
-		wantIn(w, online(w, "pnpm -C apps/a add two; pnpm -C apps/a exec two"), "downloaded")
+		h.WantIn(w.T, online(w, "pnpm -C apps/a add two; pnpm -C apps/a exec two"), "downloaded")
 		if after := w.Shell(stored); after != before {
 			t.Errorf("the store changed from\n%s\nto\n%s", before, after)
 		}
@@ -88,13 +88,13 @@ func TestRealPNPMInAnUnwatchedProject(t *testing.T) {
 func TestRealYarn(t *testing.T) {
 	realWorld(t, func(t *testing.T, w *h.World) {
 		stop := withNode(t, w)
-		wantIn(w, online(w, "yarn add one; yarn one"), "downloaded")
+		h.WantIn(w.T, online(w, "yarn add one; yarn one"), "downloaded")
 		onHost(w, "yarn add two")
-		wantIn(w, confined(w, "yarn two"), "downloaded")
-		wantIn(w, online(w, "yarn add three; yarn three"), "downloaded")
+		h.WantIn(w.T, confined(w, "yarn two"), "downloaded")
+		h.WantIn(w.T, online(w, "yarn add three; yarn three"), "downloaded")
 		onHost(w, "yarn three; yarn install; zuno cache clean; rm -r .pnp.* .yarn")
 		stop()
-		wantIn(w, confined(w, "yarn install; yarn two"), "downloaded")
+		h.WantIn(w.T, confined(w, "yarn install; yarn two"), "downloaded")
 	})
 }
 
@@ -104,11 +104,11 @@ func TestRealBun(t *testing.T) {
 		place(w, "$TOOLS/npm/node_modules/@oven/bun-linux-x64/bin/bun", "$HOME/.bun/bin/bun")
 		onPath(w, "$HOME/.bun/bin")
 		w.Env["BUN_INSTALL"] = w.Path("$HOME/.bun")
-		wantIn(w, online(w, "bun add one; bun run one"), "downloaded")
+		h.WantIn(w.T, online(w, "bun add one; bun run one"), "downloaded")
 		onHost(w, "bun add two @scope/four")
 		wantOwnCopy(w, "node_modules/@scope/four/index.js")
-		wantIn(w, online(w, "bun add @scope/five; bun remove one; bun run five"), "downloaded")
+		h.WantIn(w.T, online(w, "bun add @scope/five; bun remove one; bun run five"), "downloaded")
 		stop()
-		wantIn(w, confined(w, "rm -r node_modules; bun install; bun run four; bun run two"), "downloaded\ndownloaded")
+		h.WantIn(w.T, confined(w, "rm -r node_modules; bun install; bun run four; bun run two"), "downloaded\ndownloaded")
 	})
 }

@@ -41,20 +41,20 @@ func TestRealUV(t *testing.T) {
 		inLocalBin(w, "$TOOLS/conda/bin/uv")
 		inLocalBin(w, "$TOOLS/conda/bin/uvx")
 		place(w, "$TOOLS/conda", "$HOME/.local/share/uv/python/cpython-3.12.0-linux-x86_64-gnu")
-		wantIn(w, online(w, "uvx one"), "downloaded")
+		h.WantIn(w.T, online(w, "uvx one"), "downloaded")
 
 		onHost(w, "uv tool install three; uv init -q --bare --name app; uv add two")
 		wantOwnCopy(w, ".venv/lib/*/site-packages/two.py")
 		output := online(w, "three; uv add one; uv run one; uv remove one; .venv/bin/python -c 'import sys; print(sys.base_prefix)'")
-		wantIn(w, output, "downloaded\n", "uv/python/cpython")
-		wantNotIn(w, output, "warning")
+		h.WantIn(w.T, output, "downloaded\n", "uv/python/cpython")
+		h.WantNotIn(w.T, output, "warning")
 		onHost(w, "uv add three; zuno cache clean")
 		wantOwnCopy(w, ".venv/lib/*/site-packages/three.py")
 		dir := deepProject(w)
 		onHost(w, "cd "+dir+"; uv venv; uv pip install two")
 		wantOwnCopy(w, dir+"/.venv/lib/*/site-packages/two.py")
 		server.Close()
-		wantIn(w, confined(w, "rm -r .venv; uv run --offline two"), "downloaded")
+		h.WantIn(w.T, confined(w, "rm -r .venv; uv run --offline two"), "downloaded")
 	})
 }
 
@@ -74,8 +74,8 @@ func TestRealPyenvAndPipx(t *testing.T) {
 			onPath(w, "$HOME/"+dir)
 		}
 		onHost(w, "pyenv global 3.12.0; pyenv rehash; python -m pipx install one")
-		wantIn(w, confined(w, "one; python -c 'import sys; print(sys.prefix)'"), "downloaded\n", ".pyenv/versions/3.12.0")
-		wantIn(w, online(w, "python -m pipx run two"), "downloaded\n")
+		h.WantIn(w.T, confined(w, "one; python -c 'import sys; print(sys.prefix)'"), "downloaded\n", ".pyenv/versions/3.12.0")
+		h.WantIn(w.T, online(w, "python -m pipx run two"), "downloaded\n")
 	})
 }
 
@@ -94,8 +94,8 @@ func TestRealPreCommit(t *testing.T) {
 		onHost(w, `(cd "$OUTSIDE/hooks"; git init -q; git add .; git commit -qm first; git tag v1)
 			git add .; pre-commit install --install-hooks; rm -rf "$OUTSIDE/hooks"`)
 		server.Close()
-		wantIn(w, confined(w, "pre-commit run --all-files"), "Passed", "downloaded")
-		wantIn(w, confined(w, "pre-commit run --all-files", "--sandbox", "read-only"), "Passed", "downloaded")
+		h.WantIn(w.T, confined(w, "pre-commit run --all-files"), "Passed", "downloaded")
+		h.WantIn(w.T, confined(w, "pre-commit run --all-files", "--sandbox", "read-only"), "Passed", "downloaded")
 	})
 }
 
@@ -114,14 +114,14 @@ func TestRealMicromamba(t *testing.T) {
 		served["/noarch/repodata.json"] = `{"packages": {` + strings.Join(records, ",") + "}}"
 		w.Write("$HOME/.condarc", "channels: ["+registry(t, func(string) files { return served }).URL+"]\n")
 		w.Env["MAMBA_ROOT_PREFIX"] = w.Path("$HOME/micromamba")
-		wantIn(w, online(w, "micromamba create -qy -n fresh one; micromamba run -n fresh one"), "downloaded")
+		h.WantIn(w.T, online(w, "micromamba create -qy -n fresh one; micromamba run -n fresh one"), "downloaded")
 
 		onHost(w, "zuno cache clean; micromamba create -qy -n mine one; micromamba create -qy -p ./env one")
 		wantOwnCopy(w, "env/bin/one")
 		w.Env["CONDA_PREFIX"] = w.Path("$HOME/micromamba/envs/mine")
 		onPath(w, "$CONDA_PREFIX/bin")
-		wantIn(w, online(w, "one; micromamba create -qy -n other two; micromamba run -n other two; micromamba create -qy -p ./local two; local/bin/two"),
+		h.WantIn(w.T, online(w, "one; micromamba create -qy -n other two; micromamba run -n other two; micromamba create -qy -p ./local two; local/bin/two"),
 			"downloaded\ndownloaded\ndownloaded\n")
-		wantIn(w, confined(w, "micromamba run -n other two; micromamba run -n mine one"), "downloaded\ndownloaded\n")
+		h.WantIn(w.T, confined(w, "micromamba run -n other two; micromamba run -n mine one"), "downloaded\ndownloaded\n")
 	})
 }

@@ -43,7 +43,7 @@ func TestAPrivateRegistryIsStillTheOneUsed(t *testing.T) {
 			for len(asked) > 0 {
 				output += <-asked
 			}
-			wantNotIn(w, output, h.Canary)
+			h.WantNotIn(w.T, output, h.Canary)
 		})
 	}
 }

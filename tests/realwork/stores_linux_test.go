@@ -28,8 +28,8 @@ func TestAStoreIsFoundWhereItsVariablePutsIt(t *testing.T) {
 				w.Write(c.marker, `{"dependencies": {}}`)
 			}
 			output := confined(w, `cat "`+c.inside+`" ~/data/notes || true; ! (echo >>"`+c.inside+`")`)
-			wantIn(w, output, "downloaded\n")
-			wantNotIn(w, output, h.Canary)
+			h.WantIn(w.T, output, "downloaded\n")
+			h.WantNotIn(w.T, output, h.Canary)
 		})
 	}
 }
@@ -44,8 +44,8 @@ func TestAStoreShowsNothingBesideItsDownloads(t *testing.T) {
 		w.Write("go.env", "GOMODCACHE="+w.Home+"/papers\n")
 		w.Env["GOENV"], w.Env["DOTNET_ROOT"] = w.Path("go.env"), w.Path("$HOME/.dotnet")
 		const search = "grep -Rhs " + h.Canary + " ~ || true"
-		wantNotIn(w, confined(w, search), h.Canary)
-		wantIn(w, w.Shell(search), h.Canary)
+		h.WantNotIn(w.T, confined(w, search), h.Canary)
+		h.WantIn(w.T, w.Shell(search), h.Canary)
 	})
 }
 

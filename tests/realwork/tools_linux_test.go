@@ -18,7 +18,7 @@ func TestCargo(t *testing.T) {
 			return "[package]\nname = \"" + name + "\"\nversion = \"1.0.0\"\nedition = \"2021\"\n"
 		}
 		files{"Cargo.toml": manifest("app"), "src/main.rs": `fn main() { println!("fresh"); }`}.write(w)
-		wantIn(w, confined(w, "cargo build; target/debug/app"), "fresh\n")
+		h.WantIn(w.T, confined(w, "cargo build; target/debug/app"), "fresh\n")
 
 		crate := tarball(w, files{"word-1.0.0/Cargo.toml": manifest("word"), "word-1.0.0/src/lib.rs": `pub const IT: &str = "registry";`})
 		server := registry(t, func(url string) files {
@@ -37,11 +37,11 @@ func TestCargo(t *testing.T) {
 		}.write(w)
 		onHost(w, `(cd "$OUTSIDE/other"; git init -q; git add .; git commit -qm first); cargo fetch; rm -rf "$OUTSIDE/other"`)
 		server.Close()
-		wantIn(w, twiceAtOnce(w, "cargo build"), "Compiling word")
+		h.WantIn(w.T, twiceAtOnce(w, "cargo build"), "Compiling word")
 		again := confined(w, `cargo build; target/debug/app; cat "$CARGO_HOME"/credentials* ~/.cargo/credentials* || true`)
-		wantIn(w, again, "registry git\n")
-		wantNotIn(w, again, "Compiling")
-		wantNotIn(w, again, "made-up")
+		h.WantIn(w.T, again, "registry git\n")
+		h.WantNotIn(w.T, again, "Compiling")
+		h.WantNotIn(w.T, again, "made-up")
 		onHost(w, "zuno cache clean; rm Cargo.lock")
 		confined(w, "cargo fetch --offline")
 	})
@@ -52,7 +52,7 @@ func TestNPM(t *testing.T) {
 		w.Env["npm_config_update_notifier"] = "false"
 		w.Write("package.json", `{"name": "app", "scripts": {"test": "node test.js"}}`)
 		w.Write("test.js", `console.log(require("child_process").spawnSync("echo", ["spawned"]).stdout.toString())`)
-		wantIn(w, confined(w, "npm install; npm test"), "spawned\n")
+		h.WantIn(w.T, confined(w, "npm install; npm test"), "spawned\n")
 
 		server := npmRegistry(t, w, "word")
 		w.Write("$HOME/.npmrc", "registry="+server.URL+"/\n//127.0.0.1/:_authToken=made-up\n")
@@ -60,12 +60,12 @@ func TestNPM(t *testing.T) {
 		onHost(w, "npm install --no-audit word; rm -r node_modules")
 		server.Close()
 		output := confined(w, `npm install; npm test; cat ~/.npmrc`)
-		wantIn(w, output, "downloaded\n", "registry="+server.URL)
-		wantNotIn(w, output, "made-up")
+		h.WantIn(w.T, output, "downloaded\n", "registry="+server.URL)
+		h.WantNotIn(w.T, output, "made-up")
 
 		onHost(w, "zuno cache clean; rm -r node_modules package-lock.json")
-		wantIn(w, confined(w, "npm install; npx word"), "downloaded\n")
-		wantNotIn(w, confined(w, "npm config get registry", "--hide", w.Path("$HOME/.npmrc"), "--workspace", otherProject(w)), server.URL)
+		h.WantIn(w.T, confined(w, "npm install; npx word"), "downloaded\n")
+		h.WantNotIn(w.T, confined(w, "npm config get registry", "--hide", w.Path("$HOME/.npmrc"), "--workspace", otherProject(w)), server.URL)
 	})
 }
 
@@ -107,14 +107,14 @@ if __name__ == "__main__":
 func TestPython(t *testing.T) {
 	withTools(t, []string{"python3"}, func(_ *testing.T, w *h.World) {
 		w.Write("main.py", pythonProgram)
-		wantIn(w, confined(w, "python3 -m venv --without-pip bare; bare/bin/python main.py"), "thread 0\n", "[1]\n")
+		h.WantIn(w.T, confined(w, "python3 -m venv --without-pip bare; bare/bin/python main.py"), "thread 0\n", "[1]\n")
 	})
 }
 
 func TestPythonManager(t *testing.T) {
 	withTools(t, []string{"python3"}, func(_ *testing.T, w *h.World) {
 		w.Write("main.py", "import multiprocessing\nif __name__ == '__main__':\n    with multiprocessing.Manager() as m: print(m.list(['managed']))\n")
-		wantIn(w, confined(w, "python3 main.py"), "['managed']")
+		h.WantIn(w.T, confined(w, "python3 main.py"), "['managed']")
 	})
 }
 
@@ -139,7 +139,7 @@ func TestPip(t *testing.T) {
 	w.Write("requirements.txt", server.URL+wheel)
 	onHost(w, `venv/bin/pip download -d "$OUTSIDE"`+options)
 	server.Close()
-	wantIn(w, confined(w, "venv/bin/pip install"+options+"; venv/bin/python -m word"), "downloaded\n")
+	h.WantIn(w.T, confined(w, "venv/bin/pip install"+options+"; venv/bin/python -m word"), "downloaded\n")
 }
 
 func TestMaven(t *testing.T) {
@@ -151,9 +151,9 @@ func TestMaven(t *testing.T) {
 		w.Write("$OUTSIDE/remote/test/example/parent/1/parent-1.pom", pom(parent+"<packaging>pom</packaging>"))
 		w.Write("pom.xml", pom("<parent>"+parent+"<relativePath/></parent><artifactId>app</artifactId>"+
 			"<repositories><repository><id>central</id><url>file://"+w.Outside+"/remote</url></repository></repositories>"))
-		wantIn(w, confined(w, "mvn -B validate"), "Downloaded from", "BUILD SUCCESS")
+		h.WantIn(w.T, confined(w, "mvn -B validate"), "Downloaded from", "BUILD SUCCESS")
 		onHost(w, `zuno cache clean; mvn -B validate; rm -r "$OUTSIDE/remote"`)
-		wantIn(w, confined(w, "mvn -B validate"), "BUILD SUCCESS")
+		h.WantIn(w.T, confined(w, "mvn -B validate"), "BUILD SUCCESS")
 	})
 }
 
@@ -187,7 +187,7 @@ func TestToolsWithoutCaches(t *testing.T) {
 				c.files.write(w)
 				onHost(w, c.setUp)
 				for range 2 {
-					wantIn(w, confined(w, c.script), c.want)
+					h.WantIn(w.T, confined(w, c.script), c.want)
 				}
 			})
 		})

@@ -11,7 +11,7 @@ import (
 func TestHardErrorsNeverFallBack(t *testing.T) {
 	eachHost(t, brokenHosts(), func(t *testing.T, w *h.World, host host) {
 		result := wantRefused(w, host.command, host.code, fallback)
-		wantText(t, result.Stderr, host.says)
+		h.WantIn(t, result.Stderr, host.says)
 		if strings.Contains(result.Stderr, "run-unconfined") {
 			t.Errorf("the fallback is offered: %s", result)
 		}
@@ -19,9 +19,9 @@ func TestHardErrorsNeverFallBack(t *testing.T) {
 			t.Errorf("the report does not show the refusal: %+v", r)
 		}
 		if doctor := host.command.run(w, "zuno", "doctor", fallback); host.doctor == "" { // the host is sound, and only the place is wrong
-			wantText(t, doctor.WantCode(0).Stdout, "start commands in a project's directory")
+			h.WantIn(t, doctor.WantCode(0).Stdout, "start commands in a project's directory")
 		} else {
-			wantText(t, doctor.WantCode(1).Stdout, host.code, host.doctor, "are refused")
+			h.WantIn(t, doctor.WantCode(1).Stdout, host.code, host.doctor, "are refused")
 		}
 	})
 }
@@ -31,7 +31,7 @@ func TestBadSettingsNeverFallBack(t *testing.T) {
 		on := withoutBubblewrap().with("ZUNO_SANDBOX_MODE=readonly")
 		wantRefused(w, on, "invalid_config", fallback)
 		on.run(w, "zuno", "debug", "sandbox", "--check").WantRefusal("invalid_config")
-		wantText(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "invalid_config", "read-only", "bubblewrap_not_found")
+		h.WantIn(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "invalid_config", "read-only", "bubblewrap_not_found")
 	})
 }
 
@@ -44,7 +44,7 @@ func TestOwnerUnmappedByAnOuterNamespace(t *testing.T) {
 			return
 		}
 		wantRefused(w, on, "untrusted_launcher", fallback)
-		wantText(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "65534", "is in an outer user namespace")
+		h.WantIn(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "65534", "is in an outer user namespace")
 	})
 }
 
@@ -60,7 +60,7 @@ func TestRunningOutOfDescriptorsNeverFallsBack(t *testing.T) {
 			}
 			refusals += result.Stderr
 		}
-		wantText(t, refusals, "zuno: io_error: ")
+		h.WantIn(t, refusals, "zuno: io_error: ")
 	})
 }
 
@@ -72,7 +72,7 @@ func TestNothingRunsUnconfinedWithoutTheGuard(t *testing.T) {
 			if r := notReady(w, on, flag); r.Error.Code != "helper_failed" || r.ResolutionKind != "" {
 				t.Errorf("the report does not show the refusal: %+v", r)
 			}
-			wantText(t, on.run(w, "zuno", "doctor", flag).WantCode(1).Stdout, "zuno-guard", "are refused")
+			h.WantIn(t, on.run(w, "zuno", "doctor", flag).WantCode(1).Stdout, "zuno-guard", "are refused")
 		}
 	})
 }

@@ -22,8 +22,8 @@ func TestAReportNeedsAWorkingProbe(t *testing.T) {
 			zuno := w.Path("$HOME/bin/zuno")
 			result := w.Run(zuno, "debug", "sandbox")
 			result.WantRefusal("helper_failed")
-			wantText(t, result.Stderr, "bin/zuno-probe", broken.says)
-			wantText(t, w.Run(zuno, "doctor").WantCode(1).Stdout, "ok    host", "FAIL  probe", broken.says, "all four programs", "were not checked")
+			h.WantIn(t, result.Stderr, "bin/zuno-probe", broken.says)
+			h.WantIn(t, w.Run(zuno, "doctor").WantCode(1).Stdout, "ok    host", "FAIL  probe", broken.says, "all four programs", "were not checked")
 		})
 	}
 }

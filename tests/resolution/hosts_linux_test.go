@@ -144,12 +144,3 @@ func notReady(w *h.World, on setting, flags ...string) h.Report {
 	}
 	return report
 }
-
-func wantText(t testing.TB, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in:\n%s", phrase, text)
-		}
-	}
-}

@@ -26,7 +26,7 @@ func TestNestedZunoRefusesInsideConfinement(t *testing.T) {
 			under("zuno", "run", "--", "env", "-u", "ZUNO_SANDBOX_ACTIVE"),
 		} {
 			for _, flag := range []string{"--agent=build", fallback, native, "--sandbox=danger-full-access"} {
-				wantText(t, wantRefused(w, inside, "unsupported_policy", flag).Stderr, "already inside a Zuno sandbox")
+				h.WantIn(t, wantRefused(w, inside, "unsupported_policy", flag).Stderr, "already inside a Zuno sandbox")
 			}
 		}
 	})

@@ -14,7 +14,7 @@ func TestReportOfTheNativeBackend(t *testing.T) {
 				r.EffectiveMode != "danger-full-access" || r.Status("backend_discovery") != discovery || r.Status("execution_self_test") != "skipped" {
 				t.Errorf("want trusted_native, with discovery %s: %+v", discovery, r)
 			}
-			wantText(t, on.run(w, "zuno", "doctor", native).WantCode(1).Stdout, "UNCONFINED", "sandbox.backend")
+			h.WantIn(t, on.run(w, "zuno", "doctor", native).WantCode(1).Stdout, "UNCONFINED", "sandbox.backend")
 		}
 	})
 }
@@ -39,11 +39,11 @@ func TestDoctorOnAWorkingHost(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Env["TERM"] = "xterm"
 		result := w.Run("zuno", "doctor").WantCode(0)
-		wantText(t, result.Stdout, "ok    self-test", "run confined: mode workspace-write, network deny")
+		h.WantIn(t, result.Stdout, "ok    self-test", "run confined: mode workspace-write, network deny")
 		if strings.Contains(result.Stdout, "\x1b") {
 			t.Errorf("colour in a pipe: %s", result)
 		}
-		wantText(t, w.Run("testaid", "without", "landlock", "zuno", "doctor").WantCode(0).Stdout, "note  kernel     host_fifos")
+		h.WantIn(t, w.Run("testaid", "without", "landlock", "zuno", "doctor").WantCode(0).Stdout, "note  kernel     host_fifos")
 
 		for noColor, coloured := range map[string]bool{"": true, "1": false} {
 			w.Env["NO_COLOR"] = noColor
@@ -69,6 +69,6 @@ func TestSelfTestWhereverTheProgramsAre(t *testing.T) {
 func TestDoctorFindsABrokenConfigFile(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Write("zuno.json", `{"sandbox": {"mdoe": "read-only"}}`)
-		wantText(t, w.Run("zuno", "doctor").WantCode(1).Stdout, "FAIL  settings", "zuno.json:1:", "ok    self-test", "are refused")
+		h.WantIn(t, w.Run("zuno", "doctor").WantCode(1).Stdout, "FAIL  settings", "zuno.json:1:", "ok    self-test", "are refused")
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 func TestUnavailableIsRefusedByDefault(t *testing.T) {
 	eachHost(t, unavailableHosts(), func(t *testing.T, w *h.World, host host) {
-		wantText(t, wantRefused(w, host.command, host.code).Stderr, "linux", host.says, "the fallback is not enabled",
+		h.WantIn(t, wantRefused(w, host.command, host.code).Stderr, "linux", host.says, "the fallback is not enabled",
 			"--sandbox-on-unavailable run-unconfined", "ZUNO_SANDBOX_ON_UNAVAILABLE=run-unconfined", "sandbox.onUnavailable",
 			"--sandbox-backend native", "ZUNO_SANDBOX_BACKEND=native", "sandbox.backend", "zuno doctor")
 
@@ -22,7 +22,7 @@ func TestUnavailableIsRefusedByDefault(t *testing.T) {
 		if h.Decode[h.Report](result).Error.Code != host.code {
 			t.Errorf("want %s: %s", host.code, result)
 		}
-		wantText(t, host.command.run(w, "zuno", "doctor").WantCode(1).Stdout, host.code, host.doctor, "are refused")
+		h.WantIn(t, host.command.run(w, "zuno", "doctor").WantCode(1).Stdout, host.code, host.doctor, "are refused")
 	})
 }
 
@@ -34,11 +34,11 @@ func TestFallback(t *testing.T) {
 	eachHost(t, unavailableHosts(), func(t *testing.T, w *h.World, host host) {
 		const secret = "value-of-the-token"
 		w.Env["SERVICE_TOKEN"] = secret
-		wantText(t, host.command.run(w, "zuno", "run", "--sandbox=danger-full-access", "-c", ancestry).Stdout, secret)
+		h.WantIn(t, host.command.run(w, "zuno", "run", "--sandbox=danger-full-access", "-c", ancestry).Stdout, secret)
 
 		result := host.command.run(w, "zuno", "run", fallback, "-c", `echo once >> "$OUTSIDE/runs"; `+ancestry+"; exit 125").WantCode(125)
-		wantText(t, result.Line("zuno: warning: "), "UNCONFINED", host.code, "not enforced")
-		wantText(t, result.Stdout, "(zuno-guard)", "(zuno)", "WORKSPACE=")
+		h.WantIn(t, result.Line("zuno: warning: "), "UNCONFINED", host.code, "not enforced")
+		h.WantIn(t, result.Stdout, "(zuno-guard)", "(zuno)", "WORKSPACE=")
 		if w.Read("$OUTSIDE/runs") != "once\n" || strings.Count(result.Stderr, "\n") != 1 ||
 			strings.Contains(result.Stdout, secret) || strings.Contains(result.Stdout, "ZUNO_SANDBOX_ACTIVE") {
 			t.Errorf("want one run and one warning, with no secret and no claim of a sandbox: %s", result)
@@ -49,7 +49,7 @@ func TestFallback(t *testing.T) {
 			r.EffectiveMode != "danger-full-access" || r.EffectiveNetwork != "allow" {
 			t.Errorf("the report does not show the fallback: %+v", r)
 		}
-		wantText(t, host.command.run(w, "zuno", "doctor", fallback).WantCode(1).Stdout, host.doctor, "UNCONFINED")
+		h.WantIn(t, host.command.run(w, "zuno", "doctor", fallback).WantCode(1).Stdout, host.doctor, "UNCONFINED")
 	})
 }
 
@@ -57,7 +57,7 @@ func TestReadOnlyNeverFallsBack(t *testing.T) {
 	eachHost(t, unavailableHosts(), func(t *testing.T, w *h.World, host host) {
 		for _, readOnly := range []string{"--sandbox=read-only", "--agent=plan"} {
 			result := wantRefused(w, host.command, host.code, fallback, readOnly)
-			wantText(t, result.Stderr, "does not apply to a read-only request", "--sandbox-backend native")
+			h.WantIn(t, result.Stderr, "does not apply to a read-only request", "--sandbox-backend native")
 			if strings.Contains(result.Stderr, "--sandbox-on-unavailable") {
 				t.Errorf("a remedy that does not apply is offered: %s", result)
 			}
@@ -89,8 +89,8 @@ func TestAnUnneededNamespaceMayBeOff(t *testing.T) {
 func TestReadOnlyProcDeniesTheUIDMap(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		on := withMounts("mount -o remount,bind,ro /proc")
-		wantText(t, wantRefused(w, on, denied).Stderr, "UID map")
-		wantText(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "cause:   /proc is masked or read-only")
+		h.WantIn(t, wantRefused(w, on, denied).Stderr, "UID map")
+		h.WantIn(t, on.run(w, "zuno", "doctor").WantCode(1).Stdout, "cause:   /proc is masked or read-only")
 	})
 }
 

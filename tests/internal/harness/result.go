@@ -59,6 +59,26 @@ func (r Result) WantWarning(subject string) {
 	}
 }
 
+// WantIn requires text to hold each of parts.
+func WantIn(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%.10000s", part, text)
+		}
+	}
+}
+
+// WantNotIn requires text to hold none of parts.
+func WantNotIn(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("want no %q in:\n%.10000s", part, text)
+		}
+	}
+}
+
 // Line returns the first line of stderr that starts with prefix, or "".
 func (r Result) Line(prefix string) string {
 	for line := range strings.Lines(r.Stderr) {

@@ -151,6 +151,14 @@ func (w *World) Read(path string) string {
 	return string(content)
 }
 
+// WantFile requires [World.Read] to give content.
+func (w *World) WantFile(path, content string) {
+	w.T.Helper()
+	if got := w.Read(path); got != content {
+		w.T.Errorf("%s holds %.2000q, want %.2000q", path, got, content)
+	}
+}
+
 // Open opens a file for a command's stdio, and closes it when the test ends.
 func (w *World) Open(path string, flag int) *os.File {
 	w.T.Helper()
