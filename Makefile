@@ -7,21 +7,25 @@
 #                and `test-blackbox` are its parts. A skip fails unless .ci/expected-skips has it
 # make test-full   the same with every case as root too, on every surface and kind of host, where
 #                `make test` runs a sample of these. SHORT= does that for one part
-# make test-vm   other kernels in QEMU, an older bubblewrap and every cross build; not part of
-#                `make test`. With -j2, two of its parts run at a time. docs/platforms.md lists them
-# make test-containers   Zuno under Docker and Podman, in QEMU; not part of `make test`
-# make test-vite             a Vite build with its .env hidden; not part of `make test`
-# make test-servers          PostgreSQL and tsx on their own Unix sockets; not part of `make test`
-# make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm; not part of `make test`
-# make test-real-tools   pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge; not part of `make test`
-# make test-agents   four real coding agents, offline, under their profiles and with zuno mcp;
-#                not part of `make test`. It needs Node 22 or later. AGENTS_RUN chooses tests
-# make test-upgrade   a config, audit log and cache that the last release made; not part of `make test`
-# make test-windows   the Windows programs, under Wine; not part of `make test`
-# make stress    fuzzing, and the kill, concurrency, soak and race tests at full size; not part of
-#                `make test`. PARTS chooses among them, and .ci/stress lists its settings
-# make bench     measure Zuno beside its peers; BENCH_FLAGS=-help lists the options
+# make bench     measure Zuno beside its peers; BENCH_FLAGS=-help lists the options.
+#                `make bench-quick` times only the start, beside codex
 # make clean     remove bin/, dist/ and .cache/
+#
+# These are too slow to be part of `make test`:
+#
+# make test-vm               other kernels in QEMU, an older bubblewrap and every cross build.
+#                            VM_PARTS lists its parts, and with -j2 two run at a time
+# make test-containers       Zuno under Docker and Podman, in QEMU
+# make test-windows          the Windows programs, under Wine
+# make test-agents           four real coding agents, offline, under their profiles and with zuno mcp.
+#                            It needs Node 22 or later. AGENTS_RUN chooses tests
+# make test-real-tools       pnpm, Yarn, Bun, uv, Gradle and more, from npm and conda-forge
+# make test-vite             a Vite build with its .env hidden
+# make test-servers          PostgreSQL and tsx on their own Unix sockets
+# make test-mcp-typescript   zuno mcp with the TypeScript SDK from npm
+# make test-upgrade          a config, audit log and cache that the last release made
+# make stress                fuzzing, and the kill, concurrency, soak and race tests at full size.
+#                            PARTS chooses among them, and .ci/stress lists its settings
 
 PREFIX ?= /usr/local
 VERSION ?= $(shell .ci/version)
@@ -68,7 +72,8 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build install dist deb demo test test-full test-suites test-unit test-confined test-race test-blackbox test-programs test-tools test-windows test-vm \
+.PHONY: build install dist deb demo test test-full test-suites test-unit test-confined test-race test-blackbox test-programs test-tools \
+	test-vm test-containers test-windows test-agents test-real-tools test-vite test-servers test-mcp-typescript test-upgrade stress \
 	lint lint-format lint-vet lint-golangci bench bench-quick clean
 
 build:
@@ -185,18 +190,6 @@ test-vm-no-landlock:
 test-vm-arm64:
 	$(GUEST) -a arm64 -l 2 -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
 
-.PHONY: test-vite
-test-vite:
-	@.ci/need bwrap node npm
-	npm install --silent --prefix .cache/vite vite@7
-	ZUNO_TEST_VITE=$$PWD/.cache/vite go test -count=1 -tags vite -exec "$(AS_ROOT)" -run Vite ./tests/filter
-
-.PHONY: test-servers
-test-servers:
-	@.ci/need bwrap node npm postgresql
-	npm install --silent --prefix .cache/servers tsx@4
-	ZUNO_TEST_SERVERS=$$PWD/.cache/servers go test -count=1 -tags servers -exec "$(AS_ROOT)" -run ServersStartedInside ./tests/sockets
-
 test-vm-sockets:
 	@.ci/need python3 strace tmux
 	$(GUEST) -l 2 -k sysctl.kernel.yama.ptrace_scope=1 -s '$(VM_SKIP)' ./tests/sockets
@@ -205,31 +198,6 @@ test-vm-sockets:
 test-vm-5.10:
 	@.ci/need python3 strace tmux
 	$(GUEST) -l 0 -d bullseye -k sysctl.kernel.yama.ptrace_scope=1 -s '^TestADraft|$(VM_SKIP)' ./tests/sockets
-
-.PHONY: test-mcp-typescript
-test-mcp-typescript:
-	@.ci/need bwrap node npm
-	npm install --prefix .cache/mcp-sdk --ignore-scripts --no-audit --no-fund @modelcontextprotocol/sdk@1.32.3
-	NODE_MODULES='$(CURDIR)/.cache/mcp-sdk/node_modules' go test -count=1 -tags typescript ./tests/mcp/typescript
-
-.PHONY: test-real-tools
-test-real-tools: test-programs
-	@.ci/real-tools .cache/tools
-	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork ./tests/drafts
-
-.PHONY: test-agents
-AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
-AGENTS_RUN ?= .
-# The agents call their makers, so they and their install steps run only where there is no network.
-test-agents: test-programs
-	@.ci/need bwrap git node npm tmux
-	npm install --silent --prefix .cache/agents/npm --ignore-scripts --no-audit --no-fund $(AGENTS)
-	$(TEST_BIN) ZUNO_TEST_AGENTS='$(CURDIR)/.cache/agents/npm/node_modules' \
-		go test -v -count=1 -timeout 30m -tags agents -exec "'$(CURDIR)/.ci/offline'" -run '$(AGENTS_RUN)' ./tests/agents
-
-.PHONY: test-containers
-test-containers:
-	$(GUEST) -p 'apparmor crun docker.io libc-bin podman' ./tests/containers
 
 test-old-bwrap: SHORT :=
 test-old-bwrap: test-programs test-tools
@@ -241,10 +209,49 @@ cross:
 	go test -count=1 -timeout 30m -tags cross ./tests/cross
 	@$(MAKE) lint-vet VET_PACKAGES='$(PACKAGES)'
 
+test-containers:
+	$(GUEST) -p 'apparmor crun docker.io libc-bin podman' ./tests/containers
+
+test-vite:
+	@.ci/need bwrap node npm
+	npm install --silent --prefix .cache/vite vite@7
+	ZUNO_TEST_VITE=$$PWD/.cache/vite go test -count=1 -tags vite -exec "$(AS_ROOT)" -run Vite ./tests/filter
+
+test-servers:
+	@.ci/need bwrap node npm postgresql
+	npm install --silent --prefix .cache/servers tsx@4
+	ZUNO_TEST_SERVERS=$$PWD/.cache/servers go test -count=1 -tags servers -exec "$(AS_ROOT)" -run ServersStartedInside ./tests/sockets
+
+test-mcp-typescript:
+	@.ci/need bwrap node npm
+	npm install --prefix .cache/mcp-sdk --ignore-scripts --no-audit --no-fund @modelcontextprotocol/sdk@1.32.3
+	NODE_MODULES='$(CURDIR)/.cache/mcp-sdk/node_modules' go test -count=1 -tags typescript ./tests/mcp/typescript
+
+test-real-tools: test-programs
+	@.ci/real-tools .cache/tools
+	.ci/offline env $(TEST_BIN) ZUNO_TEST_TOOLS='$(CURDIR)/.cache/tools' go test -count=1 -timeout 30m -parallel 2 -tags realtools -run '^TestReal' ./tests/realwork ./tests/drafts
+
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+AGENTS_RUN ?= .
+# The agents call their makers, so they and their install steps run only where there is no network.
+test-agents: test-programs
+	@.ci/need bwrap git node npm tmux
+	npm install --silent --prefix .cache/agents/npm --ignore-scripts --no-audit --no-fund $(AGENTS)
+	$(TEST_BIN) ZUNO_TEST_AGENTS='$(CURDIR)/.cache/agents/npm/node_modules' \
+		go test -v -count=1 -timeout 30m -tags agents -exec "'$(CURDIR)/.ci/offline'" -run '$(AGENTS_RUN)' ./tests/agents
+
 test-windows:
 	@.ci/wine --prepare
 	GOOS=windows GOARCH=amd64 go build -buildvcs=false -o .cache/windows/ $(addprefix ./,$(PROGRAMS))
 	GOOS=windows GOARCH=amd64 go test -count=1 -exec "'$(CURDIR)/.ci/wine'" ./tests/windows $(WINDOWS_UNITS)
+
+# The commit whose stored files every later one must open.
+RELEASED := 7fbfc98
+test-upgrade:
+	@.ci/need bwrap git tar
+	mkdir -p .cache/released && git archive $(RELEASED) | tar -x -C .cache/released
+	GOWORK=off go build -C .cache/released -buildvcs=false -o bin/ $(addprefix ./,$(PROGRAMS))
+	ZUNO_TEST_RELEASED=$$PWD/.cache/released/bin go test -count=1 -tags upgrade -exec "$(AS_ROOT)" ./tests/upgrade
 
 lint: lint-format lint-golangci lint-vet
 
@@ -261,7 +268,6 @@ lint-vet:
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} nice go vet $(VET_PACKAGES) || exit; \
 	done
 
-.PHONY: stress
 stress: test-tools
 	.ci/stress $(PARTS)
 
@@ -274,12 +280,3 @@ bench-quick:
 
 clean:
 	rm -rf bin dist .cache
-
-# The commit whose stored files every later one must open.
-RELEASED := 7fbfc98
-.PHONY: test-upgrade
-test-upgrade:
-	@.ci/need bwrap git tar
-	mkdir -p .cache/released && git archive $(RELEASED) | tar -x -C .cache/released
-	GOWORK=off go build -C .cache/released -buildvcs=false -o bin/ $(addprefix ./,$(PROGRAMS))
-	ZUNO_TEST_RELEASED=$$PWD/.cache/released/bin go test -count=1 -tags upgrade -exec "$(AS_ROOT)" ./tests/upgrade
