@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -158,13 +157,18 @@ func (g *Gateway) Watch(notify func(policy.Denial), onSecret func(variable, targ
 	}
 }
 
+// audience is the commands that are running, or else the last. The caller holds g.mu.
+func (g *Gateway) audience() []*denialLog {
+	if len(g.running) == 0 && g.latest != nil {
+		return []*denialLog{g.latest}
+	}
+	return slices.Clone(g.running)
+}
+
 func (g *Gateway) refused(denial policy.Denial) {
 	var listeners []func(policy.Denial)
 	g.mu.Lock()
-	logs := g.running
-	if len(logs) == 0 {
-		logs = []*denialLog{cmp.Or(g.latest, new(denialLog))}
-	}
+	logs := g.audience()
 	denial.Likely = len(logs) > 1
 	for _, log := range logs {
 		if len(log.denials) < MaxDenials && !slices.ContainsFunc(log.denials, func(d policy.Denial) bool { return d.Target == denial.Target }) {
@@ -182,13 +186,10 @@ func (g *Gateway) refused(denial policy.Denial) {
 // reconsider leaves it to the newest command that is running, or else to the last.
 func (g *Gateway) reconsider(ctx context.Context, t domain.Target) (Rules, bool) {
 	g.mu.Lock()
-	log := g.latest
-	if len(g.running) > 0 {
-		log = g.running[len(g.running)-1]
-	}
+	logs := g.audience()
 	g.mu.Unlock()
-	if log == nil || log.reconsider == nil {
+	if len(logs) == 0 || logs[len(logs)-1].reconsider == nil {
 		return Rules{}, false
 	}
-	return log.reconsider(ctx, t)
+	return logs[len(logs)-1].reconsider(ctx, t)
 }

@@ -218,6 +218,19 @@ func TestUpstream(t *testing.T) {
 	}
 }
 
+func TestASecretGoesThroughAnUpstreamThatEndsItsLinesLoosely(t *testing.T) {
+	upstreams, _ := ReadUpstreams(func(name string) string { return map[string]string{"HTTPS_PROXY": "http://b.test:3128"}[name] })
+	p := Proxy{Rules: Rules{open: true}, Upstreams: upstreams, Network: &fakeNetwork{answer: "HTTP/1.0 200 OK\n\nhello"}}
+	conn, err := p.dialThrough(t.Context(), domain.Target{Name: "a.test", Port: 443})
+	if conn == nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	if got, _ := io.ReadAll(conn); string(got) != "hello" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestASOCKSProxyBesideAValidOneIsPassedOver(t *testing.T) {
 	for _, valid := range []string{"HTTPS_PROXY", "http_proxy"} {
 		for _, input := range []string{"CONNECT a.test:443", "GET http://a.test/"} {

@@ -151,18 +151,11 @@ func (p *Proxy) dialThrough(ctx context.Context, t domain.Target) (net.Conn, err
 	if err != nil || via == nil {
 		return conn, err
 	}
-	server := newPeer(conn)
+	server := newServer(conn)
 	if err := via.connect(server, t); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return readAhead{server}, conn.SetDeadline(time.Time{})
-}
-
-// intercept is [Proxy.tunnel] for a target that has a secret.
-func (p *Proxy) intercept(ctx context.Context, client peer, t domain.Target, greeting string) {
-	if client.send(greeting) == nil {
-		p.secrets.Serve(ctx, readAhead{client}, Canonical(t))
-	}
 }
 
 // dialPlain connects for one plain HTTP request. Only on loopback does that get a secret.
@@ -210,10 +203,7 @@ func (p wholePipe) CloseWrite() error { return p.Close() }
 // Other requests wait until the first use is on record.
 func (g *Gateway) secretUsed(variable string, t domain.Target) {
 	g.mu.Lock()
-	logs := slices.Clone(g.running)
-	if len(logs) == 0 && g.latest != nil {
-		logs = append(logs, g.latest)
-	}
+	logs := g.audience()
 	g.mu.Unlock()
 	g.proxy.secrets.telling.Lock()
 	defer g.proxy.secrets.telling.Unlock()

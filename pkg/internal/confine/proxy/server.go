@@ -104,7 +104,9 @@ func (p *Proxy) Handle(ctx context.Context, conn Conn) {
 // means that the client has been told nothing.
 func (p *Proxy) tunnel(ctx context.Context, client peer, t domain.Target, greeting string) error {
 	if p.intercepts(t) {
-		p.intercept(ctx, client, t, greeting)
+		if client.send(greeting) == nil {
+			p.secrets.Serve(ctx, readAhead{client}, Canonical(t))
+		}
 		return nil
 	}
 	conn, via, err := p.dialTarget(ctx, t, p.Upstreams.tunnel)
