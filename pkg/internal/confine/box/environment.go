@@ -105,10 +105,7 @@ func (v *variables) useCache(p policy.Policy, l *layout.Layout, warm bool) *home
 	if warm {
 		files = new(lookup.Resolver)
 	}
-	for _, entry := range use.Begin(files) {
-		name, _, _ := strings.Cut(entry, "=")
-		v.put(name, entry)
-	}
+	v.put(use.Begin(files)...)
 	return use
 }
 

@@ -15,8 +15,8 @@ import (
 	"zuno/pkg/internal/sys/paths"
 )
 
-// homeWatch reports the new names at the top of the private home, but for dot-names, and
-// in its directories above the workspace.
+// homeWatch reports the new names at the top of the private home, and in its directories
+// above the workspace, but for those where tools keep their state.
 type homeWatch struct {
 	home     layout.Home
 	mu       sync.Mutex
@@ -41,7 +41,7 @@ func (w *homeWatch) newEntries() map[string]os.DirEntry {
 		entries, _ := dir.ReadDir(-1)
 		for _, entry := range entries {
 			path := filepath.Join(name, entry.Name())
-			if (name == "" && path[0] == '.') || slices.ContainsFunc(w.expected, func(made string) bool { return paths.Within(made, path) }) {
+			if layout.IsToolState(path) || slices.ContainsFunc(w.expected, func(made string) bool { return paths.Within(made, path) }) {
 				continue
 			}
 			if w.known[path] = true; !before[path] {
@@ -71,16 +71,11 @@ func (w *homeWatch) expect(path string) {
 }
 
 func (w *homeWatch) check() (warnings []string) {
-	if w == nil {
-		return nil
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	found := w.newEntries()
 	// Another sandbox of this workspace may have needed a place to mount on.
-	entries := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), func(path string) bool {
-		return w.home.Store.HasPointAt(path) || path == ".local/share" || path == ".local/state"
-	})
+	entries := slices.DeleteFunc(slices.Sorted(maps.Keys(found)), w.home.Store.HasPointAt)
 	for _, path := range entries[:min(len(entries), explain.Max)] {
 		warnings = append(warnings, explain.NewInHome(w.home, path, found[path].IsDir()))
 	}

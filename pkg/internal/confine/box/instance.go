@@ -174,18 +174,20 @@ func (in *instance) takeNews() []string {
 
 // close ends every process, and then checks what they left.
 func (in *instance) close(result *Result) {
-	if !in.options.Warm && !in.supervisor.Busy() {
-		// The command left nothing running, so the check need not wait for the sandbox to be torn down,
-		// and there is nobody to keep paths from.
-		in.keeper.Stop()
-		result.Warnings = slices.Concat(result.Warnings, in.lastCheck(), in.home.check())
-		in.home = nil
+	// If the command left nothing running, the check need not wait for the sandbox to be torn down.
+	quiet := !in.options.Warm && !in.supervisor.Busy()
+	if quiet {
+		in.keeper.Stop() // there is nobody to keep paths from
+		result.Warnings = slices.Concat(result.Warnings, in.lastCheck())
 	}
 	in.draft.close(in.supervisor.Close)
 	in.keeper.Stop()
 	in.gateway.Stop()
 	in.layout.Cache.Close()
-	result.Warnings = slices.Concat(result.Warnings, in.lastCheck(), in.home.check(), in.lostGitConfig())
+	if !quiet {
+		result.Warnings = slices.Concat(result.Warnings, in.lastCheck())
+	}
+	result.Warnings = append(result.Warnings, in.lostGitConfig()...)
 	_ = in.layout.Home.Top.Close() // it was only read, if there is one
 }
 
@@ -194,5 +196,5 @@ func (in *instance) lastCheck() []string {
 	lost := in.git.End()
 	found, _ := in.tripwires.check(in.supervisor)
 	in.tripwires.close()
-	return append(found, lost...)
+	return slices.Concat(found, lost, in.home.check())
 }

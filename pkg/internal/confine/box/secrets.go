@@ -1,8 +1,6 @@
 package box
 
 import (
-	"strings"
-
 	"zuno/pkg/internal/confine/layout"
 )
 
@@ -20,10 +18,7 @@ func (in *instance) useSecrets(v *variables) {
 		return
 	}
 	env, _ := in.secrets.Setup()
-	for _, entry := range append(in.masked(v.entries), env...) {
-		name, _, _ := strings.Cut(entry, "=")
-		v.put(name, entry)
-	}
+	v.put(append(in.masked(v.entries), env...)...)
 }
 
 // masked has stand-ins in place of secrets. In arguments, the user's shell will

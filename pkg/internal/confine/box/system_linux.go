@@ -39,19 +39,21 @@ func exposedAsInput(file *os.File, l *layout.Layout) bool {
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
+	path, err := os.Readlink(procPath(file))
 	return err != nil || l.IsGuarded(path) || (!writesHosts(l, path) && landlock.Current() < landlock.Truncate)
 }
 
 // canReopen reports whether a sandbox's standing rules let /dev/stdout and its kin
 // open a regular file as its descriptor has it.
 func canReopen(file *os.File, isInput bool, l *layout.Layout) bool {
-	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(file.Fd())))
-	if err != nil || !paths.SameFile(path, "/proc/self/fd/"+strconv.Itoa(int(file.Fd()))) || l.IsGuarded(path) || l.IsHiddenAt(path) {
+	path, err := os.Readlink(procPath(file))
+	if err != nil || !paths.SameFile(path, procPath(file)) || l.IsGuarded(path) || l.IsHiddenAt(path) {
 		return false
 	}
 	return isInput || writesHosts(l, path)
 }
+
+func procPath(file *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(file.Fd())) }
 
 // writesHosts reports whether commands write the host's own file at path, and not a draft's.
 func writesHosts(l *layout.Layout, path string) bool { return l.Draft == nil && l.IsWritable(path) }

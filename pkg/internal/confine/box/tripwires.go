@@ -62,7 +62,7 @@ func (t *tripwires) enter(supervisor client.Supervisor) error {
 	if t == nil {
 		return nil
 	}
-	if t.posted.Do(t.post); t.postErr != nil {
+	if t.prepare(); t.postErr != nil {
 		return t.postErr
 	}
 	t.mu.Lock()

@@ -15,14 +15,7 @@ type variables struct {
 
 func newVariables(entries []string) *variables {
 	env := &variables{entries: make([]string, 0, len(entries)+8), index: make(map[string]int, len(entries)+8)}
-	for _, entry := range entries {
-		name, rest, _ := strings.Cut(entry, "=")
-		if name == "" { // Windows keeps each drive's directory in a name such as =C:
-			name, _, _ = strings.Cut(rest, "=")
-			name = "=" + name
-		}
-		env.put(name, entry)
-	}
+	env.put(entries...)
 	return env
 }
 
@@ -34,7 +27,7 @@ func (v *variables) get(name string) (string, bool) {
 	return strings.CutPrefix(v.entries[at][len(name):], "=")
 }
 
-func (v *variables) set(name, value string) { v.put(name, name+"="+value) }
+func (v *variables) set(name, value string) { v.put(name + "=" + value) }
 
 func (v *variables) drop(unwanted func(name, value string) bool) {
 	*v = *newVariables(slices.DeleteFunc(v.entries, func(entry string) bool {
@@ -43,12 +36,18 @@ func (v *variables) drop(unwanted func(name, value string) bool) {
 	}))
 }
 
-func (v *variables) put(name, entry string) {
-	name = paths.Fold(name)
-	if at, ok := v.index[name]; ok {
-		v.entries[at] = entry
-		return
+func (v *variables) put(entries ...string) {
+	for _, entry := range entries {
+		name, rest, _ := strings.Cut(entry, "=")
+		if name == "" { // Windows keeps each drive's directory in a name such as =C:
+			name, _, _ = strings.Cut(rest, "=")
+			name = "=" + name
+		}
+		name = paths.Fold(name)
+		if at, ok := v.index[name]; ok {
+			v.entries[at] = entry
+		} else {
+			v.index[name], v.entries = len(v.entries), append(v.entries, entry)
+		}
 	}
-	v.index[name] = len(v.entries)
-	v.entries = append(v.entries, entry)
 }

@@ -12,27 +12,15 @@ import (
 	"zuno/pkg/internal/sys/mount"
 )
 
-// prepareLandlock returns the Landlock ruleset, if this kernel has Landlock.
+// prepareLandlock returns the ruleset for the host's files, if this kernel has Landlock.
+// PID 1 adds the rules for the mounts.
 func prepareLandlock(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File, warm bool) ([]int, error) {
 	if abi == 0 {
 		return nil, nil
 	}
-	rules, err := hostRules(abi, l, stdio)
-	if warm && err == nil {
-		// A later command's stdio may have been opened there. It leads to the opener's own terminal.
-		if err = rules.AllowAt(unix.AT_FDCWD, "/dev/tty", landlock.Read|landlock.Write); err != nil {
-			wire.CloseAll(rules.FD)
-		}
-	}
-	return []int{rules.FD}, err
-}
-
-// hostRules makes the Landlock rules for the host's files. PID 1 adds those for
-// the mounts.
-func hostRules(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) (landlock.Ruleset, error) {
 	rules, err := landlock.New(abi)
 	if err != nil {
-		return rules, err
+		return nil, err
 	}
 	var unreadable []string
 	for m := range l.OfKind(mount.Hidden) {
@@ -53,10 +41,15 @@ func hostRules(abi landlock.ABI, l *layout.Layout, stdio [3]*os.File) (landlock.
 			err = allowReopening(rules, int(file.Fd()))
 		}
 	}
+	if warm && err == nil {
+		// A later command's stdio may have been opened there. It leads to the opener's own terminal.
+		err = rules.AllowAt(unix.AT_FDCWD, "/dev/tty", landlock.Read|landlock.Write)
+	}
 	if err != nil {
 		wire.CloseAll(rules.FD)
+		return nil, err
 	}
-	return rules, err
+	return []int{rules.FD}, nil
 }
 
 // knownPaths must be readable even below a directory that cannot be listed,

@@ -72,12 +72,12 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 // starts while Zuno makes the rest.
 func (p *Pending) awaitNamespace() (mount.Namespace, error) {
 	p.launch.Await(p.line, unix.POLLRDHUP)
-	report := p.readReport()
-	return mount.OpenNamespace(p.launch.InitPID, numberIn(report, "mnt-namespace"))
+	p.readReport()
+	return mount.OpenNamespace(p.launch.InitPID, p.namespace)
 }
 
-// readReport also notes the PID of bwrap's child.
-func (p *Pending) readReport() string {
+// readReport notes the PID of bwrap's child, and its mount namespace.
+func (p *Pending) readReport() {
 	buffer := make([]byte, 1024)
 	size, _ := unix.Pread(p.report, buffer, 0) // with no report, there is nothing to open
 	wire.CloseAll(p.report)
@@ -85,7 +85,6 @@ func (p *Pending) readReport() string {
 	report := string(buffer[:max(size, 0)])
 	p.namespace = numberIn(report, "mnt-namespace")
 	p.launch.InitPID = int(numberIn(report, "child-pid"))
-	return report
 }
 
 // numberIn reads one field of bwrap's flat JSON, or returns 0. Package json would

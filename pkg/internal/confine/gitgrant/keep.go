@@ -69,12 +69,7 @@ func someOf(keys []string) string {
 func (s *Session) isPlanted(address string) bool {
 	path := gitfiles.ExpandPath(address, paths.Home(), s.workspace)
 	found := lookup.Follow(path)
-	for _, link := range found.Links {
-		if s.isInReach(link.Path) {
-			return true
-		}
-	}
-	return path == "" || s.isInReach(found.Path) || hostrun.IsElusive(address, s.workspace)
+	return path == "" || found.AnyLink(s.isInReach) || s.isInReach(found.Path) || hostrun.IsElusive(address, s.workspace)
 }
 
 // rewrite changes a config file as Git does: it writes the lock file first.

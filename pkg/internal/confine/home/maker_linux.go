@@ -44,7 +44,7 @@ func (m *maker) way(name string) (int, error) {
 	m.dirs[name], m.ways = fd, append(m.ways, name)
 	var stat unix.Stat_t
 	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&0o700 != 0o700 {
-		err = unix.Chmod(procPath(fd), stat.Mode&0o777|0o700)
+		err = unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), stat.Mode&0o777|0o700)
 	}
 	return fd, err
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -121,7 +120,7 @@ func (c *Cache) await(kind int16, start, length int64) error {
 func (c *Cache) prepare(points []Point) (*maker, error) {
 	m := &maker{dirs: map[string]int{}, identity: fnv.New64a()}
 	defer m.close()
-	top, err := unix.Open(c.Home, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	top, err := unix.Open(c.Home, directoryOnly, 0)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: c.Home, Err: err}
 	}
@@ -169,5 +168,3 @@ func (c *Cache) list(m *maker, points []Point) error {
 	}
 	return c.lock(unix.F_RDLCK, openByte, 1)
 }
-
-func procPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

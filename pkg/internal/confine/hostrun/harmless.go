@@ -101,8 +101,8 @@ func IsElusive(address, dir string) bool {
 	}
 	path := gitfiles.ExpandPath(address, paths.Home(), dir)
 	found := lookup.Follow(path)
-	return path == "" || strings.Contains(address, "%") || paths.Within(found.Path, "/proc") ||
-		slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return paths.Within(link.Path, "/proc") })
+	inProc := func(path string) bool { return paths.Within(path, "/proc") }
+	return path == "" || strings.Contains(address, "%") || inProc(found.Path) || found.AnyLink(inProc)
 }
 
 // leadsTo reports whether the .git file of a checkout names gitDir.

@@ -66,3 +66,26 @@ func (l *Layout) ShownInTemporary() string {
 	}
 	return ""
 }
+
+// IsProtected reports whether path must stay as it is, even if it is filtered as well.
+func (l *Layout) IsProtected(path string) bool { return l.tree.claimOver(mount.Protected, path) != nil }
+
+// IsProtectedByPolicy reports whether the policy itself names path, or a directory above it.
+func (l *Layout) IsProtectedByPolicy(path string) bool {
+	return l.tree.isConfigured(mount.Protected, path)
+}
+
+// CanWrite implements [home.View].
+func (l *Layout) CanWrite(path string) bool { return l.accessAt(path).writable() }
+
+// CanRead implements [home.View].
+func (l *Layout) CanRead(path string) bool {
+	a := l.accessAt(path)
+	return !a.replaced && !a.hidden && !paths.Within(path, "/proc")
+}
+
+// IsOwn implements [home.View].
+func (l *Layout) IsOwn(path string) bool {
+	a := l.accessAt(path)
+	return a.replaced && a.inTemporary && !a.sealed
+}

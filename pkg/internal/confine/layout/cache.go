@@ -160,28 +160,3 @@ func (b *builder) isRestricted(dir string) bool {
 // Resolver knows most of the paths that tools use, as they were when l was laid out.
 // It is for a sandbox's first moments, before anything else uses l.
 func (l *Layout) Resolver() *lookup.Resolver { return &l.resolver }
-
-// CanWrite implements [home.View].
-func (l *Layout) CanWrite(path string) bool { return l.accessAt(path).writable() }
-
-// CanRead implements [home.View].
-func (l *Layout) CanRead(path string) bool {
-	a := l.accessAt(path)
-	return !a.replaced && !a.hidden && !paths.Within(path, "/proc")
-}
-
-// IsOwn implements [home.View].
-func (l *Layout) IsOwn(path string) bool {
-	a := l.accessAt(path)
-	return a.replaced && a.inTemporary && !a.sealed
-}
-
-// IsWithheld reports whether the policy itself names path as hidden.
-func (l *Layout) IsWithheld(path string) bool {
-	for n := range l.tree.along(path) {
-		if claim := n.claimOf(mount.Hidden); claim != nil && claim.Configured {
-			return true
-		}
-	}
-	return false
-}

@@ -142,16 +142,3 @@ func (l *Layout) privateConfigAt(path string) (Mount, bool) {
 	m.Source.Path = filepath.Join(StandInLinks, filepath.Base(m.Source.Path))
 	return m, true
 }
-
-// IsProtected reports whether path must stay as it is, even if it is filtered as well.
-func (l *Layout) IsProtected(path string) bool { return l.tree.claimOver(mount.Protected, path) != nil }
-
-// IsProtectedByPolicy reports whether the policy itself names path, or a directory above it.
-func (l *Layout) IsProtectedByPolicy(path string) bool {
-	for n := range l.tree.along(path) {
-		if claim := n.claimOf(mount.Protected); claim != nil && claim.Configured {
-			return true
-		}
-	}
-	return false
-}

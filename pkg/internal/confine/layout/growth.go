@@ -104,7 +104,7 @@ func (l *Layout) Inherit(old *Layout, growth Growth) {
 		return
 	}
 	was := old.Cache.Installations
-	s := &hardlink.Separator{Roots: slices.Clone(was.Roots), Notes: was.Notes, CanWrite: func(path string) bool { return l.accessAt(path).writable() }}
+	s := &hardlink.Separator{Roots: slices.Clone(was.Roots), Notes: was.Notes, CanWrite: l.CanWrite}
 	for m := range l.OfKind(mount.Writable) {
 		if growth.Holds(m.Target) && hardlink.IsProject(m.Target) {
 			s.Roots = append(s.Roots, m.Target)

@@ -35,7 +35,8 @@ func (b *builder) hideAll() error {
 		}
 	}
 	for _, dir := range b.homes {
-		if ssh := b.follow(lookup.Join(dir, ".ssh")); b.policy.Credentials == policy.CredentialsStrict {
+		if b.policy.Credentials == policy.CredentialsStrict {
+			ssh := b.follow(lookup.Join(dir, ".ssh"))
 			b.showKnownHosts(ssh.Path, ssh.Links)
 		}
 	}
@@ -102,7 +103,7 @@ func (b *builder) hide(found lookup.Found) {
 func (b *builder) showKnownHosts(sshDir string, way []lookup.Link) {
 	target := lookup.Join(sshDir, "known_hosts")
 	source := b.follow(target).File
-	if source.Info == nil || !source.Info.Mode().IsRegular() || b.IsWithheld(target) ||
+	if source.Info == nil || !source.Info.Mode().IsRegular() || b.tree.isConfigured(mount.Hidden, target) ||
 		(source.Path != target && b.tree.claimOver(mount.Hidden, source.Path) != nil) {
 		return
 	}

@@ -134,6 +134,12 @@ func (n *node) showsAnything() bool {
 // stateDirs count from a home directory.
 var stateDirs = [...]string{".local", ".local/share", ".local/state", ".config", ".cache", ".var", "snap", "Library"}
 
+// IsToolState reports whether a path, which counts from the home, is a dot-name at its top
+// or a state directory below one.
+func IsToolState(path string) bool {
+	return path[0] == '.' && (filepath.Base(path) == path || slices.Contains(stateDirs[:], path))
+}
+
 func (l *Layout) isStateDir(dir string) bool {
 	return l.isInHomeAs(dir, stateDirs[:]) || slices.ContainsFunc([]string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"},
 		func(name string) bool { return os.Getenv(name) == dir })

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
@@ -86,7 +85,7 @@ const writableRoot = "writable root"
 // canBeMade reports whether a path is simply missing, and no link leads into what is.
 func (b *builder) canBeMade(found lookup.Found) bool {
 	return errors.Is(found.Err, fs.ErrNotExist) && b.follow(found.Path).Info == nil &&
-		!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.follow(link.Path).Info == nil })
+		!found.AnyLink(func(link string) bool { return b.follow(link).Info == nil })
 }
 
 // MakeRoots makes the writable roots that are missing, as [Open] would.

@@ -15,10 +15,8 @@ import (
 	"zuno/pkg/policy"
 )
 
-const (
-	// maxScreens bounds the files that settings can name.
-	maxScreens = 2000
-)
+// maxScreens bounds the files that settings can name.
+const maxScreens = 2000
 
 // screen asks that a file go through the filter, if the sandbox shows it at all.
 type screen struct {
@@ -286,7 +284,7 @@ func ProjectFiles(dir string) (names []string) {
 	var buffer [4 << 10]byte
 	err := lookup.Scan(dir, buffer[:], func(name string, isDir bool) {
 		if isProjectFile(name, isDir) {
-			names = append(names, string([]byte(name)))
+			names = append(names, strings.Clone(name))
 		}
 	})
 	if err != nil { // a command may have made it so

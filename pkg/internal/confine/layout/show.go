@@ -118,8 +118,7 @@ func (b *builder) show(path string) (File, bool) {
 		return File{}, false
 	}
 	found := b.follow(path)
-	if found.Info == nil || (found.IsDir() && b.IsBroad(found.Path)) ||
-		slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.IsUntrusted(link.Path) }) {
+	if found.Info == nil || (found.IsDir() && b.IsBroad(found.Path)) || found.AnyLink(b.IsUntrusted) {
 		return File{}, false
 	}
 	b.Show(found)
@@ -145,7 +144,7 @@ func (b *builder) replacePNPMStores() {
 // readOwn reads a settings file, unless a repository or a command could have written it.
 func (b *builder) readOwn(path string) string {
 	found := b.follow(path)
-	if found.Info == nil || b.IsUntrusted(found.Path) || slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return b.IsUntrusted(link.Path) }) {
+	if found.Info == nil || b.IsUntrusted(found.Path) || found.AnyLink(b.IsUntrusted) {
 		return ""
 	}
 	return b.files.Text(found.Path)

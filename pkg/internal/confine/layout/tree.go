@@ -111,3 +111,13 @@ func (n *node) claimOver(kind mount.Kind, path string) (deepest *Mount) {
 	}
 	return deepest
 }
+
+// isConfigured reports whether the policy itself makes a claim of a kind on path or above it.
+func (n *node) isConfigured(kind mount.Kind, path string) bool {
+	for at := range n.along(path) {
+		if claim := at.claimOf(kind); claim != nil && claim.Configured {
+			return true
+		}
+	}
+	return false
+}

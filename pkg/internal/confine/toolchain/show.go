@@ -126,8 +126,7 @@ func isProgram(found lookup.Found) bool {
 }
 
 func (f *Finder) showPart(dir, name string) {
-	if found := f.view.Follow(lookup.Join(dir, name)); found.Info != nil && !f.view.IsBroad(found.Path) &&
-		!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return f.view.IsUntrusted(link.Path) }) {
+	if found := f.view.Follow(lookup.Join(dir, name)); found.Info != nil && !f.view.IsBroad(found.Path) && !found.AnyLink(f.view.IsUntrusted) {
 		f.view.Show(found)
 	}
 }

@@ -144,7 +144,7 @@ func absolute(list string) []string {
 
 // trustIn lowers the trust in a path that leads through a link in a project.
 func (f *Finder) trustIn(found lookup.Found, by trust) trust {
-	return by && trust(!slices.ContainsFunc(found.Links, func(link lookup.Link) bool { return f.inProject(link.Path) }))
+	return by && trust(!found.AnyLink(f.inProject))
 }
 
 // inProject also knows other projects, where other sandboxes' commands write.

@@ -72,8 +72,7 @@ func (in *inspection) mayPoint(checkout string) bool {
 	gitDir := in.follow(in.files().Pointer(lookup.Join(checkout, ".git"), "gitdir: ", checkout))
 	inStore := func(path string) bool { return in.store != "" && paths.Within(path, in.store) }
 	// Git points back only after a submodule's clone. Meanwhile its directory is judged by content.
-	return (in.patient || hostrun.IsOwnPointer(in.files(), checkout)) && !inStore(gitDir.Path) &&
-		!slices.ContainsFunc(gitDir.Links, func(link lookup.Link) bool { return inStore(link.Path) })
+	return (in.patient || hostrun.IsOwnPointer(in.files(), checkout)) && !inStore(gitDir.Path) && !gitDir.AnyLink(inStore)
 }
 
 // isNew reports whether a command could have written path, and may not keep what it likes there.

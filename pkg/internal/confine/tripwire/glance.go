@@ -69,10 +69,7 @@ func (in *inspection) isDue(path string) bool {
 			in.insistent = path
 		}
 	}
-	if time.Since(s.since) < grace {
-		return false
-	}
-	if in.isCheckedOut(path) {
+	if time.Since(s.since) < grace || in.isCheckedOut(path) {
 		return false
 	}
 	s.since, s.movedAt = time.Time{}, in.count

@@ -7,20 +7,14 @@ import (
 )
 
 // A record is a watch as text: a row of five fields for each item, with a NUL after
-// each field. The first field is one of these, and the last row is rowEnd. A record is
-// never changed, since a kill could tear it: a later one follows it, as do reports.
+// each field. The first field is one of these or an [entryList]'s kind, and the last row is rowEnd.
+// A record is never changed, since a kill could tear it: a later one follows it, as do reports.
 const (
 	rowPlaces   = "places"
 	rowMount    = "mount"
-	rowName     = "name"
-	rowControl  = "control"
-	rowConfig   = "config"
 	rowStore    = "store"
-	rowLink     = "link"
-	rowDevice   = "device"
 	rowSpared   = "spared"
 	rowCheckout = "checkout"
-	rowCover    = "cover"
 	rowGit      = "git"
 	// rowReport is a finding that the user has yet to be told of. An empty one says that they have been.
 	rowReport = "report"
@@ -37,6 +31,16 @@ func appendRows(text []byte, kind string, entries ...entry) []byte {
 	return text
 }
 
+// entryList is a list that a record has row for row.
+type entryList struct {
+	kind    string
+	entries *[]entry
+}
+
+func (w *Watch) entryLists() [6]entryList {
+	return [...]entryList{{"name", &w.names}, {"control", &w.controls}, {"config", &w.configs}, {"cover", &w.covers}, {"link", &w.links}, {"device", &w.devices}}
+}
+
 // record also notes the process whose end is the end of the sandbox.
 func (w *Watch) record(init int) []byte {
 	text := make([]byte, 0, 8<<10)
@@ -46,13 +50,10 @@ func (w *Watch) record(init int) []byte {
 		row(rowMount, entry{path: path, present: writable})
 	}
 	row(rowStore, entry{path: w.store})
-	row(rowName, w.names...)
-	row(rowControl, w.controls...)
-	row(rowConfig, w.configs...)
-	row(rowCover, w.covers...)
 	row(rowGit, entry{path: w.gitSession})
-	row(rowLink, w.links...)
-	row(rowDevice, w.devices...)
+	for _, list := range w.entryLists() {
+		row(list.kind, *list.entries...)
+	}
 	for _, path := range w.spared {
 		row(rowSpared, entry{path: path})
 	}
@@ -76,24 +77,12 @@ func fromRecord(text string) (last *Watch, init int, reports []string) {
 			w.writable[e.path] = e.present
 		case rowStore:
 			w.store = e.path
-		case rowName:
-			w.names = append(w.names, e)
-		case rowControl:
-			w.controls = append(w.controls, e)
-		case rowConfig:
-			w.configs = append(w.configs, e)
-		case rowCover:
-			w.covers = append(w.covers, e)
 		case rowGit:
 			w.gitSession = e.path
 		case rowReport:
 			if reports = append(reports, e.path); e.path == "" {
 				reports = nil
 			}
-		case rowLink:
-			w.links = append(w.links, e)
-		case rowDevice:
-			w.devices = append(w.devices, e)
 		case rowSpared:
 			w.spared = append(w.spared, e.path)
 		case rowCheckout:
@@ -101,6 +90,12 @@ func fromRecord(text string) (last *Watch, init int, reports []string) {
 		case rowEnd:
 			w.unreported, w.granted = e.path, e.target
 			last, init = w, int(e.number)
+		default:
+			for _, list := range w.entryLists() {
+				if list.kind == fields[0] {
+					*list.entries = append(*list.entries, e)
+				}
+			}
 		}
 	}
 	return last, init, reports

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -27,6 +28,11 @@ type Found struct {
 	File
 	Links []Link
 	Err   error // why Info is nil
+}
+
+// AnyLink reports whether the path of any link on the way passes a test.
+func (f Found) AnyLink(test func(path string) bool) bool {
+	return slices.ContainsFunc(f.Links, func(link Link) bool { return test(link.Path) })
 }
 
 // Resolver looks at each directory entry once, since a policy names over a hundred

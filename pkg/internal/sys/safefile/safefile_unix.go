@@ -14,11 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openDir walks to dir one name at a time, following no link.
-func openDir(dir string, create bool) (int, error) { return openDirIn(nil, dir, create) }
-
-// openDirIn starts from top, unless that is nil.
-func openDirIn(top *os.File, dir string, create bool) (int, error) {
+// openDir walks to dir one name at a time, following no link. It starts from top, unless that is nil.
+func openDir(top *os.File, dir string, create bool) (int, error) {
 	const flags = searchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
 	from, start := unix.AT_FDCWD, "/"
 	if top != nil {
@@ -41,7 +38,7 @@ func openDirIn(top *os.File, dir string, create bool) (int, error) {
 }
 
 func openFile(top *os.File, path string) (*os.File, error) {
-	dir, err := openDirIn(top, filepath.Dir(path), false)
+	dir, err := openDir(top, filepath.Dir(path), false)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +67,7 @@ func Replace(path string, content io.Reader) error { return ReplaceIn(nil, path,
 
 // ReplaceIn is [Replace] with top for the root directory, unless that is nil.
 func ReplaceIn(top *os.File, path string, content io.Reader) error {
-	dir, err := openDirIn(top, filepath.Dir(path), true)
+	dir, err := openDir(top, filepath.Dir(path), true)
 	if err != nil {
 		return err
 	}
@@ -106,22 +103,14 @@ func ReplaceIn(top *os.File, path string, content io.Reader) error {
 
 // Rename moves a file, a directory or a link itself.
 func Rename(from, to string) error {
-	fromDir, err := openDir(filepath.Dir(from), false)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = unix.Close(fromDir) }()
-	toDir, err := openDir(filepath.Dir(to), false)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = unix.Close(toDir) }()
-	return unix.Renameat(fromDir, filepath.Base(from), toDir, filepath.Base(to))
+	return inParent(from, func(fromDir int, fromName string) error {
+		return inParent(to, func(toDir int, toName string) error { return unix.Renameat(fromDir, fromName, toDir, toName) })
+	})
 }
 
 // MakeDir creates a directory and its missing parents.
 func MakeDir(path string) error {
-	dir, err := openDir(path, true)
+	dir, err := openDir(nil, path, true)
 	if err != nil {
 		return err
 	}
@@ -130,7 +119,7 @@ func MakeDir(path string) error {
 
 // inParent calls act with the directory that holds path, and path's name there.
 func inParent(path string, act func(dir int, name string) error) error {
-	dir, err := openDir(filepath.Dir(path), false)
+	dir, err := openDir(nil, filepath.Dir(path), false)
 	if err != nil {
 		return err
 	}
