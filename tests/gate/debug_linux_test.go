@@ -45,6 +45,11 @@ func TestDebugPermissions(t *testing.T) {
 			t.Errorf("a global deny under a project's ask: %+v", r)
 		}
 
+		w.Write("$XDG_CONFIG_HOME/zuno/zuno.json", `{"profile": {"p": {"gitWrite": "allow"}}, "permission": {"rules": {"git_metadata": {"git push *": "deny"}}}}`)
+		if result := debug("--profile", "p", "--", "git", "push"); h.Decode[report](result).Refusal.Code != "permission_denied" || !strings.Contains(result.Stderr, "only plain git") {
+			t.Errorf("a deny under a profile's Git grant: %+v", result)
+		}
+
 		for _, rules := range []string{`{"*": "allow"}`, `{"*": "dney"}`, `{"": "deny"}`, `{"*": 1}`, `["*"]`} {
 			w.Write("zuno.json", `{"permission": {"rules": {"shell": `+rules+`}}}`)
 			debug().WantRefusal("invalid_config")

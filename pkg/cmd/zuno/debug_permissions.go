@@ -3,6 +3,7 @@ package zuno
 import (
 	"runtime"
 
+	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/run/decide"
@@ -71,7 +72,7 @@ func debugPermissions(syntax flags.Syntax, line flags.Line) (int, error) {
 		return 0, err
 	}
 	call.Client = line.Has(clientFlag)
-	if verdict, err := runner.Judge(&settings, line.Has(autoFlag), call); err != nil {
+	if verdict, err := runner.Judge(&settings, runnerOptions(audit.SurfaceRun, runner.OneShot, line), call); err != nil {
 		report.Refusal = policy.AsError(err)
 	} else {
 		report.Verdict = &verdict

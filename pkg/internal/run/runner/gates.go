@@ -56,8 +56,8 @@ func (r *Runner) admit(ctx context.Context, c *command, p commandPlan) (_ comman
 
 // Judge returns the gates' verdict on a request, for a host that can confine.
 // It starts, asks and records nothing.
-func Judge(settings *config.Config, auto bool, request Request) (verdict gate.Verdict, err error) {
-	r := newRunner(settings, Options{Auto: auto})
+func Judge(settings *config.Config, options Options, request Request) (verdict gate.Verdict, err error) {
+	r := newRunner(settings, options)
 	c, err := r.newCommand(request)
 	if err != nil {
 		return verdict, err
