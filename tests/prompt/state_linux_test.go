@@ -61,6 +61,13 @@ false; command -v hi || echo \
 	})
 }
 
+func TestFunctionsCarryOverWhenTheNamedShellIsMissing(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Env["SHELL"] = w.Path("missing/bash")
+		w.Run("sh", "-c", `printf '%s\n' 'greet() { echo hello; }' greet | zuno`).Want(0, "hello\n")
+	})
+}
+
 func TestExit(t *testing.T) {
 	eachShell(t, func(w *h.World) {
 		w.Write("quits", "exit 4")

@@ -117,7 +117,7 @@ func (s *session) keep(report carry.Report, line string) {
 
 // definitions is for a shell that cannot list its functions.
 func (s *session) definitions(parsed shellparse.List) map[string]*shellparse.Command {
-	if name := filepath.Base(os.Getenv("SHELL")); name == "bash" || name == "zsh" {
+	if name := filepath.Base(runner.Shell()); name == "bash" || name == "zsh" {
 		return nil
 	}
 	return carry.Definitions(parsed, func(path string) string {
