@@ -118,3 +118,15 @@ func TestListAndClean(t *testing.T) {
 		}
 	})
 }
+
+func TestCleanTakesTheWorkspaceOfARun(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		run(w, store).Want(0, "")
+		run(w, store, "--workspace", w.Outside).Want(0, "")
+		w.Run("zuno", "cache", "clean", "--workspace", "").WantRefusal("invalid_config")
+		w.Env["ZUNO_WORKSPACE"] = w.Outside
+		w.Run("zuno", "cache", "clean").Want(0, `removed the cache of "`+w.Outside+"\"\n")
+		delete(w.Env, "ZUNO_WORKSPACE")
+		run(w, recall).Want(0, "kept\n")
+	})
+}

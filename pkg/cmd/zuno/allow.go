@@ -97,10 +97,7 @@ func lines(indent string, list []string) string {
 
 // listOrReset works even where a saved grant, or a project's file, stops every run.
 func listOrReset(line flags.Line) error {
-	workspace, _, err := configfile.Locate(line)
-	if err == nil {
-		workspace, err = allow.Workspace(policy.Policy{Workspace: workspace})
-	}
+	workspace, err := realWorkspace(line)
 	if err != nil {
 		return err
 	}

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"zuno/pkg/internal/confine/home"
+	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/text/flags"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
-	"zuno/pkg/sandbox"
 )
 
 const cacheListUsage = `Usage: zuno cache list
@@ -25,10 +25,7 @@ const cacheCleanUsage = `Usage: zuno cache clean [--all | --workspace DIR]
 Remove this workspace's cache and private home. One that a command is using stays,
 and the exit code is then 1. The host's own caches are never touched.`
 
-const (
-	cacheAllFlag       = "--all"
-	cacheWorkspaceFlag = "--workspace"
-)
+const cacheAllFlag = "--all"
 
 func cacheListSubcommand() subcommand {
 	return subcommand{name: "cache list", summary: "show each workspace's cache", usage: cacheListUsage, action: cacheList}
@@ -41,7 +38,7 @@ func cacheCleanSubcommand() subcommand {
 		usage:   cacheCleanUsage,
 		flags: []flags.Flag{
 			{Name: cacheAllFlag, Help: "remove the caches of all workspaces"},
-			{Name: cacheWorkspaceFlag, Value: "DIR", Help: "remove the cache of DIR, which need not exist any more"},
+			{Name: config.WorkspaceFlag, Value: "DIR", Help: "remove the cache of DIR, which need not exist any more"},
 		},
 		action: cacheClean,
 	}
@@ -65,16 +62,12 @@ func cacheClean(syntax flags.Syntax, line flags.Line) (exitCode int, err error) 
 	if err := syntax.NeedNoOperands(line); err != nil {
 		return 0, err
 	}
-	if line.Has(cacheAllFlag) && line.Has(cacheWorkspaceFlag) {
-		return 0, policy.Errorf(policy.UsageError, "%s and %s exclude each other", cacheAllFlag, cacheWorkspaceFlag).Hint("give one of them")
+	if line.Has(cacheAllFlag) && line.Has(config.WorkspaceFlag) {
+		return 0, policy.Errorf(policy.UsageError, "%s and %s exclude each other", cacheAllFlag, config.WorkspaceFlag).Hint("give one of them")
 	}
-	named, _ := line.Last(cacheWorkspaceFlag)
-	workspace, err := sandbox.Workspace(policy.Policy{Workspace: named})
+	workspace, err := realWorkspace(line)
 	if err != nil {
 		return 0, err
-	}
-	if resolved, err := filepath.EvalSymlinks(workspace); err == nil {
-		workspace = resolved
 	}
 	entries, err := home.List(home.Store())
 	if err != nil {

@@ -3,6 +3,7 @@ package zuno
 import (
 	"os"
 
+	"zuno/pkg/internal/run/allow"
 	"zuno/pkg/internal/run/audit"
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
@@ -40,6 +41,15 @@ func loadToRun(line flags.Line) (config.Config, error) {
 		return config.Config{}, err
 	}
 	return configfile.Load(line)
+}
+
+// realWorkspace is the one that a run would have, with no links in it. The settings need not be valid.
+func realWorkspace(line flags.Line) (string, error) {
+	workspace, _, err := configfile.Locate(line)
+	if err != nil {
+		return "", err
+	}
+	return allow.Workspace(policy.Policy{Workspace: workspace})
 }
 
 // mayOpenSandbox comes before the config: inside a sandbox its files are hidden, which would be a misleading error.
