@@ -46,6 +46,7 @@ func TestProgram(t *testing.T) {
 		"-ec -l -- -script": spell(runner.Script{Text: "-script", Login: true, Errexit: true}),
 		"-c":                "usage_error: -c needs a script",
 		"-c x --hide=y":     `usage_error: "--hide=y" comes after the script, where flags have ended`,
+		"-c x --redact":     `usage_error: "--redact" comes after the script, where flags have ended`,
 		"-l ls":             "usage_error: -l is only for a script",
 		"--":                "usage_error: no command to run",
 	} {

@@ -110,7 +110,7 @@ func program(syntax flags.Syntax, line flags.Line) (runner.Program, error) {
 	switch script := line.Has(scriptFlag); {
 	case script && len(line.Operands) == 0:
 		return nil, policy.Errorf(policy.UsageError, "-c needs a script").Hint("give it as one argument: zuno run -c 'ls | wc -l'")
-	case script && len(line.Operands) > 1 && isFlag(syntax, line.Operands[1]):
+	case script && len(line.Operands) > 1 && mayRestrict(syntax, line.Operands[1]):
 		// As $0, a restriction would be dropped in silence.
 		return nil, policy.Errorf(policy.UsageError, "%s comes after the script, where flags have ended", flags.Quote(line.Operands[1])).
 			Hint("put it before -c")
@@ -125,7 +125,8 @@ func program(syntax flags.Syntax, line flags.Line) (runner.Program, error) {
 	}
 }
 
-func isFlag(syntax flags.Syntax, word string) bool {
+// mayRestrict reports whether word is a flag that takes a value, or --redact.
+func mayRestrict(syntax flags.Syntax, word string) bool {
 	name, _, _ := strings.Cut(word, "=")
-	return slices.ContainsFunc(syntax.Flags, func(f flags.Flag) bool { return f.Name == name && f.Value != "" })
+	return name == redactFlag || slices.ContainsFunc(syntax.Flags, func(f flags.Flag) bool { return f.Name == name && f.Value != "" })
 }
