@@ -20,18 +20,16 @@ editor names. Agents are its modes, and none wider than --agent is offered.`
 
 func acpSubcommand() subcommand {
 	return subcommand{
-		name:    "acp",
-		summary: "be an editor's agent, by the Agent Client Protocol",
-		usage:   acpUsage,
-		flags:   runnerFlags(),
-		action:  serveACP,
+		name:      "acp",
+		summary:   "be an editor's agent, by the Agent Client Protocol",
+		usage:     acpUsage,
+		flags:     runnerFlags(),
+		action:    serveACP,
+		flagsOnly: true,
 	}
 }
 
-func serveACP(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func serveACP(_ flags.Syntax, line flags.Line) (int, error) {
 	if err := mayOpenSandbox(); err != nil {
 		return 0, err
 	}

@@ -38,19 +38,17 @@ func allowSubcommand() subcommand {
 		summary: "save grants for this workspace",
 		usage:   allowUsage,
 		flags: append(allow.Flags(),
-			flags.Flag{Name: config.WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)"},
+			config.WorkspaceOption(),
 			flags.Flag{Name: lastFlag, Help: "show what the last run here was refused, and ask whether to save it"},
 			flags.Flag{Name: yesFlag, Help: "with --last, do not ask"},
 			flags.Flag{Name: listFlag, Help: "print this workspace's saved grants"},
 			flags.Flag{Name: resetFlag, Help: "remove them"}),
-		action: allowAction,
+		action:    allowAction,
+		flagsOnly: true,
 	}
 }
 
-func allowAction(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func allowAction(_ flags.Syntax, line flags.Line) (int, error) {
 	grants, err := allow.Parse(line.Given)
 	if err != nil {
 		return 0, err
@@ -81,9 +79,7 @@ func allowAction(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, warning := range saved.Warnings {
-		notice.Warn(os.Stderr, warning)
-	}
+	notice.Warn(os.Stderr, saved.Warnings...)
 	_, err = fmt.Printf("saved for %s, in %s:\n%s", notice.Plain(saved.Workspace), notice.Plain(saved.File), lines("  ", allow.Spell(grants)))
 	return 0, err
 }

@@ -26,31 +26,28 @@ const auditVerifyUsage = `Usage: zuno audit verify
 Check the audit log's chain. Name the first record that was edited, removed or
 reordered, or say that the log was cut short, and exit 1.`
 
-const auditJSONFlag = "--json"
-
 func auditListSubcommand() subcommand {
 	return subcommand{
-		name:    "audit list",
-		summary: "show what ran and what was refused",
-		usage:   auditListUsage,
-		flags:   []flags.Flag{{Name: auditJSONFlag, Help: "print each record whole, as one line of JSON"}},
-		action:  auditList,
+		name:      "audit list",
+		summary:   "show what ran and what was refused",
+		usage:     auditListUsage,
+		flags:     []flags.Flag{{Name: jsonFlag, Help: "print each record whole, as one line of JSON"}},
+		action:    auditList,
+		flagsOnly: true,
 	}
 }
 
 func auditVerifySubcommand() subcommand {
 	return subcommand{
-		name:    "audit verify",
-		summary: "check that the audit log is as it was written",
-		usage:   auditVerifyUsage,
-		action:  auditVerify,
+		name:      "audit verify",
+		summary:   "check that the audit log is as it was written",
+		usage:     auditVerifyUsage,
+		action:    auditVerify,
+		flagsOnly: true,
 	}
 }
 
-func auditList(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func auditList(_ flags.Syntax, line flags.Line) (int, error) {
 	log := audit.Log{Dir: paths.StateDir()}
 	out := bufio.NewWriter(os.Stdout)
 	for entry, err := range log.Lines() {
@@ -59,8 +56,8 @@ func auditList(syntax flags.Syntax, line flags.Line) (int, error) {
 			return 0, cmp.Or(out.Flush(), err)
 		case !json.Valid(entry.Text):
 			notice.Warn(os.Stderr, fmt.Sprintf("%s:%d is not a record; run `zuno audit verify`", entry.File, entry.Number))
-		case line.Has(auditJSONFlag):
-			_, err = fmt.Fprintf(out, "%s\n", entry.Visible())
+		case line.Has(jsonFlag):
+			_, err = fmt.Fprintln(out, notice.JSON(strings.TrimSuffix(string(entry.Text), "\n")))
 		default:
 			_, err = fmt.Fprintln(out, notice.Plain(summarise(entry.Text)))
 		}
@@ -97,10 +94,7 @@ func summarise(record []byte) string {
 		r.Seq, r.Time, r.Outcome, r.Surface, cmp.Or(r.Code, r.Secret, r.Effective.Mode), strings.Join(words, " "))
 }
 
-func auditVerify(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func auditVerify(flags.Syntax, flags.Line) (int, error) {
 	log := audit.Log{Dir: paths.StateDir()}
 	report, err := log.Verify()
 	if err != nil {

@@ -28,7 +28,7 @@ and the exit code is then 1. The host's own caches are never touched.`
 const cacheAllFlag = "--all"
 
 func cacheListSubcommand() subcommand {
-	return subcommand{name: "cache list", summary: "show each workspace's cache", usage: cacheListUsage, action: cacheList}
+	return subcommand{name: "cache list", summary: "show each workspace's cache", usage: cacheListUsage, action: cacheList, flagsOnly: true}
 }
 
 func cacheCleanSubcommand() subcommand {
@@ -40,14 +40,12 @@ func cacheCleanSubcommand() subcommand {
 			{Name: cacheAllFlag, Help: "remove the caches of all workspaces"},
 			{Name: config.WorkspaceFlag, Value: "DIR", Help: "remove the cache of DIR, which need not exist any more"},
 		},
-		action: cacheClean,
+		action:    cacheClean,
+		flagsOnly: true,
 	}
 }
 
-func cacheList(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func cacheList(flags.Syntax, flags.Line) (int, error) {
 	entries, err := home.List(home.Store())
 	for _, entry := range entries {
 		if entry.Workspace != "" && err == nil {
@@ -58,10 +56,7 @@ func cacheList(syntax flags.Syntax, line flags.Line) (int, error) {
 	return 0, err
 }
 
-func cacheClean(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func cacheClean(_ flags.Syntax, line flags.Line) (exitCode int, err error) {
 	if line.Has(cacheAllFlag) && line.Has(config.WorkspaceFlag) {
 		return 0, policy.Errorf(policy.UsageError, "%s and %s exclude each other", cacheAllFlag, config.WorkspaceFlag).Hint("give one of them")
 	}

@@ -19,6 +19,7 @@ const (
 	autoFlag     = "--auto"
 	gitWriteFlag = "--allow-git-write"
 	explainFlag  = "--explain"
+	jsonFlag     = "--json"
 	redactFlag   = "--redact"
 )
 

@@ -20,11 +20,12 @@ const schemaFlag = "--schema"
 
 func debugConfigSubcommand() subcommand {
 	return subcommand{
-		name:    "debug config",
-		summary: "show each setting and where it came from, in JSON",
-		usage:   debugConfigUsage,
-		flags:   append(config.Flags(), flags.Flag{Name: schemaFlag, Help: "print the JSON Schema of config files instead"}),
-		action:  debugConfig,
+		name:      "debug config",
+		summary:   "show each setting and where it came from, in JSON",
+		usage:     debugConfigUsage,
+		flags:     append(config.Flags(), flags.Flag{Name: schemaFlag, Help: "print the JSON Schema of config files instead"}),
+		action:    debugConfig,
+		flagsOnly: true,
 	}
 }
 
@@ -46,10 +47,7 @@ type settingReport struct {
 	Overridden []*settingReport `json:"overridden,omitempty"`
 }
 
-func debugConfig(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func debugConfig(_ flags.Syntax, line flags.Line) (int, error) {
 	if line.Has(schemaFlag) {
 		return 0, printIndented(configfile.Schema())
 	}

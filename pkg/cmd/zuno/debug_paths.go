@@ -14,11 +14,12 @@ for a config file, lowest layer first. This works when a file is invalid, too.`
 
 func debugPathsSubcommand() subcommand {
 	return subcommand{
-		name:    "debug paths",
-		summary: "show Zuno's directories and config files, in JSON",
-		usage:   debugPathsUsage,
-		flags:   config.Flags(),
-		action:  debugPaths,
+		name:      "debug paths",
+		summary:   "show Zuno's directories and config files, in JSON",
+		usage:     debugPathsUsage,
+		flags:     config.Flags(),
+		action:    debugPaths,
+		flagsOnly: true,
 	}
 }
 
@@ -32,10 +33,7 @@ type pathsReport struct {
 	ConfigFiles []config.File `json:"configFiles"`
 }
 
-func debugPaths(syntax flags.Syntax, line flags.Line) (_ int, err error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func debugPaths(_ flags.Syntax, line flags.Line) (_ int, err error) {
 	report := pathsReport{Home: paths.Home(), Config: paths.ConfigDir(), Managed: paths.ManagedDir(), State: paths.StateDir()}
 	if report.Programs, err = paths.ProgramDir(); err != nil {
 		return 0, err

@@ -1,6 +1,7 @@
 package zuno
 
 import (
+	"os"
 	"runtime"
 
 	"zuno/pkg/internal/run/audit"
@@ -10,6 +11,7 @@ import (
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -41,7 +43,7 @@ type permissionsReport struct {
 	Mode  *settingReport `json:"mode"`
 	// EffectiveMode differs from Mode under danger-full-access.
 	EffectiveMode decide.PermissionMode `json:"effectiveMode"`
-	Rules         gate.Rules            `json:"rules"`
+	Rules         decide.Rules          `json:"rules"`
 	Verdict       *gate.Verdict         `json:"verdict,omitempty"`
 	Refusal       *policy.Error         `json:"refusal,omitempty"`
 }
@@ -51,7 +53,7 @@ func debugPermissions(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	warn(settings)
+	notice.Warn(os.Stderr, settings.Warnings...)
 	request, err := settings.Request("")
 	if err != nil {
 		return 0, err

@@ -9,6 +9,7 @@ import (
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
 )
 
 const debugSandboxUsage = `Usage: zuno debug sandbox [--mode MODE] [--network NETWORK] [--check] [flags]
@@ -23,23 +24,21 @@ func debugSandboxSubcommand() subcommand {
 		return slices.ContainsFunc(own, func(o flags.Flag) bool { return o.Name == f.Name })
 	})
 	return subcommand{
-		name:    "debug sandbox",
-		summary: "report whether this host can confine, in JSON",
-		usage:   debugSandboxUsage,
-		flags:   append(own, others...),
-		action:  debugSandbox,
+		name:      "debug sandbox",
+		summary:   "report whether this host can confine, in JSON",
+		usage:     debugSandboxUsage,
+		flags:     append(own, others...),
+		action:    debugSandbox,
+		flagsOnly: true,
 	}
 }
 
-func debugSandbox(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func debugSandbox(_ flags.Syntax, line flags.Line) (int, error) {
 	settings, err := configfile.Load(line)
 	if err != nil {
 		return 0, err
 	}
-	warn(settings)
+	notice.Warn(os.Stderr, settings.Warnings...)
 	report, err := probe.Fetch(context.Background(), settings)
 	if err != nil {
 		return 0, err

@@ -11,6 +11,7 @@ import (
 	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/config/configfile"
 	"zuno/pkg/internal/text/flags"
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -23,18 +24,16 @@ const seccompProfileFlag = "--seccomp-profile"
 
 func doctorSubcommand() subcommand {
 	return subcommand{
-		name:    "doctor",
-		summary: "check this host, and say how to fix it",
-		usage:   doctorUsage,
-		flags:   append(config.Flags(), flags.Flag{Name: seccompProfileFlag, Help: "print a seccomp profile for Zuno's container, and check nothing"}),
-		action:  runDoctor,
+		name:      "doctor",
+		summary:   "check this host, and say how to fix it",
+		usage:     doctorUsage,
+		flags:     append(config.Flags(), flags.Flag{Name: seccompProfileFlag, Help: "print a seccomp profile for Zuno's container, and check nothing"}),
+		action:    runDoctor,
+		flagsOnly: true,
 	}
 }
 
-func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func runDoctor(_ flags.Syntax, line flags.Line) (exitCode int, err error) {
 	if line.Has(seccompProfileFlag) {
 		return 0, doctor.PrintSeccompProfile(os.Stdout)
 	}
@@ -44,7 +43,7 @@ func runDoctor(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
 			return 0, err
 		}
 	}
-	warn(settings)
+	notice.Warn(os.Stderr, settings.Warnings...)
 	var checklist doctor.Checklist
 	host := doctor.ThisHost(settings.Policy.Network)
 	notes, remove := doctor.StandInWorkspace(&settings.Policy, host)

@@ -52,7 +52,6 @@ the draft and print its name. The exit code is the command's, or 1 on a conflict
 
 const (
 	draftStatFlag  = "--stat"
-	draftJSONFlag  = "--json"
 	draftForceFlag = "--force"
 )
 
@@ -66,11 +65,11 @@ const (
 )
 
 func draftSubcommands() []subcommand {
-	asJSON := flags.Flag{Name: draftJSONFlag, Help: "print JSON"}
+	asJSON := flags.Flag{Name: jsonFlag, Help: "print JSON"}
 	one := func(name, summary, usage string, operands draftOperands, act func(drafts.Request) (int, error), own ...flags.Flag) subcommand {
 		return subcommand{
 			name: "draft " + name, summary: summary, usage: usage,
-			flags: append(own, flags.Flag{Name: config.WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)"}),
+			flags: append(own, config.WorkspaceOption()),
 			action: func(syntax flags.Syntax, line flags.Line) (int, error) {
 				request, err := draftRequest(syntax, line, operands)
 				if err != nil {
@@ -118,7 +117,7 @@ func draftRequest(syntax flags.Syntax, line flags.Line, operands draftOperands) 
 	settings, err := loadToRun(line)
 	settings.Policy.Draft = name
 	return drafts.Request{
-		Policy: settings.Policy, Paths: line.Operands, Stat: line.Has(draftStatFlag), JSON: line.Has(draftJSONFlag), Force: line.Has(draftForceFlag),
+		Policy: settings.Policy, Paths: line.Operands, Stat: line.Has(draftStatFlag), JSON: line.Has(jsonFlag), Force: line.Has(draftForceFlag),
 	}, err
 }
 

@@ -23,6 +23,8 @@ type subcommand struct {
 	usage   string
 	flags   []flags.Flag
 	action  func(flags.Syntax, flags.Line) (exitCode int, err error)
+	// flagsOnly refuses operands before the action is called.
+	flagsOnly bool
 
 	// What completion offers for the operands.
 	takesCommand bool
@@ -51,6 +53,9 @@ func Main() {
 		if err := client.CheckHeadroom(); err != nil {
 			return 0, err
 		}
+		if sub.flagsOnly && len(line.Operands) > 0 {
+			return 0, syntax.NeedNoOperands(line)
+		}
 		return sub.action(syntax, line)
 	}))
 }
@@ -69,8 +74,10 @@ func dispatch(args []string) (subcommand, []string, error) {
 	// Describing the other subcommands would add to every command's start.
 	if len(args) > 0 && args[0] == "run" {
 		return runSubcommand(), args[1:], nil
-	} else if len(args) > 0 && slices.Contains([]string{scriptFlag, "-lc", "-ec"}, args[0]) {
-		return runSubcommand(), args, nil
+	}
+	asShell := runSubcommand()
+	if line, err := asShell.syntax().Parse(args); err == nil && line.Has(scriptFlag) {
+		return asShell, args, nil
 	}
 	all := subcommands()
 	// Until the subcommand is known, any one's flag is skipped over.
@@ -83,8 +90,8 @@ func dispatch(args []string) (subcommand, []string, error) {
 		switch {
 		case err != nil:
 			return subcommand{}, nil, err
-		case name == "" && line.Has(scriptFlag):
-			return runSubcommand(), args, nil
+		case name == "" && line.Has(scriptFlag): // with a flag that run will refuse
+			return asShell, args, nil
 		case len(line.Operands) == 0 && name == "":
 			return bare(), args, nil
 		case len(line.Operands) == 0 && (line.Has(flags.Help) || line.Has(flags.ShortHelp)):

@@ -16,6 +16,8 @@ func TestDispatch(t *testing.T) {
 		"--version":                    ":--version",
 		"debug --help":                 "debug:--help",
 		"--hide run run --write a run": "run:--hide run --write a run",
+		"-elc help":                    "run:-elc help",
+		"--json -c help":               "run:--json -c help",
 		"-c help":                      "run:-c help",
 		"-l --network=deny -c -- run":  "run:-l --network=deny -c -- run",
 		"--check debug --mode m sandbox --network n": "debug sandbox:--check --mode m --network n",

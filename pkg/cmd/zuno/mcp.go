@@ -24,18 +24,16 @@ start this in the project's directory, or with --workspace.`
 
 func mcpSubcommand() subcommand {
 	return subcommand{
-		name:    "mcp",
-		summary: "be an agent's shell and file tools, as an MCP server",
-		usage:   mcpUsage,
-		flags:   runnerFlags(),
-		action:  serveMCP,
+		name:      "mcp",
+		summary:   "be an agent's shell and file tools, as an MCP server",
+		usage:     mcpUsage,
+		flags:     runnerFlags(),
+		action:    serveMCP,
+		flagsOnly: true,
 	}
 }
 
-func serveMCP(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func serveMCP(_ flags.Syntax, line flags.Line) (int, error) {
 	ctx, stop := stdioServerContext()
 	defer stop()
 	commands, err := newRunner(audit.SurfaceMCP, runner.Warm, line)

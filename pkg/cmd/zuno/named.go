@@ -22,9 +22,8 @@ const stopUsage = `Usage: zuno stop NAME
 End a named sandbox, with all its processes.`
 
 const (
-	inFlag     = "--in"
-	idleFlag   = "--idle"
-	psJSONFlag = "--json"
+	inFlag   = "--in"
+	idleFlag = "--idle"
 )
 
 func startSubcommand() subcommand {
@@ -33,7 +32,7 @@ func startSubcommand() subcommand {
 }
 
 func psSubcommand() subcommand {
-	return subcommand{name: "ps", summary: "list the named sandboxes", usage: psUsage, flags: []flags.Flag{{Name: psJSONFlag, Help: "print a JSON array"}}, action: listNamed}
+	return subcommand{name: "ps", summary: "list the named sandboxes", usage: psUsage, flags: []flags.Flag{{Name: jsonFlag, Help: "print a JSON array"}}, action: listNamed, flagsOnly: true}
 }
 
 func stopSubcommand() subcommand {

@@ -64,16 +64,11 @@ func stopNamed(syntax flags.Syntax, line flags.Line) (int, error) {
 		return 0, err
 	}
 	warnings, err := named.Stop(name)
-	for _, warning := range warnings {
-		notice.Warn(os.Stderr, warning)
-	}
+	notice.Warn(os.Stderr, warnings...)
 	return 0, err
 }
 
-func listNamed(syntax flags.Syntax, line flags.Line) (int, error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func listNamed(_ flags.Syntax, line flags.Line) (int, error) {
 	if err := sandbox.Nested(); err != nil {
 		return 0, err
 	}
@@ -81,7 +76,7 @@ func listNamed(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if line.Has(psJSONFlag) {
+	if line.Has(jsonFlag) {
 		text, err := json.Marshal(running)
 		if err == nil {
 			_, err = fmt.Println(notice.JSON(string(text)))

@@ -2,18 +2,15 @@ package zuno
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/audit"
-	"zuno/pkg/internal/run/config"
 	"zuno/pkg/internal/run/gate"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/text/flags"
-	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -96,12 +93,6 @@ func runRequest(syntax flags.Syntax, line flags.Line) (request runner.Request, e
 	request.Explain = line.Has(explainFlag)
 	request.Program, err = program(syntax, line)
 	return request, err
-}
-
-func warn(settings config.Config) {
-	for _, warning := range settings.Warnings {
-		notice.Warn(os.Stderr, warning)
-	}
 }
 
 // program is the argv or script that line asks to run.

@@ -29,7 +29,7 @@ const (
 
 func serveSubcommand() subcommand {
 	return subcommand{
-		name: "serve", summary: "run commands for HTTP clients", usage: serveUsage, action: serve,
+		name: "serve", summary: "run commands for HTTP clients", usage: serveUsage, action: serve, flagsOnly: true,
 		flags: append([]flags.Flag{
 			{Name: listenFlag, Value: "ADDRESS", Help: "HOST:PORT or unix:PATH; by default a free port of 127.0.0.1"},
 			{Name: allowHostFlag, Value: "NAME", Help: "another host name that clients call this server by"},
@@ -38,10 +38,7 @@ func serveSubcommand() subcommand {
 	}
 }
 
-func serve(syntax flags.Syntax, line flags.Line) (exitCode int, err error) {
-	if err := syntax.NeedNoOperands(line); err != nil {
-		return 0, err
-	}
+func serve(_ flags.Syntax, line flags.Line) (exitCode int, err error) {
 	options := httpapi.Options{Listen: "127.0.0.1:0", Drain: 25 * time.Second}
 	for _, given := range line.Given {
 		switch given.Name {

@@ -64,8 +64,8 @@ func (s *session) complete(before string) editor.Completion {
 	switch {
 	case slices.Equal(p.earlier, []string{"/agent"}):
 		names = s.runner.Settings().AgentNames()
-	case isCommand && p.text == before && before[0] == '/' && s.directiveNames(before) != nil:
-		names = s.directiveNames(before)
+	case isCommand && p.text == before && before[0] == '/' && directiveNames(before) != nil:
+		names = directiveNames(before)
 	case isCommand && !strings.Contains(p.text, "/"):
 		names = s.programNames(p.text)
 	default:
@@ -76,7 +76,7 @@ func (s *session) complete(before string) editor.Completion {
 	return p.completion(slices.Compact(names))
 }
 
-func (*session) directiveNames(prefix string) (names []string) {
+func directiveNames(prefix string) (names []string) {
 	for _, d := range directives() {
 		if strings.HasPrefix(d.name, prefix) {
 			names = append(names, d.name)

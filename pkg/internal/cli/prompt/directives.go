@@ -54,7 +54,6 @@ func isDirective(line string) bool {
 func (s *session) runDirective(line string) {
 	name := strings.Fields(line)[0]
 	operand := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), name))
-	var names []string
 	for _, d := range directives() {
 		if d.name == name {
 			if err := d.act(s, operand); err != nil {
@@ -62,9 +61,8 @@ func (s *session) runDirective(line string) {
 			}
 			return
 		}
-		names = append(names, d.name)
 	}
-	s.fail(flags.Suggest(policy.Errorf(policy.UsageError, "the prompt has no %s", name), name, names).Hint("/help lists what it has"))
+	s.fail(flags.Suggest(policy.Errorf(policy.UsageError, "the prompt has no %s", name), name, directiveNames("")).Hint("/help lists what it has"))
 }
 
 func (s *session) switchAgent(name string) error {

@@ -42,10 +42,14 @@ func onTerminal() bool {
 func newInput() *input {
 	in := &input{continues: gate.SyntaxOf(runner.Shell()) == gate.Sh}
 	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil && onTerminal() {
-		in.original, in.editor = state, &editor.Editor{In: os.Stdin, Out: os.Stderr, Size: terminalSize, Limit: maxLine}
+		in.original, in.editor = state, newEditor()
 		in.history = loadHistory(paths.StateDir())
 	}
 	return in
+}
+
+func newEditor() *editor.Editor {
+	return &editor.Editor{In: os.Stdin, Out: os.Stderr, Size: terminalSize, Limit: maxLine}
 }
 
 func terminalSize() (columns, rows int) {
@@ -70,7 +74,7 @@ func (in *input) restore() {
 
 func (in *input) afterCommand(result box.Result) {
 	in.restore()
-	if in.editor != nil && result.ExitCode > 128 {
+	if in.editor != nil && result.ExitCode > policy.ExitSignal {
 		fmt.Fprintln(os.Stderr) // past the echoed ^C
 	}
 }
@@ -94,7 +98,7 @@ func (in *input) answer(question string) (string, error) {
 	if in.editor == nil {
 		return readLine()
 	}
-	return in.edit(&editor.Editor{In: os.Stdin, Out: os.Stderr, Size: terminalSize, Limit: maxLine}, question)
+	return in.edit(newEditor(), question)
 }
 
 func (in *input) edit(e *editor.Editor, label string) (string, error) {

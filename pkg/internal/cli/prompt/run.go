@@ -97,9 +97,7 @@ func (s *session) stateFor(last shell, given *runner.ShellState) carry.State {
 const maxWarnings = 3
 
 func (s *session) keep(report carry.Report, line string) {
-	for _, warning := range report.Warnings[:min(len(report.Warnings), maxWarnings)] {
-		notice.Warn(os.Stderr, warning)
-	}
+	notice.Warn(os.Stderr, report.Warnings[:min(len(report.Warnings), maxWarnings)]...)
 	switch {
 	case report.State != nil:
 		s.shells[s.agent] = shell{*report.State, s.outcome.Kind == decide.Confined}

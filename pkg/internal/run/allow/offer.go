@@ -21,7 +21,7 @@ import (
 // for each of the rest that says why not. A hostile command chooses what it is refused,
 // so what is not known to be modest is left for a person to name.
 func Offer(p policy.Policy, wanted []policy.Allowance) (offered []flags.Given, leftOut []string, err error) {
-	l, err := layout.Resolve(policy.Policy{Workspace: p.Workspace, HiddenPaths: p.HiddenPaths, OptionalPaths: p.OptionalPaths, TrustedFiles: p.TrustedFiles})
+	l, err := withoutGrants(p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,6 +33,11 @@ func Offer(p policy.Policy, wanted []policy.Allowance) (offered []flags.Given, l
 		}
 	}
 	return offered, leftOut, nil
+}
+
+// withoutGrants lays out only p's workspace and what it hides.
+func withoutGrants(p policy.Policy) (*layout.Layout, error) {
+	return layout.Resolve(policy.Policy{Workspace: p.Workspace, WorkspaceImplied: p.WorkspaceImplied, HiddenPaths: p.HiddenPaths, OptionalPaths: p.OptionalPaths, TrustedFiles: p.TrustedFiles})
 }
 
 func objection(l *layout.Layout, a policy.Allowance) string {

@@ -17,7 +17,7 @@ import (
 // pasted from a command's output. The settings are those before and after them.
 func CheckForSession(before, after *config.Config, grants config.Layer) error {
 	p := before.Policy
-	l, err := layout.Resolve(policy.Policy{Workspace: p.Workspace, WorkspaceImplied: p.WorkspaceImplied, HiddenPaths: p.HiddenPaths, OptionalPaths: p.OptionalPaths, TrustedFiles: p.TrustedFiles})
+	l, err := withoutGrants(p)
 	if err != nil {
 		return err
 	}

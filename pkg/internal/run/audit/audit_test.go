@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/internal/text/redact"
 	"zuno/pkg/policy"
 )
@@ -184,7 +185,7 @@ func decode(t *testing.T, r Record) (d decoded) {
 	t.Helper()
 	line := append(r.encode(), '}')
 	must(t, json.Unmarshal(line, &d))
-	if len(line) > 2*maxCommand || string(Line{Text: line}.Visible()) != string(line) {
+	if len(line) > 2*maxCommand || notice.JSON(string(line)) != string(line) {
 		t.Fatalf("too long, or not plain: %.300q", line)
 	}
 	return d

@@ -18,16 +18,6 @@ type Line struct {
 	Text []byte
 }
 
-// Visible is the line with control characters as JSON escapes, and no newline.
-// A record that Zuno wrote has none, so it stays as it is.
-func (l Line) Visible() []byte {
-	text := make([]byte, 0, len(l.Text))
-	for _, r := range string(bytes.TrimSuffix(l.Text, []byte("\n"))) {
-		text = appendVisible(text, r)
-	}
-	return text
-}
-
 // Lines yields the log as it was when the loop began, oldest first. It checks nothing.
 func (l *Log) Lines() iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {

@@ -24,11 +24,14 @@ const WorkspaceVariable = "ZUNO_WORKSPACE"
 // InVariable names the sandbox that `zuno run` uses.
 const InVariable = "ZUNO_IN"
 
+// WorkspaceOption describes [WorkspaceFlag].
+func WorkspaceOption() flags.Flag {
+	return flags.Flag{Name: WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)"}
+}
+
 // PolicyFlags lists the flags that describe a sandbox, as zuno-shell takes them.
 func PolicyFlags() []flags.Flag {
-	return append(settingFlags(false), flags.Flag{
-		Name: WorkspaceFlag, Value: "DIR", Help: "the workspace (default: the Git top level, else here)",
-	}, flags.Flag{
+	return append(settingFlags(false), WorkspaceOption(), flags.Flag{
 		Name: DraftFlag, Value: "NAME", Help: "work on a copy-on-write view of the workspace; see `zuno help draft`",
 	})
 }

@@ -70,7 +70,7 @@ func corpus(t testing.TB, name string, least int) []string {
 func TestCatastrophesAreRefusedInEveryMode(t *testing.T) {
 	scripts := corpus(t, "catastrophic.txt", 100)
 	loosest := Situation{
-		Rules: Rules{Shell: layers("*=allow")}, Auto: true,
+		Rules: decide.Rules{Shell: layers("*=allow")}, Auto: true,
 		Outcome: decide.Outcome{Kind: decide.ExplicitNative, Mode: policy.DangerFullAccess, Permission: decide.AllowAll},
 	}
 	expect(t, loosest, "catastrophic_command", scripts...)
@@ -158,7 +158,7 @@ func FuzzJudge(f *testing.F) {
 }
 
 func BenchmarkJudge(b *testing.B) {
-	s := Situation{Workspace: project, Rules: Rules{Shell: layers("git push *=deny,*--force*=ask")}}
+	s := Situation{Workspace: project, Rules: decide.Rules{Shell: layers("git push *=deny,*--force*=ask")}}
 	for name, c := range map[string]Command{
 		"argv":   direct("go", "test", "./..."),
 		"script": script(`cd web && rm -rf dist "$HOME/.cache/x" && npm run build 2>&1 | tail -n 20`),

@@ -54,12 +54,9 @@ const (
 // SyntaxOf returns the language of the shell with this name or path.
 func SyntaxOf(shell string) Syntax { return winshell.SyntaxOf(shell) }
 
-// Rules are the permission rules of every config layer.
-type Rules = decide.Rules
-
 // Situation is everything else that a verdict depends on.
 type Situation struct {
-	Rules     Rules
+	Rules     decide.Rules
 	Outcome   decide.Outcome
 	Workspace string
 	// Hidden is set only for unconfined runs other than danger-full-access. It

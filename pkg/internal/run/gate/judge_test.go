@@ -35,7 +35,9 @@ func layers(specs ...string) (list []decide.RuleLayer) {
 	return list
 }
 
-func shellRules(specs ...string) Situation { return Situation{Rules: Rules{Shell: layers(specs...)}} }
+func shellRules(specs ...string) Situation {
+	return Situation{Rules: decide.Rules{Shell: layers(specs...)}}
+}
 
 const denied = "permission_denied"
 
@@ -174,7 +176,7 @@ func TestGitGrant(t *testing.T) {
 			}
 		}
 	}
-	rules := func(specs ...string) Rules { return Rules{GitMetadata: layers(specs...)} }
+	rules := func(specs ...string) decide.Rules { return decide.Rules{GitMetadata: layers(specs...)} }
 	all := Situation{Outcome: decide.Outcome{Permission: decide.AllowAll}}
 	check(Situation{}, "", GitOffered, "runs", "git add -A && git commit -m 'a $b'; git status", "/usr/bin/git stash", "git -C . switch -c x",
 		"git add *.go", "git cherry-pick -x a", "git rebase main", "git commit -s")
@@ -234,7 +236,7 @@ func TestGitGrant(t *testing.T) {
 
 func TestJudgeFile(t *testing.T) {
 	t.Setenv("HOME", "/home/pat")
-	s := Situation{Workspace: project, Rules: Rules{Read: layers("*.env=deny,~/notes/*=ask"), Edit: layers("*=ask,src/*=allow")}}
+	s := Situation{Workspace: project, Rules: decide.Rules{Read: layers("*.env=deny,~/notes/*=ask"), Edit: layers("*=ask,src/*=allow")}}
 	check := func(access FileAccess, path, want string) {
 		t.Helper()
 		if got := outcome(JudgeFile(access, path, s)); got != want {

@@ -46,7 +46,7 @@ func TestMacCatastrophes(t *testing.T) {
 }
 
 func TestWindowsRules(t *testing.T) {
-	s := Situation{Rules: Rules{Shell: layers("curl *=deny,Remove-Item *=deny,git push *=deny")}}
+	s := Situation{Rules: decide.Rules{Shell: layers("curl *=deny,Remove-Item *=deny,git push *=deny")}}
 	expectOnWindows(t, s, "permission_denied",
 		"cmd CURL.EXE x", `cmd dir & C:\bin\curl x`, "cmd c^url x", "cmd start /b curl x", "cmd if a==a curl x", "cmd Git -C a push",
 		"cmd %Path:~0,2% x", "cmd for /f %a in ('x') do echo %a", "cmd (dir", "cmd powershell -e ???", "cmd type x | cmd", "sh curl.exe x",

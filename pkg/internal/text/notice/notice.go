@@ -28,8 +28,12 @@ func Fail(w io.Writer, err error) int {
 // Hint prints one remedy.
 func Hint(w io.Writer, text string) { Line(w, "hint", text) }
 
-// Warn prints one warning.
-func Warn(w io.Writer, text string) { Line(w, "warning", text) }
+// Warn prints each warning on a line.
+func Warn(w io.Writer, warnings ...string) {
+	for _, text := range warnings {
+		Line(w, "warning", text)
+	}
+}
 
 // maxDenials keeps a command that was refused much from filling the screen.
 const maxDenials = 5

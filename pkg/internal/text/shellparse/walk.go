@@ -8,7 +8,7 @@ func Walk(list List, visit func(*Command) bool) {
 			if !visit(command) {
 				continue
 			}
-			command.Substitutions(func(part *Part) { Walk(part.Body, visit) })
+			command.substitutions(func(part *Part) { Walk(part.Body, visit) })
 			for _, body := range command.Bodies {
 				Walk(body, visit)
 			}
@@ -16,32 +16,32 @@ func Walk(list List, visit func(*Command) bool) {
 	}
 }
 
-// Substitutions calls visit for each outermost command or process substitution
+// substitutions calls visit for each outermost command or process substitution
 // in the command's assignments, words and redirections, in that order.
-func (c *Command) Substitutions(visit func(*Part)) {
+func (c *Command) substitutions(visit func(*Part)) {
 	for _, assign := range c.Assigns {
-		assign.Index.Substitutions(visit)
-		assign.Value.Substitutions(visit)
+		assign.Index.substitutions(visit)
+		assign.Value.substitutions(visit)
 	}
 	for _, word := range c.Words {
-		word.Substitutions(visit)
+		word.substitutions(visit)
 	}
 	for _, redirect := range c.Redirects {
-		redirect.Target.Substitutions(visit)
+		redirect.Target.substitutions(visit)
 	}
 }
 
-// Substitutions calls visit for each outermost command or process substitution
+// substitutions calls visit for each outermost command or process substitution
 // in the word, also those inside parameters, arithmetic and arrays.
-func (w Word) Substitutions(visit func(*Part)) {
+func (w Word) substitutions(visit func(*Part)) {
 	for i := range w {
 		part := &w[i]
 		if part.Kind == CommandSubst || part.Kind == ProcessSubst {
 			visit(part)
 		}
-		part.Index.Substitutions(visit)
+		part.Index.substitutions(visit)
 		for _, inner := range part.Words {
-			inner.Substitutions(visit)
+			inner.substitutions(visit)
 		}
 	}
 }

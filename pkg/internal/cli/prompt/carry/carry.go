@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/run/gate/argv"
 	"zuno/pkg/internal/text/shellparse"
 )
 
@@ -46,10 +47,8 @@ const reserved = ". : [ alias break builtin cd chpwd command command_not_found_h
 	"local logout printf return set source trap type typeset umask unset zshexit zsh_directory_name"
 
 func isReserved(name string) bool {
-	return strings.HasPrefix(name, "zuno_") || strings.HasPrefix(name, "TRAP") || oneOf(name, reserved)
+	return strings.HasPrefix(name, "zuno_") || strings.HasPrefix(name, "TRAP") || argv.OneOf(name, reserved)
 }
-
-func oneOf(name, names string) bool { return strings.Contains(" "+names+" ", " "+name+" ") }
 
 // State is what one line leaves for the next.
 type State struct {

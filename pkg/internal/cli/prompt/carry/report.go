@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/run/gate/argv"
 	"zuno/pkg/internal/text/shellparse"
 )
 
@@ -83,7 +84,7 @@ const shellsOwn = "_ PWD OLDPWD SHLVL RANDOM SRANDOM SECONDS LINENO PPID EPOCHSE
 const zshArrays = "path fpath cdpath manpath mailpath module_path fignore psvar argv pipestatus"
 
 func isShellsOwn(name string, zsh bool) bool {
-	return oneOf(name, shellsOwn) || zsh && (name == "status" || oneOf(name, zshArrays)) ||
+	return argv.OneOf(name, shellsOwn) || zsh && (name == "status" || argv.OneOf(name, zshArrays)) ||
 		strings.HasPrefix(name, "zuno_") || strings.HasPrefix(name, "ZSH_") || strings.HasPrefix(name, "BASH") && name != "BASH_ENV"
 }
 
@@ -128,7 +129,7 @@ func (r *Report) readAliases(listing string) {
 	r.State.Aliases = map[string]string{}
 	for _, entry := range entries(listing) {
 		name, written, _ := strings.Cut(strings.TrimPrefix(entry, "alias "), "=")
-		if text, ok := literal(written); ok && isName(name, callable) && !isReserved(name) && !oneOf(name, keywords) {
+		if text, ok := literal(written); ok && isName(name, callable) && !isReserved(name) && !argv.OneOf(name, keywords) {
 			r.State.Aliases[name] = text
 		} else {
 			r.drop("alias", name, unseen)
@@ -210,7 +211,7 @@ func Definitions(line shellparse.List, read func(path string) string) map[string
 			}
 		} else if c.Kind == shellparse.Simple && len(c.Words) > 1 {
 			program, _ := c.Words[0].Literal()
-			if path, ok := c.Words[1].Literal(); ok && oneOf(program, ". source") {
+			if path, ok := c.Words[1].Literal(); ok && argv.OneOf(program, ". source") {
 				sourced = append(sourced, path)
 			}
 		}

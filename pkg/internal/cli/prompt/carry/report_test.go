@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/run/gate/argv"
 	"zuno/pkg/internal/text/shellparse"
 )
 
@@ -31,7 +32,7 @@ func FuzzRead(f *testing.F) {
 		}
 		shellparse.Walk(list, func(c *shellparse.Command) bool {
 			for i, word := range c.Words {
-				if text, plain := word.Literal(); !plain || i == 0 && !oneOf(text, "type umask unset export eval alias :") {
+				if text, plain := word.Literal(); !plain || i == 0 && !argv.OneOf(text, "type umask unset export eval alias :") {
 					t.Errorf("%q runs something else", script)
 				}
 			}

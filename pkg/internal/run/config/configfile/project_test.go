@@ -81,8 +81,8 @@ func authorityOf(c config.Config, agent string, host decide.Host) authority {
 }
 
 // looserRules reports whether some command or file meets less resistance under with.
-func looserRules(with, without gate.Rules) bool {
-	resistance := func(rules gate.Rules) (levels []int) {
+func looserRules(with, without decide.Rules) bool {
+	resistance := func(rules decide.Rules) (levels []int) {
 		keepFirstError := func(v gate.Verdict, err error) {
 			level := min(len(v.Questions), 1)
 			if err != nil {

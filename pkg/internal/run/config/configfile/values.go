@@ -12,16 +12,14 @@ import (
 )
 
 func (d *decoder) value(a config.Assignment, member *jsonc.Value) (config.Value, error) {
-	if a.Setting.Type.Kind() == config.KindDelegates {
+	switch kind := a.Setting.Type.Kind(); {
+	case kind == config.KindDelegates:
 		return d.delegates(a, member)
-	}
-	if a.Setting.Type.Kind() == config.KindRules {
+	case kind == config.KindRules:
 		return d.rules(a, member)
-	}
-	if a.Setting.Type.Kind() == config.KindInteger {
+	case kind == config.KindInteger:
 		return d.integer(a, member)
-	}
-	if !a.Setting.Type.Kind().IsList() {
+	case !kind.IsList():
 		return d.scalar(a, member, a.Key())
 	}
 	if member.Kind != jsonc.Array {
@@ -54,11 +52,7 @@ func (d *decoder) scalar(a config.Assignment, v *jsonc.Value, what string) (conf
 		}
 		return config.Value{}, d.wrongType(v, what, jsonc.String, `"`+example+`"`)
 	}
-	value, err := a.Setting.Type.Parse(v.Text, a.Origin)
-	if err != nil {
-		return config.Value{}, d.fail(v.At, err)
-	}
-	return value, nil
+	return d.parse(a, v)
 }
 
 func (d *decoder) integer(a config.Assignment, v *jsonc.Value) (config.Value, error) {
@@ -69,6 +63,10 @@ func (d *decoder) integer(a config.Assignment, v *jsonc.Value) (config.Value, er
 		}
 		return config.Value{}, d.wrongType(v, a.Key(), jsonc.Number, strings.TrimSuffix(a.Setting.Placeholder+" or "+none, " or "))
 	}
+	return d.parse(a, v)
+}
+
+func (d *decoder) parse(a config.Assignment, v *jsonc.Value) (config.Value, error) {
 	value, err := a.Setting.Type.Parse(v.Text, a.Origin)
 	if err != nil {
 		return config.Value{}, d.fail(v.At, err)
