@@ -118,26 +118,55 @@ func TestAProjectFileThatTheHostMakesIsFiltered(t *testing.T) {
 	}
 }
 
-func TestOutputDoesNotMakeANewFileTheCommandsOwn(t *testing.T) {
-	h.Each(t, func(t *testing.T, w *h.World) {
-		if kind := w.Shell("stat -fc %T ."); kind != "ext2/ext3\n" && kind != "xfs\n" && kind != "btrfs\n" {
-			t.Skip("the file system counts no dirtied pages")
+func TestTheHostsCredentialIsFilteredWhateverTheCommandWrites(t *testing.T) {
+	const busy = `(while :; do seq 999 > log; seq 999 >> more; echo "$PATH" > /dev/null; sleep 0.005; done) & : "A_TOKEN=$(date)" 1234; echo up; `
+	for name, c := range map[string]struct{ edit, want string }{
+		"made anew":       {"rm .env; echo A_TOKEN=some-value > .env", "A_TOKEN=zuno-filtered\n"},
+		"appended":        {"echo A_TOKEN=some-value >> .env", "PORT=1\nA_TOKEN=zuno-filtered\n"},
+		"twice":           {"echo A_TOKEN=some-value | tee .env.local copy > .env", "A_TOKEN=zuno-filtered\n"},
+		"from a template": {"(echo A_TOKEN=some-value; cat example) > new; mv new .env", "A_TOKEN=zuno-filtered\nB_TOKEN=zuno-filtered\n"},
+		"short":           {"echo A_TOKEN=1234 > .env", "A_TOKEN=zuno-filtered\n"},
+	} {
+		for _, delay := range []time.Duration{50 * time.Millisecond, 600 * time.Millisecond} {
+			h.EachNamed(t, name+" after "+delay.String(), func(_ *testing.T, w *h.World) {
+				w.Shell("echo PORT=1 > .env; echo B_TOKEN=first-value > example")
+				p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", busy+onceCovered(".env")+"cat .env"))
+				p.Expect("up")
+				time.Sleep(delay)
+				w.Shell(c.edit)
+				p.Wait().Want(0, "up\n"+c.want)
+			})
 		}
-		const chatter = `(while :; do echo "$PATH" > /dev/null; sleep 0.01; done) & echo up; `
-		p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", chatter+`until [ -s .env ]; do :; done; for i in 1 2 3 4 5 6 7 8; do grep -q zuno .env || sleep 0.$i; done; cat .env`))
-		p.Expect("up")
-		time.Sleep(600 * time.Millisecond)
-		w.Write(".env", "A_TOKEN=some-value\n")
-		p.Wait().Want(0, "up\nA_TOKEN=zuno-filtered\n")
+	}
+}
+
+func TestAScriptFinishesAProjectFileThatItGenerates(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Write("scripts/setup", `set -e; sleep 0.05
+			B=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
+			cat > .env <<-end
+				A_TOKEN=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
+				B_TOKEN=$B
+				C_TOKEN=third-value
+			end
+			sleep 0.1; chmod 600 .env; echo PORT=1 >> .env; cat .env`)
+		for _, shell := range []string{"sh", "bash"} {
+			w.Shell("rm -f .env")
+			if result := w.Run("zuno", "run", "--", shell, "scripts/setup").WantCode(0); result.Stdout != w.Read(".env") {
+				w.T.Error(result)
+			}
+		}
 	})
 }
 
-func TestAnIssuedTokenIsFilteredEvenWhileTheCommandWrites(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
-		p := w.Start(w.Command("zuno", "run", "--", "sh", "-c", "(while :; do seq 999 > log; sleep 0.01; done) & echo up; "+onceCovered(".env")+"cat .env"))
+func TestAWriteToAFileThatWasJustFilteredGetsAHint(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		p := w.Start(w.Command("zuno", "run", "--explain", "-c", "echo up; "+onceCovered(".env")+"echo PORT=1 >> .env"))
 		p.Expect("up")
-		w.Write(".env", "A=ghp_"+strings.Repeat("a1", 18)+"\n")
-		p.Wait().Want(0, "up\nA=zuno-filtered\n")
+		w.Write(".env", "A_TOKEN=some-value\n")
+		if result := p.Wait(); !strings.Contains(result.Stderr, "--read") {
+			t.Error(result)
+		}
 	})
 }
 
@@ -145,7 +174,7 @@ func TestACommandFinishesItsOwnProjectFile(t *testing.T) {
 	for name, surface := range map[string]h.CommandLine{"joined": h.ZunoRun(), "by arguments": without("setns")} {
 		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
 			w.Write("example", "A_TOKEN=first-value\n")
-			surface.Start(w, h.Policy{}, `set -e; cp example .env; sleep 0.3; echo B_TOKEN=second-value >> .env; sleep 0.4; sed -i s/first/third/ .env
+			surface.Start(w, h.Policy{}, `set -e; cp example .env; sleep 0.3; echo B_TOKEN=second-value >> .env; sleep 0.4; sed -i s/first-value/third-value/ .env
 				sleep 0.3; chmod 600 .env; sleep 0.1; (cat .env; echo PORT=1) > .env.new; sleep 0.3; mv .env.new .env; sleep 0.1; touch .env; cat .env`)().
 				Want(0, "A_TOKEN=third-value\nB_TOKEN=second-value\nPORT=1\n")
 			if got := w.Read(".env"); !strings.HasSuffix(got, "second-value\nPORT=1\n") {

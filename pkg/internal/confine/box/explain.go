@@ -39,7 +39,10 @@ func (p *Prepared) failure(refusals []wire.Refusal, byProxy []policy.Denial) *ex
 	if len(p.written) > 0 {
 		start.Args = p.written
 	}
-	return &explain.Failure{Policy: given.policy, Layout: given.layout, Start: &start, Refusals: refusals, ByProxy: byProxy, Output: p.output.String()}
+	return &explain.Failure{
+		Policy: given.policy, Layout: given.layout, FilteredLate: p.instance.keeper.FilteredLate(),
+		Start: &start, Refusals: refusals, ByProxy: byProxy, Output: p.output.String(),
+	}
 }
 
 // announceLag spares a command that gives up at once from being explained twice.

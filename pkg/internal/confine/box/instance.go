@@ -156,9 +156,9 @@ func (in *instance) awaitReady() (err error) {
 	}
 	if running, canAdd := in.launcher.(interface {
 		Add([]layout.Mount) error
-		Proc() string
+		Root() string
 	}); canAdd {
-		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, Proc: running.Proc(), End: in.supervisor.Close})
+		in.keeper = cover.Keep(in.layout, cover.Sandbox{Add: running.Add, Root: running.Root(), End: in.supervisor.Close})
 	}
 	in.home = watchHome(in.layout.Home)
 	in.lostGitConfig = watchGitConfig(in.policy, in.layout.Git)

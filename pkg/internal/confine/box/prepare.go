@@ -181,6 +181,7 @@ func (p *Prepared) Start() (*Process, error) {
 		p.abandon()
 		return nil, policy.AsError(err)
 	}
+	p.instance.keeper.Tell(p.request.Args, p.request.Env)
 	proxyDenials := p.instance.gateway.Watch(p.refusedByProxy, p.onSecret, p.reconsider)
 	process, err := client.StartProcess(p.instance.supervisor, p.requestWithSetUp(), append(p.streams.child[:], p.extra...))
 	if err != nil {

@@ -143,7 +143,6 @@ func (w *Warm) acquire(dir string, env []string) (*generation, []string, error) 
 	warnings := w.warnings
 	w.warnings = nil
 	w.current.commands++
-	w.current.keeper.Wake()
 	return w.current, warnings, nil
 }
 

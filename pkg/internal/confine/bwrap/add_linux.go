@@ -29,8 +29,8 @@ func (p *Pending) Add(mounts []layout.Mount) error {
 	return err
 }
 
-// Proc is where this process can read the running sandbox's /proc.
-func (p *Pending) Proc() string { return "/proc/" + strconv.Itoa(p.launch.InitPID) + "/root/proc" }
+// Root is where this process can read the running sandbox's files.
+func (p *Pending) Root() string { return "/proc/" + strconv.Itoa(p.launch.InitPID) + "/root" }
 
 func addScript(mounts []layout.Mount, cloneOfPin func(*mount.Script, mount.Handle) mount.Handle) *mount.Script {
 	w := scriptWriter{Script: mount.NewScript(len(mounts) + 4)}

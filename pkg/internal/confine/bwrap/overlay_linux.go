@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -86,7 +85,7 @@ func mountBelow(dir string) string {
 // OpenDraft opens the workspace as commands see it. Call it between Mount and Finish,
 // when none has run and PID 1 is not yet closed to the outside.
 func (p *Pending) OpenDraft() (*os.File, error) {
-	return os.OpenFile("/proc/"+strconv.Itoa(p.launch.InitPID)+"/root"+p.layout.Workspace.Path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+	return os.OpenFile(p.Root()+p.layout.Workspace.Path, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 }
 
 // RefreshDraft shows the workspace as it is now. An overlay keeps to the files that it first

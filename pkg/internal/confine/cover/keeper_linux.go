@@ -53,7 +53,7 @@ type place struct {
 // Keep starts to look after a sandbox that was built for l.
 func Keep(l *layout.Layout, sandbox Sandbox) *Keeper {
 	k := &Keeper{sandbox: sandbox, layout: l, started: time.Now()}
-	k.late.layout, k.late.counted = l, k.started
+	k.late.layout = l
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.timer = time.AfterFunc(pollInterval, k.poll)
@@ -70,9 +70,6 @@ func (k *Keeper) Stop() {
 	defer k.mu.Unlock()
 	k.stopped = true
 	k.timer.Stop()
-	if k.late.timer != nil {
-		k.late.timer.Stop()
-	}
 	k.events.close()
 	for _, p := range k.places {
 		p.hold(-1)

@@ -13,8 +13,11 @@ func Keep(*layout.Layout, Sandbox) *Keeper { return nil }
 // MakeRoom does nothing.
 func MakeRoom(*layout.Layout) {}
 
-// Wake does nothing.
-func (*Keeper) Wake() {}
+// Tell does nothing.
+func (*Keeper) Tell(_, _ []string) {}
+
+// FilteredLate is empty.
+func (*Keeper) FilteredLate() []string { return nil }
 
 // Stop does nothing.
 func (*Keeper) Stop() {}

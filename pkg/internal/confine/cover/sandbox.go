@@ -6,8 +6,8 @@ import "zuno/pkg/internal/confine/layout"
 type Sandbox struct {
 	// Add makes more mounts in it.
 	Add func([]layout.Mount) error
-	// Proc is where the host can read its /proc.
-	Proc string
+	// Root is where the host can read its files.
+	Root string
 	// End kills every process in it.
 	End func()
 }

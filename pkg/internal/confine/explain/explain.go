@@ -19,7 +19,9 @@ const Max = 5
 type Failure struct {
 	Policy policy.Policy
 	Layout *layout.Layout
-	Start  *wire.Start
+	// FilteredLate are the files that were filtered after Layout was made.
+	FilteredLate []string
+	Start        *wire.Start
 	// Refusals are what the supervisor saw.
 	Refusals []wire.Refusal
 	// ByProxy is what the proxy refused.

@@ -57,13 +57,10 @@ func suspects(line string, bareNames bool) (paths []string) {
 	}
 	// Otherwise it is "PROGRAM: VERB PATH: REASON".
 	clauses := strings.Split(line, ": ")
-	for _, clause := range slices.Backward(clauses) {
+	for i, clause := range slices.Backward(clauses) {
 		if at := strings.Index(" "+clause, " /"); at >= 0 {
 			paths = append(paths, clause[at:])
-		}
-	}
-	if len(clauses) > 1 && bareNames {
-		if words := strings.Fields(clauses[len(clauses)-2]); len(words) > 0 {
+		} else if words := strings.Fields(clause); bareNames && i == len(clauses)-2 && len(words) > 0 {
 			paths = append(paths, words[len(words)-1])
 		}
 	}
@@ -99,7 +96,7 @@ func (f *Failure) fileDenial(file layout.File, message complaint) (policy.Denial
 			return f.outsideRemedy(path, message).after("its /tmp is private; ").deny("write to", path), true
 		}
 		return f.readRemedy(path).deny("find", path), true
-	case !readOnly || paths.Within(path, "/proc") || paths.Within(path, "/sys") || (l.IsWritable(path) && !l.IsGuarded(path)):
+	case !readOnly || paths.Within(path, "/proc") || paths.Within(path, "/sys") || (l.IsWritable(path) && !l.IsGuarded(path) && !slices.Contains(f.FilteredLate, path)):
 		return policy.Denial{}, false
 	}
 	if !writable(existing(path)) {

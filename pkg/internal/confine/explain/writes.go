@@ -52,7 +52,7 @@ func (f *Failure) writeRemedy(path string, message complaint) remedy {
 	switch {
 	case f.Policy.Mode == policy.ReadOnly && paths.Within(path, l.Workspace.Path):
 		return allowWith("--sandbox", "workspace-write").after("this run is read-only; for an agent that may write, ")
-	case filtered && !inGit:
+	case (filtered && !inGit) || slices.Contains(f.FilteredLate, path):
 		return allowWith("--read", path).after("its credentials are filtered out, so it cannot be changed; to use it as it is, ")
 	case l.InGrantedRepository(path):
 		return advise("Git's hooks and config stay read-only; change them outside Zuno")

@@ -7,6 +7,7 @@ import (
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/filter"
 )
 
 // ProjectDirs are those in which [ProjectFiles] were screened.
@@ -17,9 +18,10 @@ func (l *Layout) ProjectDirs() []string { return l.projectDirs }
 type Late struct {
 	// Cover has no Source, since no mount is there yet.
 	Cover
-	// Text is what the file holds, and Filtered what a command should see.
-	Text, Filtered string
-	// NeedsCover means that the two differ, or that the file cannot be read.
+	// Text is what the file holds, and Values are as [filter.Values] has them.
+	Text   string
+	Values []filter.Value
+	// NeedsCover means that it holds a credential, or cannot be read.
 	NeedsCover bool
 }
 
@@ -46,10 +48,10 @@ func (l *Layout) ReadLate(name string, file File) (late Late) {
 	s := &screen{options: projectOptions(filepath.Base(name))}
 	s.options.Keep = l.keep
 	s.read(file, new(lookup.Resolver))
-	made, needed := s.copy()
+	_, needed := s.copy()
 	isTracked := needed && paths.Within(file.Path, l.Workspace.Path) && gitfiles.Enclosing(l.Workspace.Path).Tracks(file.Path)
 	return Late{
 		Cover: Cover{Mount: Mount{Kind: mount.Readable, Target: file.Path, Source: lookup.File{Path: file.Path}}, OnHost: true, layout: l, screen: s},
-		Text:  s.text, Filtered: made.Content, NeedsCover: needed && !isTracked,
+		Text:  s.text, Values: filter.Values(s.text, s.options), NeedsCover: needed && !isTracked,
 	}
 }

@@ -60,19 +60,51 @@ func Apply(text string, o Options) string {
 	} else if strings.HasPrefix(text, "\xfe\xff") {
 		return applyToUTF16(text, o, binary.BigEndian)
 	}
+	found, ok := find(text, o)
+	if !ok {
+		return ""
+	} else if len(found) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, value := range found {
+		out.WriteString(text[done:value.start])
+		out.WriteString(StandIn)
+		done = value.end
+	}
+	return out.String() + text[done:]
+}
+
+// Value is a credential, and the last of what is before it on its line.
+type Value struct{ Before, Text string }
+
+// Values lists all the credentials in text, or none if it is UTF-16 or too tangled.
+func Values(text string, o Options) (values []Value) {
+	const maxBefore = 100
+	if strings.Contains(text, "\x00") {
+		return nil
+	}
+	found, _ := find(text, o)
+	for _, value := range found {
+		before := text[max(value.start-maxBefore, 0):value.start]
+		values = append(values, Value{before[strings.LastIndexByte(before, '\n')+1:], text[value.start:value.end]})
+	}
+	return values
+}
+
+// find returns the credentials in order, and none overlaps another.
+func find(text string, o Options) (found []span, ok bool) {
 	s := scanner{Options: o, text: plain(text, o), xml: strings.HasPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "<")}
 	if o.Project {
 		s.remote = remoteServices(s.text)
 	}
 	if s.findNamed(); s.gaveUp() {
-		return ""
+		return nil, false
 	}
 	s.findInURLs()
 	s.findPrivateKeys()
-	if len(s.found) == 0 {
-		return text
-	}
-	return s.replace(text)
+	return s.merge(), true
 }
 
 // plain respells what only looks like a line break or a space. No byte moves.
@@ -86,24 +118,21 @@ func plain(text string, o Options) string {
 	return text
 }
 
-func (s *scanner) replace(text string) string {
+func (s *scanner) merge() (merged []span) {
 	slices.SortFunc(s.found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var out strings.Builder
-	done := 0
 	for _, found := range s.found {
 		for len(s.kept) > 0 && s.kept[0].end <= found.start {
 			s.kept = s.kept[1:]
 		}
-		if len(s.kept) > 0 && s.kept[0].start <= found.start {
-			continue
+		switch last := len(merged) - 1; {
+		case len(s.kept) > 0 && s.kept[0].start <= found.start:
+		case last < 0 || found.start > merged[last].end:
+			merged = append(merged, found)
+		default:
+			merged[last].end = max(merged[last].end, found.end)
 		}
-		if found.start > done || out.Len() == 0 {
-			out.WriteString(text[done:found.start])
-			out.WriteString(StandIn)
-		}
-		done = max(done, found.end)
 	}
-	return out.String() + text[done:]
+	return merged
 }
 
 // applyToUTF16 is for what Windows programs save.

@@ -115,14 +115,3 @@ func hasLongWord(text string) bool {
 	}
 	return false
 }
-
-// Issued lists the words of text that have a service's prefix and a generated body. The
-// examples in templates have none, and anyone can make a JWT.
-func Issued(text string) (tokens []string) {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > '~' || !Dotted.Has(byte(r)) }) {
-		if In(word) && opaque(word) && !strings.HasPrefix(word, JWTPrefix) {
-			tokens = append(tokens, word)
-		}
-	}
-	return tokens
-}
