@@ -45,6 +45,32 @@ func TestARemovalOrANewModeDuringACommandIsAConflict(t *testing.T) {
 	})
 }
 
+func TestARemovalIsAConflictHoweverSoonItComes(t *testing.T) {
+	for name, c := range map[string]struct{ first, onHost, last, conflict string }{
+		"after an edit":                {"echo draft >>untracked", "rm untracked", ":", "untracked"},
+		"after a save":                 {"sed -i s/old/draft/ dir/tracked", "git mv dir/tracked dir/moved", ":", "dir/tracked"},
+		"of the directory":             {"sed -i s/old/draft/ dir/tracked", "rm -r dir", ":", "dir"},
+		"before a save":                {":", "git rm -qf dir/tracked; mkdir -p dir; sleep 0.3", "echo draft >dir/tracked", "dir/tracked"},
+		"but not that of another file": {"echo draft >new; mkdir sub; echo draft >dir/new", "rm untracked dir/tracked", "echo draft >later", ""},
+	} {
+		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
+			w.InitRepository(w.Workspace)
+			w.Shell("mkdir dir; echo old | tee untracked dir/tracked; git add dir")
+			process, input, output := w.StartPiped("zuno", "run", "--draft", "d", "-c", "sleep 0.02; "+c.first+"; echo; read _; "+c.last)
+			_, err := output.Read(make([]byte, 1))
+			w.Must(err)
+			w.Shell(c.onHost)
+			w.Must(input.Close())
+			process.Wait().WantCode(0)
+			if c.conflict == "" {
+				draft(w, "apply").WantCode(0)
+			} else {
+				has(w, draft(w, "apply").WantCode(1).Stderr, "conflict: "+c.conflict+" ")
+			}
+		})
+	}
+}
+
 func TestAWarmSandboxNeverChangesAFileThatTheUserHasReplaced(t *testing.T) {
 	const save = "for f in f new; do echo host >saved; mv saved $f; done; sleep 0.02"
 	for name, background := range map[string]string{"idle": "", "with the file held open": "; sleep 600 <f >/dev/null 2>&1 &"} {

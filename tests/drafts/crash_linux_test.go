@@ -109,8 +109,23 @@ const powerCut = `
 	mount -o loop "$OUTSIDE/image" "$OUTSIDE/disk"; cd "$OUTSIDE/disk/work"
 	zuno draft $1 >/dev/null 2>&1 &
 	if [ -n "$2" ]; then sleep $2; else wait $!; fi
-	perl -MIO::Handle -e 'open F, ">", "../other"; F->sync; ioctl F, 0x8004587d, $how = pack "L", 2 or die $!' # EXT4_IOC_SHUTDOWN
+	` + cutPower + `
 	wait; cd /; umount "$OUTSIDE/disk"`
+
+const cutPower = `perl -MIO::Handle -e 'open F, ">", "../other"; F->sync; ioctl F, 0x8004587d, $how = pack "L", 2 or die $!' # EXT4_IOC_SHUTDOWN`
+
+func TestAPowerCutSparesWhatACommandSyncedOrHadCopied(t *testing.T) {
+	harness.NeedRoot(t)
+	w := harness.NewWorld(t, harness.User{Name: "root"})
+	w.Env["ZUNO_STATE_DIR"] = w.Outside + "/disk/state"
+	result := w.Start(w.CommandOnHost("true", "sh", "-ec", `
+		cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q image 32M >&2; mount -o loop image disk; mkdir disk/work; cd disk/work; echo old >copied; sync -f .
+		zuno run --draft d -c 'chmod +x copied; echo lost >unsynced; echo kept >synced; sync synced; while echo; do sleep 0.05; done' | {
+			read _; `+cutPower+`
+		}
+		cd "$OUTSIDE"; cp image after; mkdir again; mount -o loop after again; cd again/state/drafts/*/d.draft/upper; cat copied synced unsynced`)).Wait()
+	same(w, "the draft after "+result.Stderr, result.WantCode(0).Stdout, "old\nkept\n")
+}
 
 func TestAPowerCutLeavesAllOrNothing(t *testing.T) {
 	harness.NeedRoot(t)

@@ -131,7 +131,7 @@ func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
 	l.Warnings = append(l.Warnings, store.Notes...)
 	taken, err := store.Use(l.Draft.Name)
 	if err == nil {
-		if err = errors.Join(taken.ReadyToMount(), taken.Guard(slices.Concat(p.ProtectedPaths, p.HiddenPaths))); err != nil {
+		if err = taken.Guard(slices.Concat(p.ProtectedPaths, p.HiddenPaths)); err != nil {
 			taken.Close()
 		}
 	}
@@ -177,8 +177,7 @@ func (d *mountedDraft) release(endProcesses func()) {
 	d.slot.Lock()
 	defer d.slot.Unlock()
 	d.slot.mounted = nil
-	_ = d.top.Close() // it only names a place
-	endProcesses()
+	draft.Unmount(d.top, endProcesses)
 	d.Close()
 }
 

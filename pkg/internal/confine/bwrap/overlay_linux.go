@@ -23,9 +23,8 @@ func (w *scriptWriter) newOverlay(workspace, draftDir string) mount.Handle {
 	const lower = "/dev" // the sandbox's own will cover it
 	w.Enter(draftDir)
 	w.attachAndClose(w.CloneAlone(w.Open(workspace)), lower)
-	// Unless it is volatile, unmounting it syncs the whole file system that holds the draft.
 	return w.New(overlayType, plain, [2]string{"lowerdir", lower}, [2]string{"upperdir", draft.UpperDir}, [2]string{"workdir", draft.WorkDir},
-		[2]string{"userxattr"}, [2]string{"volatile"}, [2]string{"index", "off"})
+		[2]string{"userxattr"}, [2]string{"index", "off"})
 }
 
 // attachOverlay mounts the first of the mounts, and takes the clones of it that the later ones need.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
@@ -49,6 +50,10 @@ type bases struct {
 	// since is the start of the earliest command whose changes may have no base yet.
 	since int64
 	of    map[string]base
+
+	// These are not stored: a time before the last update, and Git's index as it was at since.
+	scanned int64
+	index   *index
 }
 
 // key tells a directory's own mode from the tree that may later be removed there.
@@ -108,13 +113,17 @@ func (b *bases) write(path string) error {
 // update gives a base to each entry of the upper layer that has none. If nothing
 // can be changing that layer, it forgets those of entries that have gone.
 func (b *bases) update(layers Layers, atRest bool) error {
-	s := scanner{bases: b}
+	const tick = 10 * time.Millisecond // of the clock that files get their times from
+	s, start := scanner{bases: b}, time.Now().Add(-tick)
 	if err := s.compare(layers, "", false); err != nil {
 		return err
 	}
-	taken, verdicts := make(map[string]bool, len(s.found)), map[string]bool{}
+	taken, verdicts, dirTimes := make(map[string]bool, len(s.found)), map[string]bool{}, map[string]int64{}
 	for _, c := range s.found {
 		if taken[c.key()] = true; b.has(c.key()) {
+			continue
+		} else if !c.Old.Exists() {
+			b.of[c.key()] = base{outdated: b.wasRemoved(layers, c.Path, dirTimes)}
 			continue
 		}
 		entry, err := b.take(layers.Workspace, c, verdicts)
@@ -123,20 +132,15 @@ func (b *bases) update(layers Layers, atRest bool) error {
 		}
 		b.of[c.key()] = entry
 	}
-	if atRest {
-		maps.DeleteFunc(b.of, func(key string, _ base) bool {
-			kept := covers(taken, key)
-			return !kept
-		})
+	if b.scanned = start.UnixNano(); atRest {
+		maps.DeleteFunc(b.of, func(key string, _ base) bool { return !covers(taken, key) })
 	}
 	return nil
 }
 
-// take makes the base of a new entry. verdicts remembers which bases of trees hold.
+// take makes the base of a new entry, at whose path the host has something. verdicts remembers which bases of trees hold.
 func (b *bases) take(workspace *tree.Dir, c Change, verdicts map[string]bool) (entry base, err error) {
-	if !c.Old.Exists() {
-		return entry, nil
-	} else if c.isMode() {
+	if c.isMode() {
 		return base{fingerprint: uint64(c.Old.Mode), outdated: !c.same && c.Old.Changed > b.since}, nil
 	}
 	// The digest comes first, so that an edit meanwhile shows in the time.

@@ -16,8 +16,8 @@ type commands struct {
 	timer *time.Timer
 }
 
-// A host's removal leaves no time behind, so it shows only against a base. The
-// bases are therefore also taken while commands run, in a small share of the time.
+// A host's removal shows best against a base. The bases are
+// therefore also taken while commands run, in a small share of the time.
 const (
 	shortestPause = 100 * time.Millisecond
 	pausePerScan  = 100
@@ -39,7 +39,8 @@ func (d *Draft) BeginCommand(idle bool) (end func() error, err error) {
 		return nil, err
 	}
 	if idle {
-		c.known.since = start
+		c.known.index.close()
+		c.known.since, c.known.index = start, openIndex(d.store.workspace)
 	}
 	if err := d.save(); err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func (d *Draft) note(atRest bool) (err error) {
 		if c.known, err = d.readBases(); err != nil {
 			return err
 		}
-		c.saved = bases{c.known.since, maps.Clone(c.known.of)}
+		c.saved = bases{since: c.known.since, of: maps.Clone(c.known.of)}
 	}
 	layers, err := d.Open()
 	if err != nil {
@@ -100,7 +101,15 @@ func (d *Draft) save() error {
 	}
 	err := c.known.write(d.path(basesFile))
 	if err == nil {
-		c.saved = bases{c.known.since, maps.Clone(c.known.of)}
+		c.saved = bases{since: c.known.since, of: maps.Clone(c.known.of)}
 	}
 	return err
+}
+
+func (c *commands) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known != nil {
+		c.known.index.close()
+	}
 }

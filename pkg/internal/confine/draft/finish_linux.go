@@ -96,10 +96,7 @@ func (r record) prune(j *journal, d *Draft) error {
 	for _, m := range j.modes {
 		applied[m.path+"/"] = m.modes[before] != m.modes[after]
 	}
-	maps.DeleteFunc(known.of, func(key string, entry base) bool {
-		gone := covers(applied, key)
-		return gone || (above[key] && !entry.outdated)
-	})
+	maps.DeleteFunc(known.of, func(key string, entry base) bool { return covers(applied, key) || (above[key] && !entry.outdated) })
 	known.since = time.Now().UnixNano()
 	if err := known.update(layers, true); err != nil {
 		return err

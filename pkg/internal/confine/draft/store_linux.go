@@ -191,20 +191,6 @@ func (d *Draft) Guard(paths []string) error {
 // Lock is the file that keeps others from taking the draft, while any process has it open.
 func (d *Draft) Lock() *os.File { return d.lock }
 
-// ReadyToMount takes away the mark that the last overlay left, for the kernel will
-// mount no other over it. It says that the overlay was volatile: synced to the
-// disk in the kernel's own time, and not when it was unmounted.
-func (d *Draft) ReadyToMount() error {
-	if d.IsNew {
-		return nil
-	}
-	// The kernel gives the directory no permissions.
-	if err := os.Chmod(d.path(WorkDir+"/work"), 0o700); err != nil {
-		return os.MkdirAll(d.path(WorkDir), 0o700)
-	}
-	return tree.Remove(d.path(WorkDir + "/work/incompat"))
-}
-
 // Look returns a draft to read, which a sandbox may be changing.
 func (s *Store) Look(name string) (*Draft, error) {
 	if err := CheckName(name); err != nil {
@@ -283,6 +269,7 @@ func (d *Draft) Close() {
 	if d != nil && d.lock != nil {
 		_ = unix.Flock(int(d.lock.Fd()), unix.LOCK_UN) // a child that has yet to exec holds a copy
 		_ = d.lock.Close()                             // nothing is written to it
+		d.commands.close()
 	}
 }
 

@@ -166,10 +166,7 @@ func (r record) unprune(j *journal, d *Draft) error {
 	for _, s := range j.swaps {
 		undone[s.path] = true
 	}
-	maps.DeleteFunc(now.of, func(key string, _ base) bool {
-		isUndone := covers(undone, key)
-		return isUndone
-	})
+	maps.DeleteFunc(now.of, func(key string, _ base) bool { return covers(undone, key) })
 	maps.Copy(now.of, then.of)
 	return now.write(d.path(basesFile))
 }

@@ -11,8 +11,8 @@ import (
 	"zuno/pkg/internal/sys/safefile"
 )
 
-// maxIndex is enough for about two million files.
-const maxIndex = 256 << 20
+// MaxIndex is enough for about two million files.
+const MaxIndex = 256 << 20
 
 // Checkout is a work tree, its own Git directory, and the one that its worktrees share.
 type Checkout struct{ Top, GitDir, CommonDir string }
@@ -103,7 +103,7 @@ func (r Reader) walk(c Checkout, visit func(IndexEntry)) error {
 		if file.Info != nil && file.Info.Size() <= smallIndex {
 			return []byte(r.Text(path))
 		}
-		index, _ := safefile.Read(file.Path, maxIndex) // then it is no index
+		index, _ := safefile.Read(file.Path, MaxIndex) // then it is no index
 		return index
 	}
 	index := read("index")

@@ -5,7 +5,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -98,7 +97,7 @@ const OverlayPrefix = "user.overlay."
 // Unmark takes an overlay's marks off a name. It reports whether only attributes that a copy
 // would have are then left. A whiteout's mark stays.
 func (d *Dir) Unmark(name string) bool {
-	path := "/proc/self/fd/" + strconv.Itoa(d.FD) + "/" + name
+	path := d.PathOf(name)
 	for attribute := range attributeNames(func(to []byte) (int, error) { return unix.Llistxattr(path, to) }) {
 		if mark, isMark := strings.CutPrefix(attribute, OverlayPrefix); attribute == "security.capability" || (isMark && (mark == "whiteout" || unix.Lremovexattr(path, attribute) != nil)) {
 			return false
