@@ -95,3 +95,26 @@ func TestAServerSurvivesTheHostReplacingWhatIsShown(t *testing.T) {
 		}
 	})
 }
+
+// After a few commands the holder stops looking at each directory, and waits to be told.
+func TestASandboxThatHasSettledStillKeepsUp(t *testing.T) {
+	withDev(t, func(_ *testing.T, w *h.World) {
+		for _, c := range []struct{ change, script, want string }{
+			{"echo A_TOKEN=" + h.Canary + " > ~/.bashrc", "cat ~/.bashrc", "A_TOKEN=zuno-filtered\n"},
+			{"mkdir .vscode", "touch .vscode/tasks.json 2> /dev/null || echo refused", "refused\n"},
+			{"rm -r .vscode; mkdir .vscode", "touch .vscode/tasks.json 2> /dev/null || echo refused", "refused\n"},
+		} {
+			w.Shell("sleep 0.03; for i in 1 2 3 4 5 6 7; do OTHER=$i zuno run --in dev -- true; done; " + c.change)
+			w.Run(in(c.script)...).Want(0, c.want)
+		}
+	})
+}
+
+func TestOnlyAVariableThatToolsReadMovesTheirCache(t *testing.T) {
+	withDev(t, func(t *testing.T, w *h.World) {
+		same := w.Shell(`for i in 1 2; do OTHER=$i zuno run --in dev -c 'echo $UV_LINK_MODE $OTHER'; done; UV_LINK_MODE=clone zuno run --in dev -c 'echo $UV_LINK_MODE'`)
+		if same != "copy 1\ncopy 2\nclone\n" {
+			t.Error(same)
+		}
+	})
+}

@@ -85,7 +85,7 @@ func (d *drainer) run() {
 	// The writer may have a deadline of its own, so only the pipe's counts.
 	source := &watchedReader{source: d.pipe}
 	buffer := takeBuffer()
-	_, err := io.CopyBuffer(d.sink, source, buffer[:])
+	_, err := io.CopyBuffer(struct{ io.Writer }{d.sink}, source, buffer[:]) // a file would make a buffer of its own
 	buffers.Put(buffer)
 	if !errors.Is(source.err(), os.ErrDeadlineExceeded) || d.pipe.SetReadDeadline(time.Time{}) != nil {
 		d.done <- err

@@ -19,11 +19,19 @@ import (
 // environment is a plan's variables with Zuno's own added.
 type environment struct {
 	entries []string
-	cache   *home.Use // nil if there is none
+	cache   *cacheUse // nil if there is none
 
 	// What it was made from.
 	planned []string
 	dir     string
+}
+
+// cacheUse is a use of the cache that has begun.
+type cacheUse struct {
+	home.Use
+	entries []string
+	// asked has the variables that those were made from.
+	asked map[string]string
 }
 
 // environmentFor makes a command's environment, and readies the cache for it.
@@ -72,7 +80,7 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 	}
 	if in.policy.Confined() {
 		v.set(policy.ActiveVariable, "1")
-		env.cache = v.useCache(in.extent().policy, in.layout, in.options.Warm)
+		env.cache = in.useCache(v, dir)
 		v.useTemp(in.layout)
 		if in.layout.GitIsAbove {
 			v.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
@@ -86,7 +94,8 @@ func (in *instance) newEnvironment(planned []string, dir string) *environment {
 }
 
 // useCache points tools at the sandbox's cache, if it has one.
-func (v *variables) useCache(p policy.Policy, l *layout.Layout, warm bool) *home.Use {
+func (in *instance) useCache(v *variables, dir string) *cacheUse {
+	p, l := in.extent().policy, in.layout
 	if l.Cache.Path == "" {
 		return nil
 	}
@@ -96,17 +105,39 @@ func (v *variables) useCache(p policy.Policy, l *layout.Layout, warm bool) *home
 		value, _ := original.get(name)
 		return value
 	}
-	use := &home.Use{
-		Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
-		Offline:   p.Network != policy.NetworkAllow && !p.Proxied() && len(p.HostPorts) == 0,
-		Workspace: l.Workspace.Path, Host: home.Host{Home: cmp.Or(getenv("HOME"), paths.Home()), Getenv: getenv}, View: l,
+	var use cacheUse
+	if last := in.lastEnvironment.Load(); last != nil && last.dir == dir && last.cache.holdsFor(getenv) {
+		use = *last.cache
+	} else {
+		use.asked = map[string]string{}
+		ask := func(name string) string {
+			use.asked[name] = getenv(name)
+			return use.asked[name]
+		}
+		use.Use = home.Use{
+			Dir: l.Cache.Path, Throwaway: l.Cache.Info == nil,
+			Offline:   p.Network != policy.NetworkAllow && !p.Proxied() && len(p.HostPorts) == 0,
+			Workspace: l.Workspace.Path, Host: home.Host{Home: cmp.Or(ask("HOME"), paths.Home()), Getenv: getenv}, View: l,
+		}
+		files := l.Resolver()
+		if in.options.Warm {
+			files, use.Getenv = new(lookup.Resolver), ask
+		}
+		use.entries = use.Begin(files)
 	}
-	files := l.Resolver()
-	if warm {
-		files = new(lookup.Resolver)
+	use.Getenv = getenv
+	v.put(use.entries...)
+	return &use
+}
+
+// holdsFor reports whether other variables would come to the same. A caller's often differ in one that no tool reads.
+func (u *cacheUse) holdsFor(getenv func(string) string) bool {
+	for name, value := range u.asked {
+		if getenv(name) != value {
+			return false
+		}
 	}
-	v.put(use.Begin(files)...)
-	return use
+	return true
 }
 
 // useTemp points tools at a temporary directory that they can write.

@@ -9,6 +9,7 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
 )
 
 // freshness tells whether a sandbox still matches the host's files.
@@ -21,7 +22,7 @@ type freshness struct {
 }
 
 func newFreshness(l *layout.Layout) freshness {
-	return freshness{watch: l.Watch(), anchors: l.Anchor(hasLandlock())}
+	return freshness{watch: l.Watch().Listen(), anchors: l.Anchor(hasLandlock())}
 }
 
 // staleness says why g will not do for another command, or is "". It also returns
@@ -38,7 +39,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	top, readAt := lookup.File{Path: g.layout.Workspace.Path}, time.Now()
 	top.Info, _ = os.Lstat(top.Path) // before the check, which then vouches for it
-	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.keeps) == "" && g.keeper.Check())) {
+	if change := g.watch.Check(); !g.mustCompare && (change == lookup.Untouched || (change == lookup.Touched && g.anchors.Lost(g.isUntouchedOrKept) == "" && g.keeper.Check())) {
 		g.tripwires.renewTop(cmp.Or(g.latest.Load(), g.layout), top, readAt)
 		return "", nil
 	}
@@ -63,8 +64,13 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	g.tripwires.accept(now)
 	g.latest.Store(now)
-	g.watch, g.mustCompare = now.Watch(), false
+	g.watch.Close()
+	g.watch, g.mustCompare = now.Watch().Listen(), false
 	return "", found
+}
+
+func (g *generation) isUntouchedOrKept(path string) bool {
+	return !slices.ContainsFunc(g.watch.TouchedDirs(), func(dir string) bool { return paths.Within(path, dir) }) || g.keeps(path)
 }
 
 // keeps reports whether a change at path needs no new sandbox.

@@ -42,6 +42,7 @@ func (g *generation) close(result *Result) {
 	g.closed.Do(func() {
 		g.instance.close(result)
 		g.anchors.Release()
+		g.watch.Close()
 	})
 }
 

@@ -30,7 +30,8 @@ var usualNames = [...]string{"node_modules", ".venv", "venv"}
 func (s *Separator) Separate(dirs ...string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.index == nil {
+	isFirst := s.index == nil
+	if isFirst {
 		s.load()
 	}
 	if len(s.changed(dirs)) == 0 {
@@ -48,6 +49,12 @@ func (s *Separator) Separate(dirs ...string) error {
 		return err
 	}
 	search.found.trim(s.Roots)
+	// A root changes with most commands of a warm sandbox, and an old note of it only costs a listing.
+	for _, root := range s.Roots {
+		if now := search.found[root]; !isFirst && now.kind >= project && now.kind == s.index[root].kind {
+			s.index[root] = now
+		}
+	}
 	if !maps.Equal(s.index, search.found) {
 		s.index = search.found
 		s.save()

@@ -26,7 +26,9 @@ func (l *Layout) Anchor(hasLandlock bool) Anchors {
 // that are kept up to date.
 func (a Anchors) Lost(kept func(path string) bool) string {
 	for path, fd := range a {
-		if now, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); now != path && !kept(path) {
+		if kept(path) {
+			continue
+		} else if now, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); now != path {
 			return path
 		}
 	}

@@ -199,7 +199,11 @@ func (in *inspection) inspect() {
 		}
 		topIsSame := in.top.IsUnchanged(in.topReadAt)
 		for _, name := range in.names {
-			if !name.present && (!topIsSame || filepath.Dir(name.path) != in.workspace) {
+			if name.present || (topIsSame && filepath.Dir(name.path) == in.workspace) {
+				continue
+			}
+			// With every name to look for, one listing of the top is quicker.
+			if topIsSame || in.leadsAnywhere(name.path) {
 				in.checkAbsent(name.path)
 			}
 		}
@@ -207,6 +211,11 @@ func (in *inspection) inspect() {
 		in.relock()
 	}
 	in.reports = append(in.reports, restoreModes(in.devices)...)
+}
+
+func (in *inspection) leadsAnywhere(path string) bool {
+	found := in.follow(path)
+	return len(found.Links) > 0 || !os.IsNotExist(found.Err)
 }
 
 // CanTrip reports whether a command can write any of the host's files.

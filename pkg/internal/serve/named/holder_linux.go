@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,8 @@ type holder struct {
 	self     standing
 	// variables are those that are settings.
 	variables map[string]bool
+	// accepting counts those that wait for a connection.
+	accepting atomic.Int32
 
 	mu sync.Mutex
 	// calls are those that are under way.
@@ -134,16 +137,23 @@ func (h *holder) open(r record, o Options) (listener int, err error) {
 	return listener, json.NewEncoder(r).Encode(info)
 }
 
-// accept serves one connection itself, which saves waking another thread first.
+// accept serves each connection itself, which saves waking another thread first. So
+// another must be waiting meanwhile.
 func (h *holder) accept(listener int) {
-	for {
+	const spare = 2
+	for h.accepting.Add(1) <= spare {
 		fd, _, err := unix.Accept4(listener, unix.SOCK_CLOEXEC)
-		if err == nil {
+		if h.accepting.Add(-1) == 0 && err == nil {
 			go h.accept(listener)
-			h.serve(wire.Inherit(fd))
-			return
 		}
-		time.Sleep(10 * time.Millisecond) // out of descriptors, until a command ends
+		if err == nil {
+			h.serve(wire.Inherit(fd))
+		} else {
+			time.Sleep(10 * time.Millisecond) // out of descriptors, until a command ends
+		}
+	}
+	if h.accepting.Add(-1) == 0 {
+		go h.accept(listener)
 	}
 }
 

@@ -42,9 +42,7 @@ func (e *entry) noteMiss() {
 	defer func() { _ = unix.Close(fd) }()
 	// An automounter or a FUSE server may answer to names that it does not list.
 	var volume unix.Statfs_t
-	if unix.Fstatfs(fd, &volume) != nil || !slices.Contains([]uint32{
-		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
-	}, uint32(volume.Type)) {
+	if unix.Fstatfs(fd, &volume) != nil || !isLocal(volume) {
 		return
 	}
 	var buffer [maxListing]byte
@@ -61,4 +59,9 @@ func (e *entry) noteMiss() {
 	}
 	slices.Sort(names)
 	e.names = names
+}
+
+// isLocal reports whether only this kernel changes a file system.
+func isLocal(volume unix.Statfs_t) bool {
+	return slices.Contains([]uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}, uint32(volume.Type))
 }

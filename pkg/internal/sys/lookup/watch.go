@@ -16,6 +16,13 @@ type Watch struct {
 	readAt  time.Time
 	// others report changes that no name here would show.
 	others []func() bool
+
+	// touched are the directories in which the last check found a change.
+	touched []string
+
+	// untilNotices counts down the checks after [Watch.Listen].
+	untilNotices int
+	notices      *notices
 }
 
 type watched struct {
@@ -26,6 +33,8 @@ type watched struct {
 	whole bool
 	// searches are the listings of it, each of which wanted only some names.
 	searches []Search
+	// noticed means that a change to it brings a notice, and isQuiet that none has come since it had its stamp.
+	noticed, isQuiet bool
 }
 
 // Search is a listing of a directory, after which every wanted name was looked up.
@@ -112,25 +121,67 @@ func (s stamp) lag() time.Duration {
 	return clockTick
 }
 
+// checksBeforeNotices is how many checks show that asking for notices will pay.
+const checksBeforeNotices = 4
+
+// Listen lets w ask the kernel for notices, which spare a check most of its work. The caller
+// must add nothing more to w, and must close it.
+func (w *Watch) Listen() *Watch {
+	w.untilNotices = checksBeforeNotices
+	return w
+}
+
+// Close ends the notices.
+func (w *Watch) Close() {
+	w.notices.close()
+	w.notices, w.untilNotices = nil, 0
+	for i := range w.watched {
+		w.watched[i].noticed, w.watched[i].isQuiet = false, false
+	}
+}
+
+func (w *Watch) takeNotices() {
+	if !w.notices.take() {
+		w.Close()
+		w.Listen()
+	}
+	if w.untilNotices == 1 {
+		w.notices = openNotices()
+		for i := range w.watched {
+			w.notices.add(&w.watched[i])
+		}
+	}
+	w.untilNotices = max(w.untilNotices-1, 0)
+}
+
 // Check looks for changes since the last call.
 func (w *Watch) Check() Change {
 	change, start := Untouched, time.Now()
+	w.takeNotices()
+	w.touched = nil
 	for i := range w.watched {
 		file := &w.watched[i]
+		if file.isQuiet {
+			continue
+		}
 		now := stampAt(file.Path)
 		if now == file.stamp {
+			file.isQuiet = file.noticed
 			continue
 		}
 		if file.whole || now.identity != file.stamp.identity || !file.hasSameChildren() || file.hasNewName(w.readAt) {
 			return Altered
 		}
-		change, file.stamp = Touched, now.settledBy(start)
+		change, file.stamp, w.touched = Touched, now.settledBy(start), append(w.touched, file.Path)
 	}
 	if slices.ContainsFunc(w.others, func(altered func() bool) bool { return altered() }) {
 		return Altered
 	}
 	return change
 }
+
+// TouchedDirs says where the last check found the change that it called [Touched].
+func (w *Watch) TouchedDirs() []string { return w.touched }
 
 // hasSameChildren reports whether each name that was looked up in e leads where it did.
 func (e *entry) hasSameChildren() bool {
