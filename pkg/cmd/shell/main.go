@@ -75,6 +75,7 @@ func Main() {
 }
 
 func run(p policy.Policy, args []string) (int, error) {
+	client.ExpectOneCommand()
 	planned, err := new(plan.Planner).Plan(p, plan.Command{Args: args})
 	if err != nil {
 		return 0, err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"zuno/pkg/internal/proc/client"
+
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/attach"
 	"zuno/pkg/internal/run/audit"
@@ -64,6 +66,7 @@ func run(syntax flags.Syntax, line flags.Line) (int, error) {
 
 // runHere runs line's command in a sandbox of its own, and calls adjust just before it starts.
 func runHere(syntax flags.Syntax, line flags.Line, adjust func(*runner.Runner, *foreground.Job, runner.Prepared)) (int, error) {
+	client.ExpectOneCommand()
 	commands, err := newRunner(audit.SurfaceRun, runner.OneShot, line)
 	if err != nil {
 		return 0, err

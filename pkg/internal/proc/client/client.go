@@ -52,3 +52,9 @@ type Options struct {
 	// Terminal holds the caller's files, of which one may be a terminal.
 	Terminal [3]*os.File
 }
+
+var isOnlyCommand bool
+
+// ExpectOneCommand says that this program is Zuno's own, and has no child but those of one
+// command. It may then become the parent of orphans, which ends a sandbox sooner.
+func ExpectOneCommand() { isOnlyCommand = true }

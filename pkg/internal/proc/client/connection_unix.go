@@ -107,6 +107,9 @@ func (c *connection) dispatch() {
 			break
 		}
 		wire.CloseAll(fds...)
+		if _, ended := message.(*wire.Exited); ended {
+			c.launch.adoptInit()
+		}
 		c.deliver(message)
 		// Run the waiter on this thread now: waking another for it is slower.
 		runtime.Gosched()

@@ -27,6 +27,9 @@ func namelessFile() (int, error) {
 	return unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 }
 
+// adoptInit has no launcher to spare.
+func (*Launch) adoptInit() {}
+
 // limits is empty: macOS cannot bound a process tree.
 type limits struct{}
 

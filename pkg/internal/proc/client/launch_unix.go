@@ -39,6 +39,8 @@ type Launch struct {
 	pid    int
 	log    int
 	limits limits
+	// adopted means that the supervisor outlives the launcher, as this process's child.
+	adopted bool
 	// The program has its end of the wire as descriptor wireSlot.
 	wireSlot  int
 	wireInode uint64
@@ -113,11 +115,8 @@ func (l *Launch) Kill() { _ = unix.Kill(l.pid, unix.SIGKILL) } // it may have en
 func (l *Launch) Abandon() *EarlyExit {
 	l.conn.Close()
 	exit := &EarlyExit{}
-	for {
-		// ECHILD is no fault: as a container's PID 1, Zuno reaps everything.
-		if _, err := syscall.Wait4(l.pid, &exit.Status, 0, nil); !errors.Is(err, syscall.EINTR) {
-			break
-		}
+	if awaitChild(l.pid, &exit.Status); l.adopted {
+		awaitChild(l.InitPID, &exit.Status)
 	}
 	l.limits.release()
 	output := make([]byte, 2048)
@@ -126,4 +125,11 @@ func (l *Launch) Abandon() *EarlyExit {
 	}
 	wire.CloseAll(l.log)
 	return exit
+}
+
+// awaitChild takes ECHILD for no fault: as a container's PID 1, Zuno reaps everything.
+func awaitChild(pid int, status *syscall.WaitStatus) {
+	for err := error(syscall.EINTR); errors.Is(err, syscall.EINTR); {
+		_, err = syscall.Wait4(pid, status, 0, nil)
+	}
 }

@@ -42,6 +42,14 @@ func (l *Launch) killOrphan() {
 	}
 }
 
+// adoptInit is for a PID 1 that is about to exit. bwrap would only follow it, which
+// takes its own time, so bwrap goes now and Zuno waits for PID 1 in its place.
+func (l *Launch) adoptInit() {
+	if isOnlyCommand && l.InitPID > 0 && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil {
+		l.adopted = unix.Kill(l.pid, unix.SIGKILL) == nil
+	}
+}
+
 // OpenInside opens a directory as the launcher's child sees it. No command may have run yet.
 func (l *Launch) OpenInside(dir string) (*os.File, error) {
 	pid := strconv.Itoa(l.pid)
