@@ -180,9 +180,9 @@ test-vm-profiles:
 	@.ci/need curl
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
-# The two crash tests take minutes under emulation, and the third cannot mount its disk image there.
+# These two take minutes under emulation.
 test-vm-drafts:
-	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCut|^TestAFullStore' ./tests/drafts
+	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCutLeaves' ./tests/drafts
 
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
