@@ -3,9 +3,11 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -21,6 +23,8 @@ type Program struct {
 	// Files are its descriptors. Null, Log and Socket stand for ones made here.
 	Files       []int
 	SharedGroup bool
+	// Processors is how many Go starts with, or zero for two.
+	Processors int
 }
 
 // Stand-ins in [Program.Files].
@@ -63,7 +67,7 @@ func Start(program Program) (*Launch, error) {
 		return nil, err
 	}
 	defer wire.CloseAll(socket)
-	attr := &syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=2"}, Sys: &syscall.SysProcAttr{Setsid: !program.SharedGroup}}
+	attr := &syscall.ProcAttr{Dir: "/", Env: []string{"GOMAXPROCS=" + strconv.Itoa(cmp.Or(program.Processors, 2))}, Sys: &syscall.SysProcAttr{Setsid: !program.SharedGroup}}
 	for _, fd := range program.Files {
 		if fd < 0 {
 			fd = [...]int{null, log, socket}[-1-fd]

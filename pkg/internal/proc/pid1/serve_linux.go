@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -57,6 +58,8 @@ func serve(socket int) error {
 	if calls != nil {
 		go calls.Serve(s.Refused)
 	}
+	// Go starts sooner with one processor, but calls and messages would then wait for each other.
+	time.AfterFunc(10*time.Millisecond, func() { runtime.GOMAXPROCS(2) })
 	s.Serve(sockets...)
 	return nil
 }
