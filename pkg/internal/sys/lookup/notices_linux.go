@@ -71,6 +71,6 @@ func (n *notices) take() bool {
 func (n *notices) close() {
 	if n != nil {
 		_ = unix.Close(n.mounts)
-		go unix.Close(n.events) //nolint:errcheck // it takes milliseconds, and cannot fail
+		go unix.Close(n.events) // it takes milliseconds
 	}
 }
