@@ -47,11 +47,12 @@ func TestARemovalOrANewModeDuringACommandIsAConflict(t *testing.T) {
 
 func TestARemovalIsAConflictHoweverSoonItComes(t *testing.T) {
 	for name, c := range map[string]struct{ first, onHost, last, conflict string }{
-		"after an edit":                {"echo draft >>untracked", "rm untracked", ":", "untracked"},
-		"after a save":                 {"sed -i s/old/draft/ dir/tracked", "git mv dir/tracked dir/moved", ":", "dir/tracked"},
-		"of the directory":             {"sed -i s/old/draft/ dir/tracked", "rm -r dir", ":", "dir"},
-		"before a save":                {":", "git rm -qf dir/tracked; mkdir -p dir; sleep 0.3", "echo draft >dir/tracked", "dir/tracked"},
-		"but not that of another file": {"echo draft >new; mkdir sub; echo draft >dir/new", "rm untracked dir/tracked", "echo draft >later", ""},
+		"after an edit":                 {"echo draft >>untracked", "rm untracked", ":", "untracked"},
+		"after a save":                  {"sed -i s/old/draft/ dir/tracked", "git mv dir/tracked dir/moved", ":", "dir/tracked"},
+		"of the directory":              {"sed -i s/old/draft/ dir/tracked", "rm -r dir", ":", "dir"},
+		"before a save":                 {":", "git rm -qf dir/tracked; mkdir -p dir; sleep 0.3", "echo draft >dir/tracked", "dir/tracked"},
+		"of the directory, long before": {":", "rm -r dir; sleep 0.3", "mkdir dir; echo draft >dir/tracked", "dir"},
+		"but not that of another file":  {"echo draft >new; mkdir sub; echo draft >dir/new", "rm untracked dir/tracked", "echo draft >later", ""},
 	} {
 		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
 			w.InitRepository(w.Workspace)
@@ -69,6 +70,19 @@ func TestARemovalIsAConflictHoweverSoonItComes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARenameInTheBackgroundIsNoConflict(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
+		w.Write("a", "old\n")
+		api := w.Serve("--draft", "d")
+		api.Exec(harness.Exec{Script: "(sleep 0.2; mv a b) >/dev/null 2>&1 &"})
+		w.Eventually("it is renamed", func() bool { return w.Shell(`find "$OUTSIDE"/state/drafts/*/d.draft/upper -name b`) != "" })
+		w.Write("neighbour", "host\n")
+		api.Stop()
+		draft(w, "apply").WantCode(0)
+	})
 }
 
 func TestAWarmSandboxNeverChangesAFileThatTheUserHasReplaced(t *testing.T) {

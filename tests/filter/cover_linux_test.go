@@ -119,12 +119,14 @@ func TestAProjectFileThatTheHostMakesIsFiltered(t *testing.T) {
 }
 
 func TestTheHostsCredentialIsFilteredWhateverTheCommandWrites(t *testing.T) {
-	const busy = `(while :; do seq 999 > log; seq 999 >> more; echo "$PATH" > /dev/null; sleep 0.005; done) & : "A_TOKEN=$(date)" 1234; echo up; `
+	const busy = `(while :; do seq 999 > log; seq 999 >> more; echo "$PATH" > /dev/null; sleep 0.005; done) & : "A_TOKEN=$(od -An -N4 /dev/urandom)" 1234; echo up; `
 	for name, c := range map[string]struct{ edit, want string }{
 		"made anew":       {"rm .env; echo A_TOKEN=some-value > .env", "A_TOKEN=zuno-filtered\n"},
 		"appended":        {"echo A_TOKEN=some-value >> .env", "PORT=1\nA_TOKEN=zuno-filtered\n"},
 		"twice":           {"echo A_TOKEN=some-value | tee .env.local copy > .env", "A_TOKEN=zuno-filtered\n"},
 		"from a template": {"(echo A_TOKEN=some-value; cat example) > new; mv new .env", "A_TOKEN=zuno-filtered\nB_TOKEN=zuno-filtered\n"},
+		"kept open":       {"(sleep 0.05; echo A_TOKEN=some-value; while [ -e .env ]; do sleep 0.1; done) > .env 2>&1 &", "A_TOKEN=zuno-filtered\n"},
+		"through a link":  {"mkdir config; : > config/dev; ln -sf config/dev .env; sleep 0.05; echo A_TOKEN=some-value >> config/dev", "A_TOKEN=zuno-filtered\n"},
 		"short":           {"echo A_TOKEN=1234 > .env", "A_TOKEN=zuno-filtered\n"},
 	} {
 		for _, delay := range []time.Duration{50 * time.Millisecond, 600 * time.Millisecond} {
@@ -145,7 +147,6 @@ func TestAScriptFinishesAProjectFileThatItGenerates(t *testing.T) {
 		w.Write("scripts/setup", `set -e; sleep 0.05
 			B=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
 			cat > .env <<-end
-				A_TOKEN=$(od -An -N16 -tx8 /dev/urandom | tr -d ' ')
 				B_TOKEN=$B
 				C_TOKEN=third-value
 			end

@@ -52,16 +52,6 @@ func spelling(value filter.Value) string {
 	return value.Text
 }
 
-// inScript also finds what a line such as KEY=$(openssl rand -hex 16) makes up, and need not keep.
-func (s *search) inScript(text []byte) {
-	s.in(text)
-	*s = slices.DeleteFunc(*s, func(value filter.Value) bool {
-		_, rest, _ := bytes.Cut(text, []byte(value.Before+"$("))
-		command := rest[:max(bytes.IndexAny(rest, ")\n\x00"), 0)]
-		return strings.Contains(value.Before, "=") && (bytes.Contains(command, []byte("rand")) || bytes.Contains(command, []byte("uuid")))
-	})
-}
-
 // sandboxHas reports whether commands have every one of the values from somewhere other
 // than the file at path, whose earlier text they could read.
 func (k *Keeper) sandboxHas(values []filter.Value, path, earlier string) bool {
@@ -133,7 +123,7 @@ func (k *Keeper) searchShells(s *search) {
 				room -= end - start
 				text := make([]byte, end-start)
 				size, _ := memory.ReadAt(text, start) // it may have been freed
-				s.inScript(text[:size])
+				s.in(text[:size])
 			}
 		}
 		_ = memory.Close() // it was only read

@@ -13,6 +13,7 @@ import (
 
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/settings"
+	"zuno/pkg/internal/sys/lookup"
 )
 
 // The kernel takes milliseconds to close an inotify descriptor, even at exit. So a
@@ -97,7 +98,14 @@ func (e *events) watch(k *Keeper) bool {
 	}
 	for _, dir := range k.late.layout.ProjectDirs() {
 		above(dir)
-		add(dir, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_CLOSE_WRITE)
+		add(dir, unix.IN_CREATE|unix.IN_MOVED_TO)
+		// One may be a link, or be kept open by its writer.
+		for _, name := range layout.ProjectFiles(dir) {
+			file := lookup.Follow(lookup.Join(dir, name))
+			if above(file.Path); file.Info != nil && file.Info.Mode().IsRegular() {
+				add(file.Path, unix.IN_MODIFY|unix.IN_CLOSE_WRITE)
+			}
+		}
 	}
 	return complete
 }

@@ -118,6 +118,13 @@ func (b *bases) update(layers Layers, atRest bool) error {
 	if err := s.compare(layers, "", false); err != nil {
 		return err
 	}
+	if b.scanned == 0 && b.index == nil { // the present one must do
+		b.index = openIndex(layers.Workspace.Path())
+		defer func() {
+			b.index.close()
+			b.index = nil
+		}()
+	}
 	taken, verdicts, dirTimes := make(map[string]bool, len(s.found)), map[string]bool{}, map[string]int64{}
 	for _, c := range s.found {
 		if taken[c.key()] = true; b.has(c.key()) {

@@ -40,7 +40,7 @@ func (d *Draft) BeginCommand(idle bool) (end func() error, err error) {
 	}
 	if idle {
 		c.known.index.close()
-		c.known.since, c.known.index = start, openIndex(d.store.workspace)
+		c.known.since, c.known.scanned, c.known.index = start, start, openIndex(d.store.workspace)
 	}
 	if err := d.save(); err != nil {
 		return nil, err

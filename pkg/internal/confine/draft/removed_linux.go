@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -30,7 +31,8 @@ func (b *bases) wasRemoved(layers Layers, file string, dirTimes map[string]int64
 		return false
 	}
 	// The mark goes with a file that the draft renames, so it counts only for the last moments.
-	return b.index.has(file) || (dirTimes[dir] > b.scanned && isCopy(layers.Upper, file))
+	isRecent := b.scanned > 0 && dirTimes[dir] > max(b.scanned, time.Now().Add(-time.Second).UnixNano())
+	return b.index.has(file) || (isRecent && isCopy(layers.Upper, file))
 }
 
 func isCopy(upper *tree.Dir, file string) bool {
@@ -46,7 +48,7 @@ type index struct {
 	file *os.File
 	// config is the repository's, and prefix the workspace's place in it.
 	config, prefix string
-	// paths is read when it is first needed.
+	// paths are its files and their directories. They are read when first needed.
 	paths map[string]bool
 }
 
@@ -69,7 +71,11 @@ func (x *index) has(file string) bool {
 	if x.paths == nil {
 		x.paths = map[string]bool{}
 		content, _ := io.ReadAll(io.LimitReader(x.file, gitfiles.MaxIndex)) // a faulty one shows less
-		_, _ = gitfiles.WalkIndex(content, gitfiles.HashSize(lookup.ReadSmall(x.config)), func(e gitfiles.IndexEntry) { x.paths[string(e.Path)] = true })
+		_, _ = gitfiles.WalkIndex(content, gitfiles.HashSize(lookup.ReadSmall(x.config)), func(e gitfiles.IndexEntry) {
+			for name := string(e.Path); !x.paths[name]; name = path.Dir(name) {
+				x.paths[name] = true
+			}
+		})
 	}
 	return x.paths[x.prefix+file]
 }

@@ -12,7 +12,8 @@ import (
 
 // Unmount closes the top of an overlay, and calls endProcesses. Whoever lets go of an overlay
 // last waits while the kernel syncs the draft's whole file system, so that is left to a child,
-// which does nothing else. If there can be none, this process waits.
+// which does nothing else. If there can be none, this process waits. The kernel logs a warning if
+// the draft is mounted again meanwhile, though nothing can reach the old overlay.
 func Unmount(top *os.File, endProcesses func()) {
 	var pipe [2]int
 	if unix.Pipe2(pipe[:], unix.O_CLOEXEC) == nil {

@@ -121,8 +121,12 @@ func (s stamp) lag() time.Duration {
 	return clockTick
 }
 
-// checksBeforeNotices is how many checks show that asking for notices will pay.
-const checksBeforeNotices = 4
+const (
+	// checksBeforeNotices is how many checks show that asking for notices will pay.
+	checksBeforeNotices = 4
+	// maxNoticed leaves the user's share of inotify to editors and dev servers.
+	maxNoticed = 256
+)
 
 // Listen lets w ask the kernel for notices, which spare a check most of its work. The caller
 // must add nothing more to w, and must close it.
@@ -147,7 +151,7 @@ func (w *Watch) takeNotices() {
 	}
 	if w.untilNotices == 1 {
 		w.notices = openNotices()
-		for i := range w.watched {
+		for i := range min(len(w.watched), maxNoticed) {
 			w.notices.add(&w.watched[i])
 		}
 	}

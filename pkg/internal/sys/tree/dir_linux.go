@@ -79,6 +79,9 @@ func (d *Dir) Fail(operation, name string, err error) error {
 	return &fs.PathError{Op: operation, Path: d.path + "/" + name, Err: err}
 }
 
+// Path is where d was when it was opened.
+func (d *Dir) Path() string { return d.path }
+
 // PathOf is for a system call that takes no directory.
 func (d *Dir) PathOf(name string) string { return "/proc/self/fd/" + strconv.Itoa(d.FD) + "/" + name }
 
