@@ -182,6 +182,7 @@ test-vm-profiles:
 
 # These two take minutes under emulation.
 test-vm-drafts:
+	@.ci/need strace
 	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCutLeaves' ./tests/drafts
 
 test-vm-no-landlock:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
@@ -48,8 +49,6 @@ func measureDrafts(b *bench) error {
 	worktree := &trial{label: "`git worktree add`", argv: []string{"git", "worktree", "add", "-q", "--detach", "../drafts/linked", "refs/bench/all"}}
 	diff := &trial{label: "`diff` of 10 files", argv: []string{zuno, "draft", "diff", "few"}}
 	apply := &trial{label: "`apply` of 10 files", argv: []string{zuno, "draft", "apply", "few"}}
-	applyMany := &trial{label: "`apply` of 30,000 new files", argv: []string{zuno, "draft", "apply", "many"}}
-	copyMany := &trial{label: "`cp -a` of those", argv: []string{"cp", "-a", "new", "../drafts/copied"}}
 	// Each step is a script to prepare with, and then what to time, if anything.
 	type step struct {
 		script string
@@ -60,9 +59,16 @@ func measureDrafts(b *bench) error {
 	for range b.slowRounds() {
 		steps = append(steps, step{":", diff}, step{":", apply}, step{undo, nil})
 	}
-	steps = append(steps, step{"'" + zuno + "' run --draft many -c 'for d in $(seq 300); do mkdir -p new/$d; for f in $(seq 100); do echo $f >new/$d/$f; done; done'", nil})
-	for range min(3, b.slowRounds()) {
-		steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../drafts/copied", nil})
+	trials := []*trial{plain, fresh, worktree, diff, apply}
+	// Apply moves a new tree whole, and otherwise each file.
+	for _, shape := range [][2]string{{"a new tree", ":"}, {"300 directories that exist", "seq -f new/%g 300 | xargs mkdir -p"}} {
+		applyMany := &trial{label: "`apply` of 30,000 new files in " + shape[0], argv: []string{zuno, "draft", "apply", "many"}}
+		copyMany := &trial{label: "`cp -a` of those", argv: []string{"cp", "-a", "new", "../drafts/copied"}}
+		steps = append(steps, step{shape[1] + "; '" + zuno + "' run --draft many -c 'for d in $(seq 300); do mkdir -p new/$d; for f in $(seq 100); do echo $f >new/$d/$f; done; done'", nil})
+		for range min(3, b.slowRounds()) {
+			steps = append(steps, step{"sync -f .", applyMany}, step{"sync -f .", copyMany}, step{undo + "; rm -r ../drafts/copied", nil})
+		}
+		steps, trials = append(steps, step{"'" + zuno + "' draft drop many; rm -rf new", nil}), append(trials, applyMany, copyMany)
 	}
 	for _, s := range append(steps, step{commitAll, worktree}, step{clean, nil}) {
 		if err := b.shell(workspace, s.script); err != nil {
@@ -79,12 +85,14 @@ func measureDrafts(b *bench) error {
 	printHeading("Drafts", "In a Git repository of 100,000 files. A run is of `/usr/bin/true`; `git worktree add` is timed once. "+
 		"An apply includes syncing to the disk, and `cp -a` does not.")
 	compared := map[*trial]string{
-		fresh:     ratio(fresh, plain) + " a plain run",
-		worktree:  ratio(worktree, fresh) + " making a draft and running in it",
-		applyMany: ratio(applyMany, copyMany) + " `cp -a`",
+		fresh:    ratio(fresh, plain) + " a plain run",
+		worktree: ratio(worktree, fresh) + " making a draft and running in it",
+	}
+	for pair := range slices.Chunk(trials[5:], 2) {
+		compared[pair[0]] = ratio(pair[0], pair[1]) + " `cp -a`"
 	}
 	var rows [][]string
-	for _, t := range []*trial{plain, fresh, worktree, diff, apply, applyMany, copyMany} {
+	for _, t := range trials {
 		rows = append(rows, []string{t.label, milliseconds(t.median()), compared[t]})
 	}
 	printTable([]string{"Command", "Median", "Compared"}, rows)

@@ -15,12 +15,15 @@ const (
 	manyChanges = `rm -r gone kept/1*; mkdir new; chmod 700 kept; for i in $(seq 60); do echo new >f$i; echo new >new/$i; echo new >kept/n$i; done`
 )
 
-// largeTree has enough in it for an apply to move new files, and not copy them.
-const largeTree = `mkdir large; (cd large; seq 1001 | xargs touch; echo new >1); `
+// These have enough in them for an apply to move new files, and not copy them.
+const (
+	largeTree  = `mkdir large; (cd large; seq 1001 | xargs touch; echo new >1); `
+	looseFiles = `seq -f kept/loose%g 1001 | xargs touch; `
+)
 
 func TestKillingApplyOrUndoLeavesAllOrNothing(t *testing.T) {
 	killAtRandom(t, "copied", manyChanges)
-	killAtRandom(t, "moved", largeTree+manyChanges)
+	killAtRandom(t, "moved", largeTree+looseFiles+manyChanges)
 }
 
 func killAtRandom(t *testing.T, name, changes string) {
@@ -55,6 +58,23 @@ func killAtRandom(t *testing.T, name, changes string) {
 		}
 		t.Logf("%d kills needed a repair", repairs)
 	})
+}
+
+func TestWhatIsEditedBeforeARepairIsKept(t *testing.T) {
+	for name, count := range map[string]string{"copied": "500", "moved": "1500"} {
+		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
+			w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
+			w.Shell("mkdir dir")
+			in(w, `cd dir; for f in a b c $(seq -f m%g `+count+`) z; do echo draft >$f; done`)
+			w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal=KILL:when=20", "zuno", "draft", "apply")
+			same(w, "after the kill", w.Shell("cd dir; echo ?"), "a b c\n")
+			w.Shell("cd dir; echo appended >>a; echo saved >new; mv new b; echo mine >z")
+			has(w, draft(w, "list").WantCode(0).Stderr, "dir/a was changed", "dir/b was changed")
+			same(w, "the workspace", w.Shell("grep -r . dir"), "dir/z:mine\n")
+			same(w, "what was rescued", w.Shell(`cat "$OUTSIDE"/state/drafts/*/rescued-* | sort`), "appended\ndraft\nsaved\n")
+			same(w, "the draft", in(w, "cd dir; echo ?; cat c z; cat m* | wc -l"), "a b c z\ndraft\ndraft\n"+count+"\n")
+		})
+	}
 }
 
 // The disk is the workspace's alone, so the stage is there and the store elsewhere.
@@ -142,7 +162,7 @@ func TestAPowerCutLeavesAllOrNothing(t *testing.T) {
 					zuno draft list >/dev/null; ls -AR; grep -r . . | sort; cd /; umount "$OUTSIDE/disk"`)
 			}
 			run(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q image 32M`)
-			old := onDisk(manyFiles + `; zuno run --draft d -c '` + largeTree + manyChanges + `'`)
+			old := onDisk(manyFiles + `; zuno run --draft d -c '` + largeTree + looseFiles + manyChanges + `'`)
 			applied := onDisk("zuno draft apply >/dev/null")
 			onDisk("zuno draft undo >/dev/null")
 			start := time.Now()

@@ -51,8 +51,11 @@ func TestRandomChangesMatchAPlainCopyInEveryRun(t *testing.T) {
 			// No patch can take an empty directory out of a file's way.
 			w.Shell(`cp -a . "$OUTSIDE/plain"; cp -a . "$OUTSIDE/patched"; find "$OUTSIDE/patched" -mindepth 1 -type d -empty -delete`)
 			plain, patched, original := w.Outside+"/plain", w.Outside+"/patched", snapshot(w, w.Workspace)
-			for range 2 {
+			for run := range 2 {
 				script := randomScript(random, 25)
+				if run == 0 && seed%3 == 0 {
+					script = largeTree + script
+				}
 				w.Run("zuno", "run", "--draft", "d", "--", "sh", "-c", script).WantCode(0)
 				w.Run("zuno", "run", "--workspace", plain, "--", "sh", "-c", script).WantCode(0)
 			}

@@ -50,13 +50,14 @@ func (d *Draft) Apply(force bool, chooser Chooser) (outcome Outcome, err error) 
 }
 
 func (d *Draft) apply(layers Layers, known *bases, chooser Chooser, force bool) (Outcome, error) {
-	changes, err := known.changes(layers)
+	scanned, err := known.scan(layers, true)
 	if err == nil {
-		err = known.update(layers, true) // for a command that was killed before it could
+		err = known.updateBy(scanned, layers, true) // for a command that was killed before it could
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
+	changes := scanned.changes()
 	choices, err := chooser(changes)
 	if err != nil {
 		return Outcome{}, err
@@ -154,6 +155,8 @@ func choose(changes []Change, choices []Choice) (outcome Outcome, units []unit) 
 
 // newJournal lacks the fingerprints of what has yet to be staged.
 func newJournal(workspace *tree.Dir, applied []Change, units []unit) (*journal, error) {
+	workspace = workspace.Cursor()
+	defer workspace.Close()
 	j, modes := new(journal), map[string][2]uint32{}
 	dirOnly := func(info tree.Info) uint32 {
 		if info.IsDir() {

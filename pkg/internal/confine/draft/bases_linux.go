@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
@@ -113,11 +112,14 @@ func (b *bases) write(path string) error {
 // update gives a base to each entry of the upper layer that has none. If nothing
 // can be changing that layer, it forgets those of entries that have gone.
 func (b *bases) update(layers Layers, atRest bool) error {
-	const tick = 10 * time.Millisecond // of the clock that files get their times from
-	s, start := scanner{bases: b}, time.Now().Add(-tick)
-	if err := s.compare(layers, "", false); err != nil {
+	s, err := b.scan(layers, false)
+	if err != nil {
 		return err
 	}
+	return b.updateBy(s, layers, atRest)
+}
+
+func (b *bases) updateBy(s *scanner, layers Layers, atRest bool) error {
 	if b.scanned == 0 && b.index == nil { // the present one must do
 		b.index = openIndex(layers.Workspace.Path())
 		defer func() {
@@ -127,7 +129,9 @@ func (b *bases) update(layers Layers, atRest bool) error {
 	}
 	taken, verdicts, dirTimes := make(map[string]bool, len(s.found)), map[string]bool{}, map[string]int64{}
 	for _, c := range s.found {
-		if taken[c.key()] = true; b.has(c.key()) {
+		if c.inTree {
+			continue
+		} else if taken[c.key()] = true; b.has(c.key()) {
 			continue
 		} else if !c.Old.Exists() {
 			b.of[c.key()] = base{outdated: b.wasRemoved(layers, c.Path, dirTimes)}
@@ -139,7 +143,7 @@ func (b *bases) update(layers Layers, atRest bool) error {
 		}
 		b.of[c.key()] = entry
 	}
-	if b.scanned = start.UnixNano(); atRest {
+	if b.scanned = s.start.UnixNano(); atRest {
 		maps.DeleteFunc(b.of, func(key string, _ base) bool { return !covers(taken, key) })
 	}
 	return nil
@@ -204,10 +208,13 @@ func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []st
 			partly[dir] = true
 		}
 	}
-	for key, entry := range b.of {
+	workspace = workspace.Cursor()
+	defer workspace.Close()
+	for _, key := range slices.Sorted(maps.Keys(b.of)) {
 		if !covers(replaced, key) && !partly[key] {
 			continue
 		}
+		entry := b.of[key]
 		holds, err := entry.holds(workspace, key)
 		if err != nil {
 			return nil, err

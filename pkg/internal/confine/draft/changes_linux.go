@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +26,8 @@ type Change struct {
 	same bool
 	// inOpaque means that the draft replaced a directory above, so the workspace's file does not show through.
 	inOpaque bool
+	// inTree means that it comes or goes with a directory above, and so has no base of its own.
+	inTree bool
 	// redated is as [TakeSource] says.
 	redated bool
 }
@@ -59,21 +62,29 @@ func (d *Draft) Changes() ([]Change, error) {
 		return nil, err
 	}
 	defer layers.Close()
-	return known.changes(layers)
-}
-
-func (b *bases) changes(layers Layers) ([]Change, error) {
-	s := scanner{bases: b, deep: true}
-	err := s.compare(layers, "", false)
-	return slices.DeleteFunc(s.found, func(c Change) bool { return c.same }), err
+	s, err := known.scan(layers, true)
+	return s.changes(), err
 }
 
 // scanner compares the layers.
 type scanner struct {
 	*bases
 	// deep lists what is in added and removed directories, and compares files that have a base.
-	deep  bool
+	deep bool
+	// start is before the time of any change that it may have missed.
+	start time.Time
 	found []Change
+}
+
+func (b *bases) scan(layers Layers, deep bool) (*scanner, error) {
+	const tick = 10 * time.Millisecond // of the clock that files get their times from
+	s := &scanner{bases: b, deep: deep, start: time.Now().Add(-tick)}
+	return s, s.compare(layers, "", false)
+}
+
+// changes uses up what was found.
+func (s *scanner) changes() []Change {
+	return slices.DeleteFunc(s.found, func(c Change) bool { return c.same })
 }
 
 // compare lists one directory. Either side may be nil.
@@ -86,7 +97,7 @@ func (s *scanner) compare(dirs Layers, prefix string, opaque bool) error {
 	}
 	for _, name := range names {
 		if err == nil || tree.IsMissing(err) { // a running command may have removed the last one
-			err = s.compareName(dirs, name, Change{Path: prefix + name, inOpaque: opaque})
+			err = s.compareName(dirs, name, Change{Path: prefix + name, inOpaque: opaque, inTree: dirs.Upper == nil || dirs.Workspace == nil})
 		}
 	}
 	return ignoreMissing(err)

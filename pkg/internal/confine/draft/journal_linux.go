@@ -10,7 +10,8 @@ import (
 // An apply first builds every new file in a stage, on the workspace's mount. It
 // then exchanges each with the workspace's, by one rename, which leaves the old
 // one in the stage. The same exchanges in reverse undo it. What the stage holds
-// tells how far either has come, so the journal is written only once.
+// tells how far either has come, so the journal is written only once. Of many
+// new files, the draft lends its own, which wait where they are and not in the stage.
 //
 // Against a power cut, each of these is on the disk before the next begins: the
 // stage and the journal; the mark that exchanges have begun; the exchanges; and
@@ -35,7 +36,7 @@ type swap struct {
 	prunable bool
 	// redated is as [TakeSource] says.
 	redated bool
-	// lent means that the draft's own was moved to the stage, and must go back if it is not applied.
+	// lent means that the draft's own goes straight to the workspace. Taken out again, it goes back by way of the stage.
 	lent bool
 }
 

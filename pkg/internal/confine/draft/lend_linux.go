@@ -29,26 +29,31 @@ func canLend(u unit, parent *tree.Dir, name string) bool {
 	}) == nil
 }
 
-// borrow moves what is lent from the draft to the stage. The journal must be on the disk.
-func (t transaction) borrow(upper *tree.Dir) error {
-	for index, s := range t.swaps {
-		if !s.lent {
-			continue
-		}
-		err := upper.At(s.path, func(parent *tree.Dir, name string) error {
-			return parent.Fail("move", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
-		})
-		if err != nil {
-			return err
-		}
+// atOtherSide calls act with the place where a swap's other side waits.
+func (t transaction) atOtherSide(index int, act func(parent *tree.Dir, name string) error) error {
+	if s := t.swaps[index]; s.lent && t.lender != nil {
+		return t.lender.At(s.path, act)
 	}
-	return nil
+	return act(t.stage, slot(index))
+}
+
+// otherSide is what waits there.
+func (t transaction) otherSide(index int) (info tree.Info, err error) {
+	err = t.atOtherSide(index, func(parent *tree.Dir, name string) (err error) {
+		info, err = parent.Stat(name)
+		return err
+	})
+	return info, ignoreMissing(err)
+}
+
+func (j *journal) lends() bool {
+	return slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent })
 }
 
 // giveBack moves what is lent from the stage to the draft in a directory. It passes over what is not
 // in the stage, and what was in a directory that the draft has removed since.
 func (r record) giveBack(j *journal, draftDir string) error {
-	if !slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent }) {
+	if !j.lends() {
 		return nil
 	}
 	stage, err := tree.Open(r.path(stageDir))
@@ -61,13 +66,14 @@ func (r record) giveBack(j *journal, draftDir string) error {
 		return ignoreMissing(err)
 	}
 	defer upper.Close()
-	dirs := map[string]bool{}
+	dirs, cursor := map[string]bool{}, upper.Cursor()
+	defer cursor.Close()
 	for index, s := range j.swaps {
 		if !s.lent {
 			continue
 		}
 		dirs[path.Dir(s.path)] = true
-		err := upper.At(s.path, func(parent *tree.Dir, name string) error { return putBack(stage, slot(index), parent, name) })
+		err := cursor.At(s.path, func(parent *tree.Dir, name string) error { return putBack(stage, slot(index), parent, name) })
 		if err != nil && !tree.IsMissing(err) {
 			return err
 		}

@@ -27,7 +27,7 @@ const (
 	// keptFile says that the record's own stage is whole, so that an inner one is only a copy.
 	keptFile = "kept"
 	// movingFile is there while the workspace may be between the two sides. It lists
-	// the inode that each slot held at the start. It becomes movedFile in one step.
+	// the inode of each swap's other side at the start. It becomes movedFile in one step.
 	movingFile = "moving"
 	movedFile  = "moved"
 	// The draft, or what was taken out of it, waits here for an undo.
@@ -120,14 +120,15 @@ func (r record) tidy() error {
 // move runs a transaction so that a crash at any instant can be made good.
 func (r record) move(t transaction, to side) (edited []string, err error) {
 	var inodes strings.Builder
-	slots := make([]string, len(t.swaps))
-	for index := range t.swaps {
-		slots[index] = slot(index)
-		info, err := t.stage.Stat(slots[index])
+	var slots []string
+	for index, s := range t.swaps {
+		info, err := t.otherSide(index)
 		if err != nil {
 			return nil, err
 		}
-		fmt.Fprintln(&inodes, info.Inode)
+		if fmt.Fprintln(&inodes, info.Inode); !s.lent {
+			slots = append(slots, slot(index))
+		}
 	}
 	if err := t.stage.SyncAll(slots...); err != nil {
 		return nil, err
@@ -176,6 +177,12 @@ func (r record) moveBack(start side) error {
 		return err
 	}
 	defer t.stage.Close()
+	if start == before {
+		if t.lender, err = tree.Open(r.store.path(t.draft+draftSuffix, UpperDir)); ignoreMissing(err) != nil {
+			return err
+		}
+		defer t.lender.Close()
+	}
 	edited, err := t.returnTo(start, inodes)
 	for _, index := range edited {
 		err = errors.Join(err, r.store.rescue(t, index))

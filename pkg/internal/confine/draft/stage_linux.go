@@ -14,20 +14,20 @@ import (
 const manyChanges = 1000
 
 // fill copies the draft's side of each unit to its slot, and completes the journal. Of
-// many changes, those that the draft can lend are only marked so, for [transaction.borrow].
-func (t transaction) fill(upper *tree.Dir, units []unit) error {
+// many changes, those that the draft can lend are only marked so.
+func (t transaction) fill(units []unit) error {
 	spare, count := make(chan struct{}, runtime.GOMAXPROCS(0)), 0
 	for _, u := range units {
 		count += 1 + len(u.inside)
 	}
-	lends := count > manyChanges && tree.SameMount(upper, t.stage)
+	lends := count > manyChanges && tree.SameMount(t.lender, t.stage)
 	for index, u := range units {
 		if !u.New.Exists() {
 			continue
 		}
 		var state tree.State
 		s := &t.swaps[index]
-		err := upper.At(u.Path, func(parent *tree.Dir, name string) (err error) {
+		err := t.lender.At(u.Path, func(parent *tree.Dir, name string) (err error) {
 			if s.lent = lends && s.prunable && canLend(u, parent, name); s.lent {
 				state, err = parent.State(name)
 			} else if err = copyChange(u.Change, u.inside, parent, t.stage, slot(index), spare); err == nil {
@@ -103,19 +103,20 @@ func (s *Store) commit(j *journal, layers Layers, units []unit) (edited []string
 	r := record{s, applyingDir}
 	stage, err := r.makeStage(layers.Workspace)
 	if err == nil {
-		t := transaction{j, layers.Workspace, stage}
-		if err = t.fill(layers.Upper, units); err == nil {
+		t := transaction{j, layers.Workspace, stage, layers.Upper.Cursor()}
+		if err = t.fill(units); err == nil {
 			err = j.write(r.path(journalFile))
 		}
 		if err == nil {
 			err = syncDir(s.dir, ".")
 		}
-		if err == nil {
-			err = t.borrow(layers.Upper)
+		if err == nil && j.lends() {
+			err = layers.Upper.SyncVolume()
 		}
 		if err == nil {
 			edited, err = r.move(t, after)
 		}
+		t.lender.Close()
 		stage.Close()
 	}
 	if (err != nil || edited != nil) && !errors.Is(err, errUnsettled) {

@@ -16,11 +16,15 @@ import (
 type transaction struct {
 	*journal
 	workspace, stage *tree.Dir
+	// lender is the draft's upper layer. An undo has none.
+	lender *tree.Dir
 }
 
 // edited lists the paths that have changed since an apply that ended at this time. It
 // is given the digest of what a swap put there, for one that may only have been touched.
 func (t transaction) edited(ended int64, digestOf func(index int) uint64) (paths []string, err error) {
+	t.workspace = t.workspace.Cursor()
+	defer t.workspace.Close()
 	for index, s := range t.swaps {
 		now, err := stateAt(t.workspace, s.path)
 		if err != nil {
@@ -48,19 +52,8 @@ func (t transaction) edited(ended int64, digestOf func(index int) uint64) (paths
 // was edited since it was checked, or anything fails, it puts all back.
 func (t transaction) moveTo(to side) (edited []string, err error) {
 	done := 0
-	err = t.unlockDirs()
-	for ; err == nil && edited == nil && done < len(t.swaps); done++ {
-		s := t.swaps[done]
-		if err = t.exchange(done, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
-			edited, err = []string{s.path}, nil
-			break
-		} else if err != nil {
-			break
-		}
-		var out tree.State
-		if out, err = t.stage.State(slot(done)); err == nil && out.Fingerprint != s.fingerprints[to.other()] {
-			edited = []string{s.path}
-		}
+	if err = t.unlockDirs(); err == nil {
+		done, edited, err = t.exchangeAll(to)
 	}
 	if err == nil && edited == nil {
 		if err = t.settle(to); err == nil {
@@ -79,6 +72,28 @@ func (t transaction) moveTo(to side) (edited []string, err error) {
 	return edited, err
 }
 
+// exchangeAll stops at the first edit or failure, and says how many it has exchanged.
+func (t transaction) exchangeAll(to side) (done int, edited []string, err error) {
+	t.workspace = t.workspace.Cursor()
+	defer t.workspace.Close()
+	for index, s := range t.swaps {
+		if err := t.exchange(index, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
+			return index, []string{s.path}, nil
+		} else if err != nil {
+			return index, nil, err
+		}
+		if s.fingerprints[to.other()] == 0 {
+			continue // nothing came out
+		}
+		if out, err := t.stage.State(slot(index)); err != nil {
+			return index + 1, nil, err
+		} else if out.Fingerprint != s.fingerprints[to.other()] {
+			return index + 1, []string{s.path}, nil
+		}
+	}
+	return len(t.swaps), nil, nil
+}
+
 // errUnsettled means that the journal must stay, for the next command to finish with.
 var errUnsettled = errors.New("the workspace is partly changed, until a `zuno draft` command succeeds")
 
@@ -90,7 +105,9 @@ func (t transaction) exchange(index int, to side) error {
 		case s.fingerprints[to] == 0:
 			return parent.Fail("remove", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
 		case s.fingerprints[to.other()] == 0:
-			return parent.Fail("create", name, unix.Renameat2(t.stage.FD, slot(index), parent.FD, name, unix.RENAME_NOREPLACE))
+			return t.atOtherSide(index, func(from *tree.Dir, oldName string) error {
+				return parent.Fail("create", name, unix.Renameat2(from.FD, oldName, parent.FD, name, unix.RENAME_NOREPLACE))
+			})
 		}
 		return parent.Fail("replace", name, unix.Renameat2(t.stage.FD, slot(index), parent.FD, name, unix.RENAME_EXCHANGE))
 	})
@@ -107,8 +124,10 @@ func (t transaction) returnTo(start side, inodes []uint64) (edited []int, err er
 		if err != nil {
 			return nil, err
 		}
-		if staged.Inode == inodes[index] {
-			continue // it was not reached
+		if waiting, err := t.otherSide(index); err != nil {
+			return nil, err
+		} else if waiting.Inode == inodes[index] || staged.Inode == inodes[index] {
+			continue // it was not reached, or has been put back
 		}
 		// The user may have made or removed the path since, or an earlier repair put it back.
 		state, err := stateAt(t.workspace, s.path)

@@ -49,6 +49,11 @@ type Dir struct {
 	path string
 	// lockedMode is the mode to put back, if the directory had to be unlocked.
 	lockedMode *uint32
+	// A cursor holds on to last, the directory in it that the latest path led through.
+	isCursor bool
+	last     *Dir
+	// isShared means that FD is another Dir's to close.
+	isShared bool
 }
 
 // Open opens the top of a tree. That path alone may have links in it.
@@ -60,9 +65,21 @@ func Open(path string) (*Dir, error) {
 	return &Dir{FD: fd, path: path}, nil
 }
 
+// Cursor is d for many paths in order: [Dir.At] opens only the directories that the last path
+// did not lead through. It follows one that is moved meanwhile. The caller must close it.
+func (d *Dir) Cursor() *Dir {
+	if d == nil {
+		return nil
+	}
+	return &Dir{FD: d.FD, path: d.path, isCursor: true, isShared: true}
+}
+
 // Close frees d.
 func (d *Dir) Close() {
 	if d == nil {
+		return
+	}
+	if d.last.Close(); d.isShared {
 		return
 	}
 	if d.lockedMode != nil {
@@ -183,11 +200,19 @@ func (d *Dir) At(path string, act func(parent *Dir, name string) error) error {
 	if !deeper {
 		return act(d, first)
 	}
+	if d.last != nil && d.last.path[len(d.path)+1:] == first {
+		return d.last.At(rest, act)
+	}
 	sub, err := d.Sub(first)
 	if err != nil {
 		return err
 	}
-	defer sub.Close()
+	if d.isCursor && sub.lockedMode == nil { // a mode is put back as soon as possible
+		d.last.Close()
+		d.last, sub.isCursor = sub, true
+	} else {
+		defer sub.Close()
+	}
 	return sub.At(rest, act)
 }
 

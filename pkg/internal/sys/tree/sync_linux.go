@@ -15,7 +15,7 @@ const maxSynced = 128
 // may be missing, would outlast a power cut.
 func (d *Dir) Sync(paths ...string) error {
 	if len(paths) > maxSynced {
-		return d.Fail("sync", ".", unix.Syncfs(d.FD))
+		return d.SyncVolume()
 	}
 	var group sync.WaitGroup // at once, so that they share the disk's flushes
 	failures := make([]error, len(paths))
@@ -41,6 +41,9 @@ func (d *Dir) Sync(paths ...string) error {
 	return errors.Join(failures...)
 }
 
+// SyncVolume is [Dir.Sync] for all of d's file system.
+func (d *Dir) SyncVolume() error { return d.Fail("sync", ".", unix.Syncfs(d.FD)) }
+
 // SyncAll is [Dir.Sync] for d, these names in it, and all below them.
 func (d *Dir) SyncAll(names ...string) error {
 	paths := []string{"."}
@@ -54,7 +57,9 @@ func (d *Dir) SyncAll(names ...string) error {
 			}
 			return nil
 		})
-		if err != nil && !errors.Is(err, errTooMuch) {
+		if errors.Is(err, errTooMuch) {
+			break
+		} else if err != nil {
 			return err
 		}
 	}
