@@ -149,6 +149,11 @@ func TestTheRuntimeDirectoryIsPrivate(t *testing.T) {
 		if names := u.List("$XDG_RUNTIME_DIR"); len(names) != 1 {
 			t.Errorf("the host's has %q", names)
 		}
+		delete(u.Env, "XDG_RUNTIME_DIR") // as in a container
+		made := u.run(`test $(stat -c %a $XDG_RUNTIME_DIR) = 700 && mktemp -p $XDG_RUNTIME_DIR`).WantCode(0).Stdout
+		if u.Exists(strings.TrimSpace(made)) {
+			t.Errorf("the host has %s", made)
+		}
 	})
 }
 

@@ -145,6 +145,9 @@ func (v *variables) useTemp(l *layout.Layout) {
 	if l.Temp != "" {
 		v.set("TMPPREFIX", l.Temp+"/zsh") // where zsh keeps here-documents
 	}
+	if given, _ := v.get("XDG_RUNTIME_DIR"); given == "" && l.SpareRuntimeDir() != "" {
+		v.set("XDG_RUNTIME_DIR", l.SpareRuntimeDir())
+	}
 	for _, name := range [...]string{"TMPDIR", "TMP", "TEMP"} {
 		if l.Temp != "" {
 			v.set(name, l.Temp)

@@ -80,7 +80,7 @@ func (b *builder) showWorkspace() {
 // IsPrivate reports whether path lies in a private place, whether or not it is shown there.
 func (l *Layout) IsPrivate(path string) bool {
 	for n := range l.tree.along(path) {
-		if slices.ContainsFunc(n.claims, func(m Mount) bool { return m.Kind == mount.Private || m.Kind == mount.Home || m.OwnerOnly }) {
+		if n.claimOf(mount.Private) != nil || n.claimOf(mount.Home) != nil || (l.runtimeDir != "" && n.path == l.runtimeDir) {
 			return true
 		}
 	}

@@ -26,6 +26,14 @@ func temporaryDirs() []string {
 	return []string{"/tmp", "/var/tmp", sharedMemory}
 }
 
+// SpareRuntimeDir serves a caller that has no XDG_RUNTIME_DIR, at the cost of no mount. It may be "".
+func (l *Layout) SpareRuntimeDir() string {
+	if onMac || !l.IsOwn(sharedMemory) {
+		return ""
+	}
+	return sharedMemory
+}
+
 func (b *builder) addRoot(root File) {
 	b.roots = append(b.roots, root)
 	b.claim(Mount{Kind: mount.Writable, Source: root})
@@ -37,7 +45,7 @@ func (b *builder) inRoot(path string) bool { return b.tree.claimOver(mount.Writa
 func (b *builder) claimRoots() error {
 	for _, dir := range temporaryDirs() {
 		if found := b.follow(dir); found.IsDir() {
-			b.claim(Mount{Kind: mount.Temporary, Source: found.File})
+			b.claim(Mount{Kind: mount.Temporary, Source: found.File, OwnerOnly: dir == sharedMemory})
 		}
 	}
 	workspace, err := Workspace(b.policy)
