@@ -42,7 +42,7 @@ func load(t testing.TB, texts ...string) *config.Config {
 
 func open(t testing.TB, texts ...string) *session {
 	t.Helper()
-	client, err := provider.New(load(t, texts...), "", "")
+	client, err := provider.New(load(t, texts...), "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -216,7 +216,7 @@ func (c *canned) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestBuiltInProvider(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "")
-	if _, err := provider.New(load(t), "openai/m", ""); err == nil || !strings.Contains(err.Error(), "has no key") {
+	if _, err := provider.New(load(t, `{"model": "openai/m"}`), ""); err == nil || !strings.Contains(err.Error(), "has no key") {
 		t.Errorf("got %v", err)
 	}
 	t.Setenv("OPENAI_API_KEY", "not-a-real-key\n")

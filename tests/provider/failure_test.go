@@ -140,7 +140,7 @@ func TestUnreachable(t *testing.T) {
 
 func TestCancellation(t *testing.T) {
 	for _, reply := range []gw.Reply{faulty(gw.Stall), limited("170")} {
-		client, err := provider.New(load(t, gw.Start(t, reply).Config(gw.Responses)), "", "")
+		client, err := provider.New(load(t, gw.Start(t, reply).Config(gw.Responses)), "")
 		if err != nil {
 			t.Fatal(err)
 		}

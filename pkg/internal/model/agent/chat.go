@@ -56,7 +56,7 @@ type Chat struct {
 // connection. The caller must call Close.
 func New(commands *runner.Runner, options Options) (*Chat, error) {
 	agent := cmp.Or(options.Agent, commands.Config.Agent)
-	client, err := provider.New(commands.Settings(), "", agent)
+	client, err := provider.New(commands.Settings(), agent)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (c *Chat) SetAgent(name string) error {
 	if _, err := c.runner.Try(name); err != nil {
 		return err
 	}
-	client, err := provider.New(c.runner.Settings(), "", name)
+	client, err := provider.New(c.runner.Settings(), name)
 	if err != nil {
 		return err
 	}

@@ -63,10 +63,10 @@ type Client struct {
 	refusesMaxTokens atomic.Bool
 }
 
-// New returns a client for model, which is PROVIDER/MODEL, on behalf of agent.
-// Either may be "" for the one that c chose. It makes no connection.
-func New(c *config.Config, model, agent string) (*Client, error) {
-	settings, err := providers.Find(c, model, agent)
+// New returns a client for c's model, on behalf of agent, which may be "" for
+// the one that c chose. It makes no connection.
+func New(c *config.Config, agent string) (*Client, error) {
+	settings, err := providers.Find(c, "", agent)
 	if err != nil {
 		return nil, err
 	}
