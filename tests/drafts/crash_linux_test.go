@@ -65,14 +65,18 @@ func TestWhatIsEditedBeforeARepairIsKept(t *testing.T) {
 		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
 			w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
 			w.Shell("mkdir dir")
-			in(w, `cd dir; for f in a b c $(seq -f m%g `+count+`) z; do echo draft >$f; done`)
+			in(w, `cd dir; for f in a b c d $(seq -f m%g `+count+`) z; do echo draft >$f; done`)
 			w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal=KILL:when=20", "zuno", "draft", "apply")
-			same(w, "after the kill", w.Shell("cd dir; echo ?"), "a b c\n")
-			w.Shell("cd dir; echo appended >>a; echo saved >new; mv new b; echo mine >z")
-			has(w, draft(w, "list").WantCode(0).Stderr, "dir/a was changed", "dir/b was changed")
+			same(w, "after the kill", w.Shell("cd dir; echo ?"), "a b c d\n")
+			w.Shell("cd dir; echo appended >>a; echo saved >new; mv new b; rm d; echo mine >z")
+			notes, kept := draft(w, "list").WantCode(0).Stderr, "a b c d z"
+			if has(w, notes, "dir/a was changed", "dir/b was changed"); name == "moved" {
+				has(w, notes, "dir/d, were removed")
+				kept = "a b c z"
+			}
 			same(w, "the workspace", w.Shell("grep -r . dir"), "dir/z:mine\n")
 			same(w, "what was rescued", w.Shell(`cat "$OUTSIDE"/state/drafts/*/rescued-* | sort`), "appended\ndraft\nsaved\n")
-			same(w, "the draft", in(w, "cd dir; echo ?; cat c z; cat m* | wc -l"), "a b c z\ndraft\ndraft\n"+count+"\n")
+			same(w, "the draft", in(w, "cd dir; echo ?; cat c z; cat m* | wc -l"), kept+"\ndraft\ndraft\n"+count+"\n")
 		})
 	}
 }
@@ -89,6 +93,38 @@ func TestAFullDiskLeavesAllOrNothing(t *testing.T) {
 			zuno draft undo >/dev/null; ls -A; cat a`)).Wait().WantCode(0)
 		same(w, "the steps", result.Stdout, "refused\na\nfiller\nold\na\nbig\nnew\na\nold\n")
 		has(w, result.Stderr, "no space left")
+	})
+}
+
+// The room runs out while the workspace's directory grows, and so with a part of the files there.
+func TestAFullDiskTakesMovedFilesBack(t *testing.T) {
+	harness.NeedRoot(t)
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/disk/state"
+		result := w.Start(w.CommandOnHost(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q -m0 -b4096 -N3000 image 16M >&2; mount -o loop image disk; chmod 777 disk`, "sh", "-ec", `
+			mkdir -p "$OUTSIDE/disk/work/dir"; cd "$OUTSIDE/disk/work"
+			zuno run --draft d -c 'cd dir; seq -f %0200g 1500 | xargs touch'
+			cat /dev/zero >../filler 2>/dev/null || sync -f .
+			until truncate -s -200K ../filler; sync -f .; zuno draft apply >/dev/null; do
+				zuno draft list | grep -q ' 1500 changes'; test -z "$(ls dir)"
+			done
+			ls dir | wc -l`)).Wait().WantCode(0)
+		same(w, "the files", result.Stdout, "1500\n")
+		has(w, result.Stderr, "create "+w.Outside+"/disk/work/dir/")
+	})
+}
+
+func TestApplyDoesNotFollowADirectoryOutOfTheWorkspace(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Shell("mkdir -p top/dir; echo old >top/dir/z")
+		in(w, "cd top/dir; seq 200 | xargs touch; echo draft >z")
+		process := w.Start(w.Command("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:delay_exit=50ms", "zuno", "draft", "apply"))
+		w.AwaitFiles("top/dir/1")
+		moved := w.Shell(`mv top "$OUTSIDE"; ln -s "$OUTSIDE/top" top; sleep 0.1; ls "$OUTSIDE/top/dir"`)
+		if process.Wait().Code == 0 {
+			w.T.Fatal("the apply succeeded")
+		}
+		same(w, "the moved directory", w.Shell(`cd "$OUTSIDE/top/dir"; ls; cat z`), moved+"old\n")
 	})
 }
 

@@ -36,7 +36,7 @@ type swap struct {
 	prunable bool
 	// redated is as [TakeSource] says.
 	redated bool
-	// lent means that the draft's own goes straight to the workspace. Taken out again, it goes back by way of the stage.
+	// lent means that the draft's own goes straight to the workspace, and must go back if it does not stay.
 	lent bool
 }
 

@@ -16,7 +16,7 @@ import (
 // A file with another name is not, since the draft could go on writing it by that.
 func canLend(u unit, parent *tree.Dir, name string) bool {
 	above, _ := parent.Stat(".") // a failure gives no permissions
-	if u.Old.Exists() || above.Mode&0o700 != 0o700 || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
+	if u.Old.Exists() || parent.Unlocked || above.Mode&0o700 != 0o700 || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
 		return false
 	}
 	expected := append([]Change{u.Change}, u.inside...) // in the order of a walk
@@ -46,6 +46,17 @@ func (t transaction) otherSide(index int) (info tree.Info, err error) {
 	return info, ignoreMissing(err)
 }
 
+// lendingDirs lists the directories of what is lent.
+func (j *journal) lendingDirs() []string {
+	dirs := map[string]bool{}
+	for _, s := range j.swaps {
+		if s.lent {
+			dirs[path.Dir(s.path)] = true
+		}
+	}
+	return slices.Collect(maps.Keys(dirs))
+}
+
 func (j *journal) lends() bool {
 	return slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent })
 }
@@ -66,19 +77,18 @@ func (r record) giveBack(j *journal, draftDir string) error {
 		return ignoreMissing(err)
 	}
 	defer upper.Close()
-	dirs, cursor := map[string]bool{}, upper.Cursor()
+	cursor := upper.Cursor()
 	defer cursor.Close()
 	for index, s := range j.swaps {
 		if !s.lent {
 			continue
 		}
-		dirs[path.Dir(s.path)] = true
 		err := cursor.At(s.path, func(parent *tree.Dir, name string) error { return putBack(stage, slot(index), parent, name) })
 		if err != nil && !tree.IsMissing(err) {
 			return err
 		}
 	}
-	return upper.Sync(slices.Collect(maps.Keys(dirs))...)
+	return upper.Sync(j.lendingDirs()...)
 }
 
 // putBack moves something to the upper layer, beneath whatever commands have done there since.

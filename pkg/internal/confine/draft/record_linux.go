@@ -183,7 +183,10 @@ func (r record) moveBack(start side) error {
 		}
 		defer t.lender.Close()
 	}
-	edited, err := t.returnTo(start, inodes)
+	edited, removed, err := t.returnTo(start, inodes)
+	if len(removed) > 0 {
+		r.store.Notes = append(r.store.Notes, fmt.Sprintf("%d of the draft's paths, such as %s, were removed from the workspace after an apply had moved them there, so the draft no longer has them", len(removed), removed[0]))
+	}
 	for _, index := range edited {
 		err = errors.Join(err, r.store.rescue(t, index))
 	}

@@ -74,8 +74,6 @@ func (t transaction) moveTo(to side) (edited []string, err error) {
 
 // exchangeAll stops at the first edit or failure, and says how many it has exchanged.
 func (t transaction) exchangeAll(to side) (done int, edited []string, err error) {
-	t.workspace = t.workspace.Cursor()
-	defer t.workspace.Close()
 	for index, s := range t.swaps {
 		if err := t.exchange(index, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
 			return index, []string{s.path}, nil
@@ -103,7 +101,14 @@ func (t transaction) exchange(index int, to side) error {
 	return t.workspace.At(s.path, func(parent *tree.Dir, name string) error {
 		switch {
 		case s.fingerprints[to] == 0:
-			return parent.Fail("remove", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
+			remove := func(dir *tree.Dir, newName string) error {
+				return parent.Fail("remove", name, unix.Renameat2(parent.FD, name, dir.FD, newName, unix.RENAME_NOREPLACE))
+			}
+			// On a full disk, only the directory that lent it is likely to have room.
+			if s.lent && t.atOtherSide(index, remove) == nil {
+				return nil
+			}
+			return remove(t.stage, slot(index))
 		case s.fingerprints[to.other()] == 0:
 			return t.atOtherSide(index, func(from *tree.Dir, oldName string) error {
 				return parent.Fail("create", name, unix.Renameat2(from.FD, oldName, parent.FD, name, unix.RENAME_NOREPLACE))
@@ -113,29 +118,31 @@ func (t transaction) exchange(index int, to side) error {
 	})
 }
 
-// returnTo goes back to the side that a transaction started from, wherever it was
-// cut short. It returns the swaps whose later edits are now in the stage.
-func (t transaction) returnTo(start side, inodes []uint64) (edited []int, err error) {
+// returnTo goes back to the side that a transaction started from, wherever it was cut short. It
+// returns the swaps whose later edits are now in the stage, and the lent paths that the user has removed.
+func (t transaction) returnTo(start side, inodes []uint64) (edited []int, removed []string, err error) {
 	if err := t.unlockDirs(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for index, s := range slices.Backward(t.swaps) {
-		staged, err := t.stage.Stat(slot(index))
-		if err != nil {
-			return nil, err
+		staged, stagedErr := t.stage.Stat(slot(index))
+		waiting, err := t.otherSide(index)
+		if err = errors.Join(stagedErr, err); err != nil {
+			return nil, nil, err
 		}
-		if waiting, err := t.otherSide(index); err != nil {
-			return nil, err
-		} else if waiting.Inode == inodes[index] || staged.Inode == inodes[index] {
+		if waiting.Inode == inodes[index] || staged.Inode == inodes[index] {
 			continue // it was not reached, or has been put back
 		}
 		// The user may have made or removed the path since, or an earlier repair put it back.
 		state, err := stateAt(t.workspace, s.path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		now := state.Fingerprint
 		if t.swaps[index].fingerprints[start.other()] = now; now == 0 && !staged.Exists() {
+			if s.lent {
+				removed = append(removed, s.path)
+			}
 			continue
 		} else if now == s.fingerprints[start] && now != s.fingerprints[start.other()] {
 			if staged.Exists() {
@@ -143,15 +150,17 @@ func (t transaction) returnTo(start side, inodes []uint64) (edited []int, err er
 			}
 			continue
 		}
-		err = t.exchange(index, start)
-		if err != nil && !tree.IsMissing(err) {
-			return nil, err
+		back, isEdited := t, now != 0 && now != s.fingerprints[start.other()]
+		if isEdited {
+			back.lender = nil
 		}
-		if err != nil || (now != 0 && now != s.fingerprints[start.other()]) {
+		if err = back.exchange(index, start); err != nil && !tree.IsMissing(err) {
+			return nil, nil, err
+		} else if err != nil || isEdited {
 			edited = append(edited, index)
 		}
 	}
-	return edited, t.settle(start)
+	return edited, removed, t.settle(start)
 }
 
 func (t transaction) unlockDirs() error {
@@ -178,7 +187,11 @@ func (t transaction) settle(on side) error {
 	for _, s := range t.swaps {
 		dirs[path.Dir(s.path)] = true
 	}
-	return errors.Join(t.workspace.Sync(slices.Collect(maps.Keys(dirs))...), t.stage.Sync("."))
+	err := errors.Join(t.workspace.Sync(slices.Collect(maps.Keys(dirs))...), t.stage.Sync("."))
+	if err == nil && t.lender != nil {
+		err = t.lender.Sync(t.lendingDirs()...)
+	}
+	return err
 }
 
 func (t transaction) chmodDir(path string, wanted func(now uint32) uint32) error {

@@ -49,6 +49,8 @@ type Dir struct {
 	path string
 	// lockedMode is the mode to put back, if the directory had to be unlocked.
 	lockedMode *uint32
+	// Unlocked means that it, or one on the way to it, has another mode until it is closed.
+	Unlocked bool
 	// A cursor holds on to last, the directory in it that the latest path led through.
 	isCursor bool
 	last     *Dir
@@ -66,7 +68,8 @@ func Open(path string) (*Dir, error) {
 }
 
 // Cursor is d for many paths in order: [Dir.At] opens only the directories that the last path
-// did not lead through. It follows one that is moved meanwhile. The caller must close it.
+// did not lead through. It follows one that is moved meanwhile, so it must not write
+// where others may work. The caller must close it.
 func (d *Dir) Cursor() *Dir {
 	if d == nil {
 		return nil
@@ -188,7 +191,7 @@ func (d *Dir) Sub(name string) (*Dir, error) {
 	if unix.Fstat(fd, &stat) == nil && stat.Mode&0o100 == 0 && os.Geteuid() != 0 && unix.Fchmod(fd, stat.Mode&^unix.S_IFMT|0o100) == nil {
 		lockedMode = new(stat.Mode &^ unix.S_IFMT)
 	}
-	return &Dir{FD: fd, path: d.path + "/" + name, lockedMode: lockedMode}, nil
+	return &Dir{FD: fd, path: d.path + "/" + name, lockedMode: lockedMode, Unlocked: d.Unlocked || lockedMode != nil}, nil
 }
 
 // At calls act with the directory that holds a path below d, and the path's last name.
@@ -203,6 +206,12 @@ func (d *Dir) At(path string, act func(parent *Dir, name string) error) error {
 	if d.last != nil && d.last.path[len(d.path)+1:] == first {
 		return d.last.At(rest, act)
 	}
+	if slash := strings.LastIndexByte(path, '/'); !d.isCursor {
+		if parent := d.inOneStep(path[:slash]); parent != nil {
+			defer parent.Close()
+			return parent.At(path[slash+1:], act)
+		}
+	}
 	sub, err := d.Sub(first)
 	if err != nil {
 		return err
@@ -214,6 +223,16 @@ func (d *Dir) At(path string, act func(parent *Dir, name string) error) error {
 		defer sub.Close()
 	}
 	return sub.At(rest, act)
+}
+
+// inOneStep opens a directory below d, or is nil if that takes more, as to unlock one or to name a fault.
+func (d *Dir) inOneStep(path string) *Dir {
+	// The dot takes permission to enter it.
+	fd, err := unix.Openat2(d.FD, path+"/.", &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH})
+	if err != nil {
+		return nil
+	}
+	return &Dir{FD: fd, path: d.path + "/" + path, Unlocked: d.Unlocked}
 }
 
 // IsMissing reports whether err says that a path leads nowhere without a link.
