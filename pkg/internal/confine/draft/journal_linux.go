@@ -38,6 +38,8 @@ type swap struct {
 	redated bool
 	// lent means that the draft's own goes straight to the workspace, and must go back if it does not stay.
 	lent bool
+	// inode is of the side that waits, if that is known. It is not stored.
+	inode uint64
 }
 
 // dirMode is a directory that must be writable meanwhile, or whose mode changes.

@@ -12,21 +12,27 @@ import (
 	"zuno/pkg/internal/sys/tree"
 )
 
-// canLend reports whether a unit is new, can be moved, and is just as its copy would be.
+// canLend reports whether things can be moved out of dir and back, with no change of its mode.
+func canLend(dir *tree.Dir) bool {
+	info, _ := dir.Stat(".") // a failure gives no permissions
+	return info.Mode&0o700 == 0o700 && !dir.Unlocked
+}
+
+// asLent returns a unit's state if it is new, can be moved, and is just as its copy would be.
 // A file with another name is not, since the draft could go on writing it by that.
-func canLend(u unit, parent *tree.Dir, name string) bool {
-	above, _ := parent.Stat(".") // a failure gives no permissions
-	if u.Old.Exists() || parent.Unlocked || above.Mode&0o700 != 0o700 || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
-		return false
+func asLent(u unit, parent *tree.Dir, name string) (tree.State, bool) {
+	if u.Old.Exists() || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
+		return tree.State{}, false
 	}
 	expected := append([]Change{u.Change}, u.inside...) // in the order of a walk
-	return parent.Walk(name, u.Path, func(parent *tree.Dir, name, path string, info tree.Info) error {
-		if len(expected) == 0 || expected[0].Path != path || expected[0].New.Mode != info.Mode || (!info.IsDir() && info.Links > 1) || !parent.Unmark(name) {
-			return errors.ErrUnsupported
+	state, err := parent.StateIf(name, func(parent *tree.Dir, name, path string, info tree.Info) bool {
+		if len(expected) == 0 || expected[0].Path[len(u.Path):] != path || expected[0].New.Mode != info.Mode {
+			return false
 		}
 		expected = expected[1:]
-		return nil
-	}) == nil
+		return (info.IsDir() || info.Links == 1) && parent.Unmark(name)
+	})
+	return state, err == nil
 }
 
 // atOtherSide calls act with the place where a swap's other side waits.

@@ -122,11 +122,13 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	var inodes strings.Builder
 	var slots []string
 	for index, s := range t.swaps {
-		info, err := t.otherSide(index)
-		if err != nil {
-			return nil, err
+		if s.inode == 0 {
+			info, err := t.stage.Stat(slot(index))
+			if s.inode = info.Inode; err != nil {
+				return nil, err
+			}
 		}
-		if fmt.Fprintln(&inodes, info.Inode); !s.lent {
+		if fmt.Fprintln(&inodes, s.inode); !s.lent {
 			slots = append(slots, slot(index))
 		}
 	}

@@ -21,6 +21,7 @@ func (t transaction) fill(units []unit) error {
 		count += 1 + len(u.inside)
 	}
 	lends := count > manyChanges && tree.SameMount(t.lender, t.stage)
+	var lending *tree.Dir // the last that could
 	for index, u := range units {
 		if !u.New.Exists() {
 			continue
@@ -28,14 +29,18 @@ func (t transaction) fill(units []unit) error {
 		var state tree.State
 		s := &t.swaps[index]
 		err := t.lender.At(u.Path, func(parent *tree.Dir, name string) (err error) {
-			if s.lent = lends && s.prunable && canLend(u, parent, name); s.lent {
-				state, err = parent.State(name)
-			} else if err = copyChange(u.Change, u.inside, parent, t.stage, slot(index), spare); err == nil {
+			if lends && s.prunable && (parent == lending || canLend(parent)) {
+				lending = parent
+				if state, s.lent = asLent(u, parent, name); s.lent {
+					return nil
+				}
+			}
+			if err = copyChange(u.Change, u.inside, parent, t.stage, slot(index), spare); err == nil {
 				state, err = t.stage.State(slot(index))
 			}
 			return err
 		})
-		if s.fingerprints[after] = state.Fingerprint; err != nil {
+		if s.fingerprints[after], s.inode = state.Fingerprint, state.Inode; err != nil {
 			return err
 		}
 	}

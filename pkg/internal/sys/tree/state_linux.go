@@ -16,12 +16,24 @@ type State struct {
 	// Edited is the latest change time of anything but a directory, which shows an edit
 	// whose modification time was put back. Changed counts directories too.
 	Edited, Changed int64
+	// Inode is the name's own.
+	Inode uint64
 }
 
 // State reads no file.
-func (d *Dir) State(name string) (s State, err error) {
+func (d *Dir) State(name string) (State, error) {
+	return d.StateIf(name, func(*Dir, string, string, Info) bool { return true })
+}
+
+// StateIf is [Dir.State], but fails at the first thing that does not pass. Paths count from the name.
+func (d *Dir) StateIf(name string, passes func(parent *Dir, name, path string, info Info) bool) (s State, err error) {
 	hash := fnv.New64a()
-	err = d.Walk(name, "", func(_ *Dir, _, path string, info Info) error {
+	err = d.Walk(name, "", func(parent *Dir, name, path string, info Info) error {
+		if !passes(parent, name, path, info) {
+			return errors.ErrUnsupported
+		} else if path == "" {
+			s.Inode = info.Inode
+		}
 		if s.Changed = max(s.Changed, info.Changed); !info.IsDir() {
 			s.Edited = max(s.Edited, info.Changed)
 		}
