@@ -60,6 +60,18 @@ func killAtRandom(t *testing.T, name, changes string) {
 	})
 }
 
+func TestAnInterruptLeavesNothingToRepair(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		in(w, "seq 50 | xargs touch")
+		for _, signal := range []string{"INT", "TERM", "HUP"} {
+			for _, step := range [][2]string{{"apply", "50\n"}, {"undo", "0\n"}} {
+				w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal="+signal+":when=10", "zuno", "draft", step[0]).WantCode(0)
+				same(w, "the files after "+step[0]+" and "+signal, w.Shell("ls | wc -l"), step[1])
+			}
+		}
+	})
+}
+
 func TestWhatIsEditedBeforeARepairIsKept(t *testing.T) {
 	for name, count := range map[string]string{"copied": "500", "moved": "1500"} {
 		harness.EachNamed(t, name, func(_ *testing.T, w *world) {

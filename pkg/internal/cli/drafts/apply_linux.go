@@ -3,9 +3,11 @@ package drafts
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/run/audit"
@@ -22,6 +24,7 @@ func Apply(r Request) (int, error) {
 		return 0, err
 	}
 	defer d.Close()
+	defer holdSignals(store)()
 	var withheld []string
 	var skipped int
 	outcome, err := d.Apply(r.Force, func(changes []draft.Change) (choices []draft.Choice, err error) {
@@ -57,6 +60,13 @@ func Apply(r Request) (int, error) {
 	}
 	_, err = fmt.Println(report)
 	return 0, err
+}
+
+// holdSignals keeps Ctrl-C or a closed terminal from leaving the workspace half changed.
+func holdSignals(store *draft.Store) (release func()) {
+	held := make(chan os.Signal, 1)
+	store.BeforeMove = func() { signal.Notify(held, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP) }
+	return func() { signal.Stop(held) }
 }
 
 func tellConflicts(paths []string) {
@@ -112,6 +122,7 @@ func Undo(r Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	defer holdSignals(store)()
 	undone, err := store.Undo()
 	tell(store)
 	if r.record([]string{"undo"}, undone.Edited, err); err != nil {

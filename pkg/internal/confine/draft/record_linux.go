@@ -135,6 +135,9 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	if err := t.stage.SyncAll(slots...); err != nil {
 		return nil, err
 	}
+	if r.store.BeforeMove != nil {
+		r.store.BeforeMove()
+	}
 	if err := replaceFile(r.path(movingFile), inodes.String(), true); err != nil {
 		return nil, err
 	}

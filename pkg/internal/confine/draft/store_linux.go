@@ -33,6 +33,8 @@ type Store struct {
 	dir, workspace string
 	// Notes tell the user of what was done about an apply that was cut short.
 	Notes []string
+	// BeforeMove, if set, is called when an apply or undo is about to change the workspace.
+	BeforeMove func()
 }
 
 // OpenStore finds the store of a workspace, given by its real path. If an apply or
