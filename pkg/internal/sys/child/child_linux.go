@@ -18,6 +18,8 @@ type Call struct {
 	Results uint8
 	// Harmless is an error to go on after, or AnyError.
 	Harmless syscall.Errno
+	// Passing is an error after which the call is tried again, for up to a second.
+	Passing syscall.Errno
 	// About says what the call is about, for an error.
 	About string
 
@@ -116,6 +118,8 @@ func (l *List) start(flags uintptr) (int, error) {
 	return pid, nil
 }
 
+var pause = unix.Timespec{Nsec: 1e6} //nolint:unused // as runAndExit
+
 // runAndExit is all that the child does. The linker sees to it that a chain of
 // nosplit functions needs less stack than [List] has.
 //
@@ -130,8 +134,14 @@ func runAndExit(l *List) { //nolint:unused // clone calls it
 				c.Args[i] = l.Calls[c.Args[i]].result
 			}
 		}
-		result, _, errno := syscall.RawSyscall6(c.Number, c.Args[0], c.Args[1], c.Args[2], c.Args[3], c.Args[4], 0)
-		if c.result = result; errno != 0 && errno != c.Harmless && c.Harmless != AnyError {
+		var errno syscall.Errno
+		for range 1000 {
+			if c.result, _, errno = syscall.RawSyscall6(c.Number, c.Args[0], c.Args[1], c.Args[2], c.Args[3], c.Args[4], 0); errno == 0 || errno != c.Passing {
+				break
+			}
+			_, _, _ = syscall.RawSyscall6(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0, 0, 0, 0)
+		}
+		if errno != 0 && errno != c.Harmless && c.Harmless != AnyError {
 			l.errno = errno
 			break
 		}

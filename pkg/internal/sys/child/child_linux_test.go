@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,6 +31,20 @@ func TestAChildStopsAtTheFirstErrorThatIsNotHarmless(t *testing.T) {
 	done, err := l.Run()
 	if text, _ := os.ReadFile(path); done != 4 || !errors.Is(err, unix.ENOTDIR) || string(text) != "text" {
 		t.Errorf("%d calls were made, up to %v, and left %q", done, err, text)
+	}
+}
+
+func TestAChildOutwaitsAnErrorThatPasses(t *testing.T) {
+	late := filepath.Join(t.TempDir(), "late")
+	l := new(List)
+	l.Add(Call{Number: unix.SYS_CHDIR, Passing: unix.ENOENT}, l.Text(late))
+	pid, err := l.Start()
+	time.Sleep(20 * time.Millisecond)
+	if err := errors.Join(err, os.Mkdir(late, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if Wait(pid); l.done != 1 {
+		t.Errorf("it stopped at %v", l.errno)
 	}
 }
 

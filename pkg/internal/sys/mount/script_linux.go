@@ -121,7 +121,9 @@ func (s *Script) Freeze(mount Handle, restrictions Restriction) {
 
 func (s *Script) change(mount Handle, attributes unix.MountAttr, flags uintptr) {
 	change := s.list.Point(unsafe.Pointer(&attributes))
-	s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)
+	changed := s.add(s.pathOf(mount), unix.SYS_MOUNT_SETATTR, first, uintptr(mount), s.empty, unix.AT_EMPTY_PATH|flags, change, unix.MOUNT_ATTR_SIZE_VER0)
+	// A reader holds a mount writable while it sets an access time, as a starting PID 1 does in /proc.
+	s.list.Calls[changed].Passing = unix.EBUSY
 }
 
 // Attach puts an unattached mount at a path that exists.
