@@ -63,9 +63,12 @@ func killAtRandom(t *testing.T, name, changes string) {
 func TestAnInterruptLeavesNothingToRepair(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		in(w, "seq 50 | xargs touch")
-		for _, signal := range []string{"INT", "TERM", "HUP"} {
+		for _, signal := range []string{"INT", "TERM", "HUP", "QUIT"} {
 			for _, step := range [][2]string{{"apply", "50\n"}, {"undo", "0\n"}} {
-				w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal="+signal+":when=10", "zuno", "draft", step[0]).WantCode(0)
+				result := w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal="+signal+":when=10", "zuno", "draft", step[0])
+				if result.Code == 0 || result.Stdout == "" {
+					w.T.Fatalf("want a report, and then an end by the signal: %s", result)
+				}
 				same(w, "the files after "+step[0]+" and "+signal, w.Shell("ls | wc -l"), step[1])
 			}
 		}

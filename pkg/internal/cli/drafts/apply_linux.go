@@ -3,11 +3,9 @@ package drafts
 import (
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"zuno/pkg/internal/confine/draft"
 	"zuno/pkg/internal/run/audit"
@@ -24,7 +22,8 @@ func Apply(r Request) (int, error) {
 		return 0, err
 	}
 	defer d.Close()
-	defer holdSignals(store)()
+	held := r.holdSignals(store)
+	defer held.deliver()
 	var withheld []string
 	var skipped int
 	outcome, err := d.Apply(r.Force, func(changes []draft.Change) (choices []draft.Choice, err error) {
@@ -39,7 +38,8 @@ func Apply(r Request) (int, error) {
 	if len(r.Paths) > 0 {
 		words = slices.Concat(words, []string{"--"}, r.Paths)
 	}
-	if r.record(words, outcome.Conflicts, err); err != nil {
+	r.record(words, outcome.Conflicts, err)
+	if held.release(); err != nil {
 		return 0, err
 	}
 	if outcome.Conflicts != nil {
@@ -60,13 +60,6 @@ func Apply(r Request) (int, error) {
 	}
 	_, err = fmt.Println(report)
 	return 0, err
-}
-
-// holdSignals keeps Ctrl-C or a closed terminal from leaving the workspace half changed.
-func holdSignals(store *draft.Store) (release func()) {
-	held := make(chan os.Signal, 1)
-	store.BeforeMove = func() { signal.Notify(held, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP) }
-	return func() { signal.Stop(held) }
 }
 
 func tellConflicts(paths []string) {
@@ -122,10 +115,12 @@ func Undo(r Request) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer holdSignals(store)()
+	held := r.holdSignals(store)
+	defer held.deliver()
 	undone, err := store.Undo()
 	tell(store)
-	if r.record([]string{"undo"}, undone.Edited, err); err != nil {
+	r.record([]string{"undo"}, undone.Edited, err)
+	if held.release(); err != nil {
 		return 0, err
 	}
 	for _, path := range undone.Edited {
