@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	h "zuno/pkg/tests/internal/harness"
@@ -33,6 +34,27 @@ func TestOrdinaryVariablesPassUnchanged(t *testing.T) {
 				t.Errorf("%s=%q is not in %q", name, value, inside)
 			}
 		}
+	})
+}
+
+// Zuno changes the policy of some of its own threads while it starts.
+func TestTheSchedulingPolicyIsTheCallers(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		const policies = `cut -d' ' -f41 /proc/self/stat; sleep 0.1; cut -d' ' -f41 /proc/$PPID/task/*/stat | sort -u`
+		for _, mode := range list("workspace-write", "danger-full-access") {
+			for flag, want := range map[string]string{"--other": "0\n0\n", "--batch": "3\n3\n"} {
+				w.Run("chrt", flag, "0", "zuno", "run", "--sandbox", mode, "--", "sh", "-c", policies).Want(0, want)
+			}
+		}
+	})
+}
+
+func TestASignalThatTheCallerBlockedIsRelayed(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
+		count := counterOf(syscall.SIGUSR1)
+		process := w.Start(w.Command(append(list("env", "--block-signal=USR1"), confined(count.argv()...)...)...))
+		count.wantOnce(w, process, process.PID, func() { process.Signal(syscall.SIGUSR1) })
+		process.Wait().WantCode(42)
 	})
 }
 

@@ -3,6 +3,7 @@ package named
 import (
 	"strings"
 	"testing"
+	"time"
 
 	h "zuno/pkg/tests/internal/harness"
 )
@@ -25,6 +26,20 @@ func TestAServerStartedOnATerminalLivesOnWithoutIt(t *testing.T) {
 		if w.AwaitFiles("server.up"); w.Read("read") != "" || !lives(w, "server") {
 			w.T.Errorf("it read %q; it lives: %v", w.Read("read"), lives(w, "server"))
 		}
+	})
+}
+
+func TestAStoppedCommandGoesOnWhenItsCallerHasNoControllingTerminal(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.StartSandbox("test")
+		terminal := w.StartOnTerminal(w.Command("setsid", "-w", "sh", "-c", `echo $$ >pid; exec zuno run --in test -c 'echo stops; kill -TSTP $$; echo goes on'`))
+		terminal.Expect("stops")
+		time.Sleep(200 * time.Millisecond) // for the caller to hear of it
+		w.Eventually("the command to go on", func() bool {
+			w.Shell("kill -CONT $(cat pid) || true")
+			return strings.Contains(terminal.Output(), "goes on")
+		})
+		terminal.Wait().WantCode(0)
 	})
 }
 

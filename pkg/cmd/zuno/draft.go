@@ -2,11 +2,8 @@ package zuno
 
 import (
 	"crypto/rand"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"zuno/pkg/internal/cli/drafts"
 	"zuno/pkg/internal/confine/box"
@@ -137,8 +134,9 @@ func try(syntax flags.Syntax, line flags.Line) (int, error) {
 	name := "try-" + strings.ToLower(rand.Text()[:8])
 	line.Given = append(line.Given, flags.Given{Name: config.DraftFlag, Value: name})
 	var review drafts.Request
+	var ran *foreground.Job
 	exitCode, err := runHere(syntax, line, func(commands *runner.Runner, job *foreground.Job, prepared runner.Prepared) {
-		review.Policy, job.KeepStdout = commands.Config.Policy, true
+		review.Policy, job.KeepStdout, ran = commands.Config.Policy, true, job
 		prepared.After(func(result *box.Result) {
 			if result.Signal != 0 { // it may end this process too
 				result.Warnings = append(result.Warnings, "the command was cut short; what it changed is in the draft "+name)
@@ -148,7 +146,7 @@ func try(syntax flags.Syntax, line flags.Line) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	signal.Reset(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ran.Release()
 	if reviewCode, err := drafts.Review(review); reviewCode != 0 || err != nil {
 		return reviewCode, err
 	}

@@ -18,7 +18,7 @@ func (in *instance) mount(pending *bwrap.Pending) error {
 			return err
 		}
 	}
-	if err := pending.Mount(); err != nil {
+	if err := pending.Mount(in.tripwires.prepare); err != nil {
 		return err
 	}
 	if in.draft != nil {

@@ -52,7 +52,7 @@ func TryOutsideMounts(helpers string) error {
 	if err != nil {
 		return fmt.Errorf("there is no sandbox to mount in: %s", policy.AsError(err).Detail)
 	}
-	_, err = p.mountFromOutside(&layout.Layout{}, nil)
+	_, err = p.mountFromOutside(&layout.Layout{}, nil, func() {})
 	if err != nil {
 		return fmt.Errorf("%w, so bwrap does: each start is slower, and a policy can have at most %d mounts", err, maxArgumentMounts)
 	}

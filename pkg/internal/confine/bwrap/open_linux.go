@@ -123,10 +123,11 @@ func (p *Pending) Configure(l *layout.Layout, stdio [3]*os.File) (err error) {
 }
 
 // Mount makes the mounts, or has bwrap start on them. Unless it fails, SetUp must follow.
-func (p *Pending) Mount() (err error) {
+// It calls meanwhile if it would otherwise wait.
+func (p *Pending) Mount(meanwhile func()) (err error) {
 	l := p.layout
 	mounts := l.Present()
-	p.made, err = p.mountFromOutside(l, withStandIns(l, mounts))
+	p.made, err = p.mountFromOutside(l, withStandIns(l, mounts), meanwhile)
 	if refused, ok := errors.AsType[*joinRefused](err); ok && l.Draft != nil {
 		err = p.refuseDraft(l, refused)
 	} else if ok {

@@ -25,7 +25,7 @@ func (e *joinRefused) Error() string {
 }
 
 // mountFromOutside returns the mounts that it made. After a failure, the launcher has gone.
-func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]layout.Mount, error) {
+func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount, meanwhile func()) ([]layout.Mount, error) {
 	mounts, err := p.limit(l, mounts)
 	if err == nil {
 		err = prepareHome(l, mounts)
@@ -35,6 +35,9 @@ func (p *Pending) mountFromOutside(l *layout.Layout, mounts []layout.Mount) ([]l
 		return nil, err
 	}
 	script := mountScript(mounts, draftDirOf(l), consoleOf(p.options.Terminal), p.writableProc())
+	if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(p.line), Events: unix.POLLRDHUP}}, 0); ready == 0 {
+		meanwhile()
+	}
 	ns, err := p.awaitNamespace()
 	if err == nil {
 		err = script.Run(ns)

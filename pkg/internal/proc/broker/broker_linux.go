@@ -50,6 +50,9 @@ func New(listener seccomp.Listener, rules seccomp.Rules, mounts []wire.Mount) *B
 	return b
 }
 
+// FD is readable when a call waits.
+func (b *Broker) FD() int { return int(b.listener) }
+
 // Serve answers calls for ever. It tells refused of each refusal first, while the
 // thread is still there to be looked at.
 func (b *Broker) Serve(refused func(thread int, refusal wire.Refusal)) {

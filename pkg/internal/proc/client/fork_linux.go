@@ -5,10 +5,12 @@ import (
 	"os"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/sysmon"
 )
 
 // fork starts the program with the terminal's signals blocked, and with
@@ -24,7 +26,12 @@ func fork(program Program, attr *syscall.ProcAttr) (int, error) {
 	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &previous); err != nil {
 		return 0, err
 	}
+	sysmon.Restore()
 	pid, err := syscall.ForkExec(program.Path, program.Args, attr)
+	if isOnlyCommand {
+		sysmon.Quiet()
+		time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less
+	}
 	return pid, errors.Join(err, unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil))
 }
 

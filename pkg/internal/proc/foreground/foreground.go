@@ -29,6 +29,12 @@ type Process interface {
 	Wait(onStop func()) (client.Result, error)
 }
 
+// Quick is a [Process] that can spare a short command the threads which relay signals.
+type Quick interface {
+	// EndsAtOnce waits for a moment, or until a descriptor is readable. If it is true, Wait will not block.
+	EndsAtOnce(interrupt int) bool
+}
+
 // Run runs the command as this program's last act, and returns the code to exit with.
 func (j *Job) Run(command Command) int {
 	if signal, interrupted := j.earlySignal(); interrupted {
@@ -39,8 +45,9 @@ func (j *Job) Run(command Command) int {
 	if err != nil {
 		return notice.Fail(os.Stderr, err)
 	}
-	go j.relaySignals(process.Signal)
-	j.releasePipes()
+	if j.releasePipes(); !j.endsAtOnce(process) {
+		go j.relaySignals(process.Signal)
+	}
 	result, err := process.Wait(stopJob)
 	j.reclaimTerminal()
 	if err := Report(result, err); err != nil {

@@ -25,29 +25,47 @@ type Job struct {
 
 	continued   chan struct{} // told of each SIGCONT that has been passed on
 	signals     chan os.Signal
+	direct      *direct
 	ignored     []os.Signal
 	interrupted atomic.Bool
 	terminal    int  // the controlling terminal, or -1
 	inFront     bool // this job had the terminal when it started
 }
 
-// CatchSignals starts to catch the signals that are meant for the command. That
-// takes new threads, so it is best done while the sandbox starts. Until then a
-// signal ends this process, and nothing has run.
-func CatchSignals() *Job {
+// CatchSignals starts to catch the signals that are meant for the command. Until then a
+// signal ends this process, and nothing has run. Nothing else in it may ask package signal for them.
+func CatchSignals() *Job { return newJob(true) }
+
+// ShareSignals is a slower [CatchSignals], for a process that has other uses for them.
+func ShareSignals() *Job { return newJob(false) }
+
+func newJob(isAlone bool) *Job {
 	j := &Job{continued: make(chan struct{}, 1), signals: make(chan os.Signal, 16), terminal: -1}
-	for _, relayed := range wire.RelayedSignals() {
-		if signal.Ignored(relayed) {
-			j.ignored = append(j.ignored, relayed)
-		} else {
-			signal.Notify(j.signals, relayed)
-		}
-	}
 	if fd, ok := client.OpenTerminal(); ok {
 		group, err := wire.ForegroundGroup(fd)
 		j.terminal, j.inFront = fd, err == nil && group == unix.Getpgrp()
 	}
+	var caught []os.Signal
+	for _, relayed := range wire.RelayedSignals() {
+		if signal.Ignored(relayed) {
+			j.ignored = append(j.ignored, relayed)
+		} else {
+			caught = append(caught, relayed)
+		}
+	}
+	if isAlone && j.terminal < 0 {
+		j.direct = catchDirectly(caught)
+	}
+	if j.direct == nil {
+		signal.Notify(j.signals, caught...)
+	}
 	return j
+}
+
+// Release lets signals end this process again, after [Job.Run].
+func (j *Job) Release() {
+	j.direct.release()
+	signal.Reset(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 // earlySignal returns a signal that came before the command could take it.
@@ -57,7 +75,7 @@ func (j *Job) earlySignal() (syscall.Signal, bool) {
 	for _, ignored := range j.ignored {
 		defer signal.Notify(j.signals, ignored)
 	}
-	for len(j.signals) > 0 {
+	for j.direct.take(j.signals); len(j.signals) > 0; {
 		if caught := (<-j.signals).(syscall.Signal); caught != syscall.SIGCONT {
 			j.interrupted.Store(caught == syscall.SIGINT)
 			return caught, true
@@ -70,11 +88,17 @@ func (j *Job) earlySignal() (syscall.Signal, bool) {
 // signalling its group, which a sandbox limits to its own processes.
 func stopJob() { _ = unix.Kill(0, unix.SIGTSTP) }
 
+func (j *Job) endsAtOnce(process Process) bool {
+	quick, ok := process.(Quick)
+	return ok && j.direct != nil && quick.EndsAtOnce(j.direct.pipe)
+}
+
 // relaySignals passes on every signal that is meant for the command.
 func (j *Job) relaySignals(relay func(syscall.Signal)) {
 	if os.Getpid() == 1 {
 		signal.Notify(j.signals, syscall.SIGCHLD)
 	}
+	j.direct.forward(j.signals)
 	for caught := range j.signals {
 		switch caught {
 		case syscall.SIGCHLD:

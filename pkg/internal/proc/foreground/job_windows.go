@@ -20,11 +20,19 @@ type Job struct {
 }
 
 // CatchSignals starts to catch the signals that are meant for the command.
-func CatchSignals() *Job {
+func CatchSignals() *Job { return ShareSignals() }
+
+// ShareSignals is the same here.
+func ShareSignals() *Job {
 	j := &Job{signals: make(chan os.Signal, 16)}
 	signal.Notify(j.signals, syscall.SIGINT, syscall.SIGTERM)
 	return j
 }
+
+// Release lets signals end this process again, after [Job.Run].
+func (j *Job) Release() { signal.Stop(j.signals) }
+
+func (*Job) endsAtOnce(Process) bool { return false }
 
 // earlySignal returns a signal that came before the command could take it.
 func (j *Job) earlySignal() (syscall.Signal, bool) {

@@ -27,7 +27,7 @@ type Series struct {
 // NewSeries takes over this process's signals. It calls cleanUp before it exits
 // because of one.
 func NewSeries(cleanUp func()) *Series {
-	s := &Series{job: CatchSignals(), cleanUp: cleanUp}
+	s := &Series{job: ShareSignals(), cleanUp: cleanUp}
 	s.job.earlySignal()
 	go s.job.relaySignals(s.caught)
 	return s

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +15,7 @@ import (
 	"zuno/pkg/internal/proc/supervisor"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
+	"zuno/pkg/internal/sys/sysmon"
 	"zuno/pkg/policy"
 )
 
@@ -23,6 +23,7 @@ func serve(socket int) error {
 	if os.Getpid() != 1 {
 		return policy.Errorf(policy.UsageError, "--supervise is only for Zuno's own use").Hint("see zuno-shell --help")
 	}
+	sysmon.Quiet()
 	// Landlock and seccomp bind one thread: the one that will fork.
 	runtime.LockOSThread()
 	conn := wire.Inherit(socket)
@@ -56,10 +57,15 @@ func serve(socket int) error {
 	dropSignalHandlers(setup.SharedGroup)
 	s := supervisor.New(conn, setup, tagKey)
 	if calls != nil {
-		go calls.Serve(s.Refused)
+		s.Callers = []int{calls.FD()}
 	}
-	// Go starts sooner with one processor, but calls and messages would then wait for each other.
-	time.AfterFunc(10*time.Millisecond, func() { runtime.GOMAXPROCS(2) })
+	s.Attend = func() {
+		// Go starts sooner with one processor, but calls and messages would now wait for each other.
+		sysmon.RestoreAll()
+		if runtime.GOMAXPROCS(2); calls != nil {
+			go calls.Serve(s.Refused)
+		}
+	}
 	s.Serve(sockets...)
 	return nil
 }

@@ -19,6 +19,11 @@ import (
 // Supervisor serves one connection. On Linux every orphan must come to its
 // process: it is PID 1 or a subreaper.
 type Supervisor struct {
+	// Attend, if set, starts the caller's own goroutines. It is called with the reaper's start,
+	// which a descriptor in Callers brings forward by becoming readable.
+	Attend  func()
+	Callers []int
+
 	conn         *wire.Conn
 	setup        *wire.Setup
 	warm         bool
@@ -66,7 +71,18 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 	s.send(&wire.Ready{}, readyFiles...)
 	wire.CloseAll(readyFiles...)
 	unblockSignals()
-	go s.reap()
+	// PID 1 puts this off until its only command has started. The goroutines would keep its
+	// one processor from that message, and a command that ends at once needs none of them.
+	attend := sync.OnceFunc(func() {
+		s.reapIfQuick()
+		go s.reap()
+		if s.Attend != nil {
+			s.Attend()
+		}
+	})
+	if s.warm || os.Getpid() != 1 {
+		attend()
+	}
 	for {
 		message, fds, err := s.conn.Receive()
 		if err != nil {
@@ -74,6 +90,9 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 		}
 		switch m := message.(type) {
 		case *wire.Start:
+			if m.OwnTerminal { // the start waits for a program, which may need attention
+				attend()
+			}
 			if err := s.start(m, fds); err != nil {
 				s.countFailedStart()
 				s.send(&wire.Failed{ID: m.ID, Err: *policy.AsError(err)})
@@ -91,6 +110,7 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 			})
 		}
 		wire.CloseAll(fds...)
+		attend()
 	}
 	s.exit()
 }

@@ -123,3 +123,6 @@ type networkFailures struct{}
 
 func readNetworkFailures() networkFailures            { return networkFailures{} }
 func (networkFailures) refusalsSince() []wire.Refusal { return nil }
+
+// reapIfQuick is for PID 1 alone.
+func (*Supervisor) reapIfQuick() {}

@@ -50,6 +50,23 @@ func assume(h wire.Heritage) (restore func()) {
 	}
 }
 
+// reapIfQuick waits a moment for the only command to end, unless anything else wants attention.
+func (s *Supervisor) reapIfQuick() {
+	for pid := range s.running { // nothing else changes that yet
+		process, err := unix.PidfdOpen(pid, 0)
+		if err != nil {
+			return
+		}
+		ended := wire.ComesFirst(process, append(s.Callers, s.conn.FD())...)
+		var status syscall.WaitStatus
+		if wire.CloseAll(process); ended {
+			if reaped, _ := syscall.Wait4(pid, &status, waitOptions|syscall.WNOHANG, nil); reaped == pid {
+				s.changed(pid, status)
+			}
+		}
+	}
+}
+
 // cleanUp has nothing to do: a sandbox's own directories end with it.
 func (*Supervisor) cleanUp() {}
 

@@ -158,6 +158,17 @@ func (c *Conn) Close() {
 	}
 }
 
+// ComesFirst reports whether fd becomes readable within a quick command's time, and none of the others does.
+func ComesFirst(fd int, others ...int) bool {
+	const milliseconds = 5
+	sources := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for _, other := range others {
+		sources = append(sources, unix.PollFd{Fd: int32(other), Events: unix.POLLIN})
+	}
+	ready, _ := unix.Poll(sources, milliseconds)
+	return ready == 1 && sources[0].Revents != 0
+}
+
 // CloseAll closes descriptors that were only passed along, never written to.
 func CloseAll(fds ...int) {
 	for _, fd := range fds {

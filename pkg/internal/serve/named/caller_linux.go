@@ -27,6 +27,8 @@ type remote struct {
 	terminal *relay.Terminal // nil if this process has none
 	// interrupts is told when this process's job has had a SIGINT.
 	interrupts chan struct{}
+	// early is a message that has been received for Wait, or nil.
+	early wire.Message
 }
 
 // Run has a sandbox run what asked describes, with this process's directory, variables,
@@ -39,7 +41,10 @@ func Run(name Name, asked *wire.Call) (exitCode int, err error) {
 	if err := r.ask(asked); err != nil {
 		return 0, err
 	}
-	return foreground.CatchSignals().Run(r), nil // while the holder takes it through the gates
+	if r.terminal != nil {
+		return foreground.ShareSignals().Run(r), nil // the relay waits for SIGCONT too
+	}
+	return foreground.CatchSignals().Run(r), nil
 }
 
 func (n Name) connect() (*wire.Conn, error) {
@@ -144,10 +149,26 @@ func (r *remote) Signal(caught syscall.Signal) {
 	}
 }
 
+// EndsAtOnce implements [foreground.Quick].
+func (r *remote) EndsAtOnce(interrupt int) bool {
+	if wire.ComesFirst(r.conn.FD(), interrupt) {
+		r.early, _, _ = r.conn.Receive() // Wait meets the same end
+	}
+	report, _ := r.early.(*wire.Report)
+	return report != nil && report.Last
+}
+
+func (r *remote) receive() (message wire.Message, err error) {
+	if message, r.early = r.early, nil; message == nil {
+		message, _, err = r.conn.Receive()
+	}
+	return message, err
+}
+
 // Wait implements [foreground.Process].
 func (r *remote) Wait(func()) (client.Result, error) {
 	for {
-		message, _, err := r.conn.Receive()
+		message, err := r.receive()
 		report, _ := message.(*wire.Report)
 		switch {
 		case err != nil:
