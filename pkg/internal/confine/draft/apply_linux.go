@@ -135,6 +135,7 @@ func choose(changes []Change, choices []Choice) (outcome Outcome, units []unit) 
 		}
 	}
 	unitEnd := 0
+	outcome.Applied, units = make([]Change, 0, len(changes)), make([]unit, 0, len(changes))
 	for i, c := range changes {
 		inUnit := i < unitEnd
 		if !chosen[i] {

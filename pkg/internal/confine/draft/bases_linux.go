@@ -1,8 +1,10 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -85,11 +87,8 @@ func readBases(path string) (*bases, error) {
 	first, rest, _ := strings.Cut(string(text), "\n")
 	b.since, err = strconv.ParseInt(first, 10, 64)
 	for line := range strings.Lines(rest) {
-		var key string
-		var entry base
 		if err == nil {
-			_, err = fmt.Sscanf(line, baseFormat, &entry.fingerprint, &entry.edited, &entry.digest, &entry.outdated, &key)
-			b.of[key] = entry
+			err = b.readLine(strings.TrimSuffix(line, "\n"))
 		}
 	}
 	if err != nil {
@@ -99,6 +98,24 @@ func readBases(path string) (*bases, error) {
 }
 
 const baseFormat = "%x %d %x %t %q\n"
+
+// readLine reads baseFormat, several times as fast as package fmt would.
+func (b *bases) readLine(line string) error {
+	field := strings.SplitN(line, " ", 5)
+	if len(field) < 5 {
+		return io.ErrUnexpectedEOF
+	}
+	var entry base
+	var key string
+	var failures [5]error
+	entry.fingerprint, failures[0] = strconv.ParseUint(field[0], 16, 64)
+	entry.edited, failures[1] = strconv.ParseInt(field[1], 10, 64)
+	entry.digest, failures[2] = strconv.ParseUint(field[2], 16, 64)
+	entry.outdated, failures[3] = strconv.ParseBool(field[3])
+	key, failures[4] = strconv.Unquote(field[4])
+	b.of[key] = entry
+	return cmp.Or(failures[:]...)
+}
 
 func (b *bases) write(path string) error {
 	var text strings.Builder

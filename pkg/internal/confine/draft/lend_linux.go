@@ -5,17 +5,51 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/sys/tree"
 )
 
-// canLend reports whether things can be moved out of dir and back, with no change of its mode.
-func canLend(dir *tree.Dir) bool {
-	info, _ := dir.Stat(".") // a failure gives no permissions
-	return info.Mode&0o700 == 0o700 && !dir.Unlocked
+// markLent finds the swaps that the draft can lend. Each processor takes a share of them.
+func (t transaction) markLent(units []unit) {
+	var group sync.WaitGroup
+	share := len(units)/runtime.GOMAXPROCS(0) + 1
+	for first := 0; first < len(units); first += share {
+		group.Go(func() {
+			var dir string
+			var parent *tree.Dir
+			for index := first; index < min(first+share, len(units)); index++ {
+				s := &t.swaps[index]
+				if path.Dir(s.path) != dir {
+					parent.Close()
+					dir = path.Dir(s.path)
+					parent = openToLend(t.lender, dir)
+				}
+				if parent == nil || !s.prunable {
+					continue
+				}
+				if state, ok := asLent(units[index], parent, path.Base(s.path)); ok {
+					s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
+				}
+			}
+			parent.Close()
+		})
+	}
+	group.Wait()
+}
+
+// openToLend returns nil unless things can be moved out of dir and back, with no change of any mode.
+func openToLend(upper *tree.Dir, dir string) *tree.Dir {
+	opened := upper.Reach(dir)
+	if info, _ := opened.Stat("."); info.Mode&0o700 != 0o700 { // a failure gives no permissions
+		opened.Close()
+		return nil
+	}
+	return opened
 }
 
 // asLent returns a unit's state if it is new, can be moved, and is just as its copy would be.

@@ -20,21 +20,16 @@ func (t transaction) fill(units []unit) error {
 	for _, u := range units {
 		count += 1 + len(u.inside)
 	}
-	lends := count > manyChanges && tree.SameMount(t.lender, t.stage)
-	var lending *tree.Dir // the last that could
+	if count > manyChanges && tree.SameMount(t.lender, t.stage) {
+		t.markLent(units)
+	}
 	for index, u := range units {
-		if !u.New.Exists() {
+		s := &t.swaps[index]
+		if !u.New.Exists() || s.lent {
 			continue
 		}
 		var state tree.State
-		s := &t.swaps[index]
 		err := t.lender.At(u.Path, func(parent *tree.Dir, name string) (err error) {
-			if lends && s.prunable && (parent == lending || canLend(parent)) {
-				lending = parent
-				if state, s.lent = asLent(u, parent, name); s.lent {
-					return nil
-				}
-			}
 			if err = copyChange(u.Change, u.inside, parent, t.stage, slot(index), spare); err == nil {
 				state, err = t.stage.State(slot(index))
 			}

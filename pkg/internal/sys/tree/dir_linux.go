@@ -49,8 +49,6 @@ type Dir struct {
 	path string
 	// lockedMode is the mode to put back, if the directory had to be unlocked.
 	lockedMode *uint32
-	// Unlocked means that it, or one on the way to it, has another mode until it is closed.
-	Unlocked bool
 	// A cursor holds on to last, the directory in it that the latest path led through.
 	isCursor bool
 	last     *Dir
@@ -191,7 +189,7 @@ func (d *Dir) Sub(name string) (*Dir, error) {
 	if unix.Fstat(fd, &stat) == nil && stat.Mode&0o100 == 0 && os.Geteuid() != 0 && unix.Fchmod(fd, stat.Mode&^unix.S_IFMT|0o100) == nil {
 		lockedMode = new(stat.Mode &^ unix.S_IFMT)
 	}
-	return &Dir{FD: fd, path: d.path + "/" + name, lockedMode: lockedMode, Unlocked: d.Unlocked || lockedMode != nil}, nil
+	return &Dir{FD: fd, path: d.path + "/" + name, lockedMode: lockedMode}, nil
 }
 
 // At calls act with the directory that holds a path below d, and the path's last name.
@@ -207,7 +205,7 @@ func (d *Dir) At(path string, act func(parent *Dir, name string) error) error {
 		return d.last.At(rest, act)
 	}
 	if slash := strings.LastIndexByte(path, '/'); !d.isCursor {
-		if parent := d.inOneStep(path[:slash]); parent != nil {
+		if parent := d.Reach(path[:slash]); parent != nil {
 			defer parent.Close()
 			return parent.At(path[slash+1:], act)
 		}
@@ -225,14 +223,15 @@ func (d *Dir) At(path string, act func(parent *Dir, name string) error) error {
 	return sub.At(rest, act)
 }
 
-// inOneStep opens a directory below d, or is nil if that takes more, as to unlock one or to name a fault.
-func (d *Dir) inOneStep(path string) *Dir {
+// Reach opens a directory below d in one step, for its names but not for a list of them. It is nil
+// if that takes more, as to unlock one or to name a fault.
+func (d *Dir) Reach(path string) *Dir {
 	// The dot takes permission to enter it.
-	fd, err := unix.Openat2(d.FD, path+"/.", &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH})
+	fd, err := unix.Openat2(d.FD, path+"/.", &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH})
 	if err != nil {
 		return nil
 	}
-	return &Dir{FD: fd, path: d.path + "/" + path, Unlocked: d.Unlocked}
+	return &Dir{FD: fd, path: d.path + "/" + path}
 }
 
 // IsMissing reports whether err says that a path leads nowhere without a link.
