@@ -53,8 +53,8 @@ CONFINED_UNITS = $(filter-out %/intercept,$(shell go list ./...))
 endif
 # The unit tests that need neither links nor t.TempDir, which Wine 8 cannot remove.
 WINDOWS_UNITS := $(addprefix ./pkg/internal/,proc/guard proc/wire run/decide sys/paths sys/winexec text/secret)
-# The packages that share memory between goroutines, and the tests that do so with a warm sandbox.
-RACE_UNITS := ./pkg/sandbox $(addprefix ./pkg/internal/,serve/... model/... proc/... confine/proxy run/audit)
+# The packages that share memory between goroutines or processes, and the tests that do so with a warm sandbox.
+RACE_UNITS := ./pkg/sandbox $(addprefix ./pkg/internal/,serve/... model/... proc/... confine/proxy run/audit sys/child)
 RACE_WARM := ^Test(CommandsShareState|EndingOneTree|ItIsRebuilt|ADeadSandbox|RefusalsGoTo)
 
 TOTALS := bin/test-totals

@@ -23,7 +23,7 @@ type Call struct {
 	// About says what the call is about, for an error.
 	About string
 
-	result uintptr //nolint:unused // only assembly leads to its user
+	result uintptr
 }
 
 // The bits of [Call.Results].
@@ -110,7 +110,7 @@ func (l *List) start(flags uintptr) (int, error) {
 		return 0, err
 	}
 	l.errno = unix.EINTR // if the child is killed
-	pid := clone(unix.CLONE_VM|flags, unsafe.Pointer(&l.stack[len(l.stack)-8]), l)
+	pid := clone(unix.CLONE_VM|flags, unsafe.Pointer(&l.stack[len(l.stack)-8]), l, runAndExit)
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil) // it worked above
 	if pid < 0 {
 		return 0, syscall.Errno(-pid)
@@ -118,7 +118,7 @@ func (l *List) start(flags uintptr) (int, error) {
 	return pid, nil
 }
 
-var pause = unix.Timespec{Nsec: 1e6} //nolint:unused // as runAndExit
+var pause = unix.Timespec{Nsec: 1e6}
 
 // runAndExit is all that the child does. The linker sees to it that a chain of
 // nosplit functions needs less stack than [List] has.
@@ -126,7 +126,7 @@ var pause = unix.Timespec{Nsec: 1e6} //nolint:unused // as runAndExit
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func runAndExit(l *List) { //nolint:unused // clone calls it
+func runAndExit(l *List) {
 	for ; l.done < len(l.Calls); l.done++ {
 		c := &l.Calls[l.done]
 		for i := range c.Args {

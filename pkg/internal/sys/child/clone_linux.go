@@ -4,6 +4,7 @@ package child
 
 import "unsafe"
 
-// clone starts a child that calls runAndExit(l) on the stack below top, and returns its
-// PID or a negated errno. The child's end sends no signal.
-func clone(flags uintptr, top unsafe.Pointer, l *List) (result int)
+// clone starts a child that calls run(l) on the stack below top, and returns its PID or a
+// negated errno. The child's end sends no signal. A call by name would go through a wrapper
+// of the compiler's, which in a race build writes to the parent's state.
+func clone(flags uintptr, top unsafe.Pointer, l *List, run func(*List)) (result int)

@@ -1,11 +1,11 @@
 #include "textflag.h"
 
-TEXT ·clone(SB), NOSPLIT|NOFRAME, $0-32
+TEXT ·clone(SB), NOSPLIT|NOFRAME, $0-40
 	MOVQ flags+0(FP), DI
 	MOVQ top+8(FP), SI
 	ANDQ $~15, SI
 	MOVQ l+16(FP), R12
-	MOVQ R12, 0(SI)    // the child's argument
+	MOVQ run+24(FP), R13
 	XORL DX, DX
 	XORL R10, R10
 	XORL R8, R8
@@ -13,9 +13,11 @@ TEXT ·clone(SB), NOSPLIT|NOFRAME, $0-32
 	SYSCALL
 	TESTQ AX, AX
 	JEQ  child
-	MOVQ AX, result+24(FP)
+	MOVQ AX, result+32(FP)
 	RET
 
 child:
-	CALL ·runAndExit(SB)
+	MOVQ R12, AX       // Go's first argument
+	MOVQ 0(R13), CX
+	CALL CX
 	INT  $3

@@ -8,4 +8,4 @@ import (
 )
 
 // clone fails: there is no sandbox on this architecture.
-func clone(uintptr, unsafe.Pointer, *List) int { return -int(syscall.ENOSYS) }
+func clone(uintptr, unsafe.Pointer, *List, func(*List)) int { return -int(syscall.ENOSYS) }
