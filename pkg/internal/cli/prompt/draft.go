@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"context"
 	"strings"
 
 	"zuno/pkg/internal/cli/drafts"
@@ -11,10 +12,12 @@ import (
 func (s *session) diff(operand string) error { return s.onDraft(operand, drafts.Diff) }
 
 func (s *session) apply(operand string) error {
-	return s.onDraft(operand, func(request drafts.Request) (int, error) {
+	return s.onDraft(operand, func(request drafts.Request) (code int, err error) {
 		s.runner.LeaveDraft()
 		defer s.runner.Try(s.agent) //nolint:errcheck // it makes the draft anew, or the next command reports why not
-		return drafts.Apply(request)
+		// TERM and HUP wait, so that the workspace is not left half changed.
+		s.series.Do(func(context.Context) { code, err = drafts.Apply(request) })
+		return code, err
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // repeated after a crash. d is nil if the draft has gone.
 func (s *Store) finishApply(j *journal, d *Draft) error {
 	r := record{s, applyingDir}
-	if err := (record{s, appliedDir}).discard(); err != nil {
+	if err := errors.Join(record{s, appliedDir}.discard(), tree.Remove(r.path(backupDir))); err != nil {
 		return err
 	}
 	if err := r.keepInnerStage(); err != nil {

@@ -11,10 +11,11 @@ import (
 // then exchanges each with the workspace's, by one rename, which leaves the old
 // one in the stage. The same exchanges in reverse undo it. What the stage holds
 // tells how far either has come, so the journal is written only once. Of many
-// new files, the draft lends its own, which wait where they are and not in the stage.
+// new files, the draft lends its own, which wait where they are and not in the stage,
+// and have a backup.
 //
 // Against a power cut, each of these is on the disk before the next begins: the
-// stage and the journal; the mark that exchanges have begun; the exchanges; and
+// stage, backup and journal; the mark that exchanges have begun; the exchanges; and
 // the mark that they have ended. Only then is anything thrown away.
 
 // side is the state of the workspace before or after an apply.
@@ -38,7 +39,7 @@ type swap struct {
 	redated bool
 	// lent means that the draft's own goes straight to the workspace, and must go back if it does not stay.
 	lent bool
-	// inode is of the side that waits, if that is known. It is not stored.
+	// inode is of the side that waits at the start, if that is known. It is stored apart.
 	inode uint64
 }
 

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -14,32 +15,40 @@ import (
 	"zuno/pkg/internal/sys/tree"
 )
 
-// markLent finds the swaps that the draft can lend. Each processor takes a share of them.
-func (t transaction) markLent(units []unit) {
+// inShares has each processor take a share of some work.
+func inShares(count int, work func(first, end int) error) error {
 	var group sync.WaitGroup
-	share := len(units)/runtime.GOMAXPROCS(0) + 1
-	for first := 0; first < len(units); first += share {
-		group.Go(func() {
-			var dir string
-			var parent *tree.Dir
-			for index := first; index < min(first+share, len(units)); index++ {
-				s := &t.swaps[index]
-				if path.Dir(s.path) != dir {
-					parent.Close()
-					dir = path.Dir(s.path)
-					parent = openToLend(t.lender, dir)
-				}
-				if parent == nil || !s.prunable {
-					continue
-				}
-				if state, ok := asLent(units[index], parent, path.Base(s.path)); ok {
-					s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
-				}
-			}
-			parent.Close()
-		})
+	failures := make([]error, runtime.GOMAXPROCS(0))
+	share := count/len(failures) + 1
+	for first := 0; first < count; first += share {
+		group.Go(func() { failures[first/share] = work(first, min(first+share, count)) })
 	}
 	group.Wait()
+	return cmp.Or(failures...)
+}
+
+// markLent finds the swaps that the draft can lend.
+func (t transaction) markLent(units []unit) {
+	_ = inShares(len(units), func(first, end int) error { // what fails is copied
+		var dir string
+		var parent *tree.Dir
+		for index := first; index < end; index++ {
+			s := &t.swaps[index]
+			if path.Dir(s.path) != dir {
+				parent.Close()
+				dir = path.Dir(s.path)
+				parent = openToLend(t.lender, dir)
+			}
+			if parent == nil || !s.prunable {
+				continue
+			}
+			if state, ok := asLent(units[index], parent, path.Base(s.path)); ok {
+				s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
+			}
+		}
+		parent.Close()
+		return nil
+	})
 }
 
 // openToLend returns nil unless things can be moved out of dir and back, with no change of any mode.
@@ -99,6 +108,25 @@ func (j *journal) lendingDirs() []string {
 
 func (j *journal) lends() bool {
 	return slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent })
+}
+
+// lost lists the lent swaps of which neither the draft nor the stage has the draft's own
+// version, once the workspace has been put back.
+func (t transaction) lost() (swaps []int, err error) {
+	for index, s := range t.swaps {
+		if !s.lent {
+			continue
+		}
+		waiting, err := t.otherSide(index)
+		staged, stagedErr := t.stage.State(slot(index))
+		if err = errors.Join(err, stagedErr); err != nil {
+			return nil, err
+		}
+		if staged.Fingerprint != s.fingerprints[after] && (staged.Fingerprint != 0 || !waiting.Exists()) {
+			swaps = append(swaps, index)
+		}
+	}
+	return swaps, nil
 }
 
 // giveBack moves what is lent from the stage to the draft in a directory. It passes over what is not

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,8 @@ const (
 const (
 	journalFile = "journal"
 	stageDir    = "stage"
+	// backupDir has what the draft lends, until the apply has ended.
+	backupDir = "backup"
 	// innerFile names a stage at the workspace's top, for a store on another mount.
 	innerFile = "inner"
 	// keptFile says that the record's own stage is whole, so that an inner one is only a copy.
@@ -121,7 +124,8 @@ func (r record) tidy() error {
 func (r record) move(t transaction, to side) (edited []string, err error) {
 	var inodes strings.Builder
 	var slots []string
-	for index, s := range t.swaps {
+	for index := range t.swaps {
+		s := &t.swaps[index]
 		if s.inode == 0 {
 			info, err := t.stage.Stat(slot(index))
 			if s.inode = info.Inode; err != nil {
@@ -141,11 +145,11 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	if err := replaceFile(r.path(movingFile), inodes.String(), true); err != nil {
 		return nil, err
 	}
-	switch edited, err = t.moveTo(to); {
-	case errors.Is(err, errUnsettled):
-		return nil, err
-	case err != nil || edited != nil:
-		return edited, errors.Join(err, r.endMove())
+	if edited, err = t.moveTo(to); err != nil || edited != nil {
+		if backErr := r.moveBack(t, to.other()); backErr != nil {
+			return nil, errors.Join(backErr, err)
+		}
+		return edited, err
 	}
 	if err := errors.Join(os.Rename(r.path(movingFile), r.path(movedFile)), syncDir(r.path("."), ".")); err != nil {
 		return nil, errors.Join(errUnsettled, err)
@@ -153,13 +157,30 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	return nil, nil
 }
 
-// endMove says that the workspace is back where it started, so that the stage can go.
-func (r record) endMove() error {
-	return errors.Join(os.Remove(r.path(movingFile)), syncDir(r.path("."), "."))
+// moveBack returns to the side that a move started from, and says so, after which the stage can go.
+func (r record) moveBack(t transaction, start side) error {
+	edited, err := t.returnTo(start)
+	var lost []int
+	if err == nil && start == before {
+		lost, err = t.lost()
+	}
+	for _, index := range slices.Compact(slices.Sorted(slices.Values(append(edited, lost...)))) {
+		err = errors.Join(err, r.store.rescue(t, index))
+	}
+	if err == nil {
+		err = r.restore(t.stage, lost)
+	}
+	if err == nil {
+		err = errors.Join(os.Remove(r.path(movingFile)), syncDir(r.path("."), "."))
+	}
+	if err != nil {
+		return errors.Join(errUnsettled, err)
+	}
+	return nil
 }
 
-// moveBack returns to the side that a move started from, if one was cut short.
-func (r record) moveBack(start side) error {
+// repair takes back a move that a crash cut short, if there was one.
+func (r record) repair(start side) error {
 	text, err := os.ReadFile(r.path(movingFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -170,9 +191,8 @@ func (r record) moveBack(start side) error {
 	if t.journal, err = readJournal(r.path(journalFile)); err != nil {
 		return err
 	}
-	inodes := make([]uint64, len(t.swaps))
 	for index, field := range strings.Fields(string(text)) {
-		inodes[index], _ = strconv.ParseUint(field, 10, 64) // Zuno wrote it whole
+		t.swaps[index].inode, _ = strconv.ParseUint(field, 10, 64) // Zuno wrote it whole
 	}
 	if t.workspace, err = tree.Open(r.store.workspace); err != nil {
 		return err
@@ -188,29 +208,25 @@ func (r record) moveBack(start side) error {
 		}
 		defer t.lender.Close()
 	}
-	edited, removed, err := t.returnTo(start, inodes)
-	if len(removed) > 0 {
-		r.store.Notes = append(r.store.Notes, fmt.Sprintf("%d of the draft's paths, such as %s, were removed from the workspace after an apply had moved them there, so the draft no longer has them", len(removed), removed[0]))
-	}
-	for _, index := range edited {
-		err = errors.Join(err, r.store.rescue(t, index))
-	}
-	if err != nil {
-		return errors.Join(errUnsettled, err)
+	if err := r.moveBack(t, start); err != nil {
+		return err
 	}
 	r.store.Notes = append(r.store.Notes, "an apply or undo of the draft "+t.draft+" was cut short, so the workspace was put back as it was before that")
-	return r.endMove()
+	return nil
 }
 
-// rescue keeps what the user edited between a crash and its repair.
+// rescue keeps what the user edited while the workspace was between the two sides.
 func (s *Store) rescue(t transaction, index int) error {
+	if staged, err := t.stage.Stat(slot(index)); err != nil || !staged.Exists() {
+		return err
+	}
 	store, err := tree.Open(s.dir)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
 	name := "rescued-" + uniqueText()
-	s.Notes = append(s.Notes, t.swaps[index].path+" was changed after an apply or undo had been cut short; its other version is in "+s.path(name))
+	s.Notes = append(s.Notes, t.swaps[index].path+" was changed during an apply or undo that did not finish; its other version is in "+s.path(name))
 	return errors.Join(t.stage.Copy(slot(index), store, name), store.SyncAll(name))
 }
 
@@ -228,7 +244,7 @@ func (s *Store) recover() error {
 		defer d.Close()
 		return s.finishApply(j, d)
 	case s.has(applyingDir):
-		if err := applying.moveBack(before); err != nil {
+		if err := applying.repair(before); err != nil {
 			return err
 		}
 		return applying.abandon()
@@ -242,7 +258,7 @@ func (s *Store) recover() error {
 		_, err = s.finishUndo(j, d)
 		return err
 	case s.has(undoingDir):
-		if err := undoing.moveBack(after); err != nil {
+		if err := undoing.repair(after); err != nil {
 			return err
 		}
 		if err := undoing.tidy(); err != nil {

@@ -1,9 +1,9 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -82,10 +82,7 @@ func copyChange(c Change, inside []Change, from, to *tree.Dir, newName string, s
 		}
 	}
 	group.Wait()
-	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
-		return failures[i]
-	}
-	return nil
+	return cmp.Or(failures...)
 }
 
 func tryTake(spare chan struct{}) bool {
@@ -104,7 +101,10 @@ func (s *Store) commit(j *journal, layers Layers, units []unit) (edited []string
 	stage, err := r.makeStage(layers.Workspace)
 	if err == nil {
 		t := transaction{j, layers.Workspace, stage, layers.Upper.Cursor()}
-		if err = t.fill(units); err == nil {
+		if err = t.fill(units); err == nil && j.lends() {
+			err = r.backUp(t, units)
+		}
+		if err == nil {
 			err = j.write(r.path(journalFile))
 		}
 		if err == nil {

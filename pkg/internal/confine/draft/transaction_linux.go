@@ -48,48 +48,28 @@ func (t transaction) edited(ended int64, digestOf func(index int) uint64) (paths
 	return paths, nil
 }
 
-// moveTo takes the workspace to one side from the other. If what comes out of it
-// was edited since it was checked, or anything fails, it puts all back.
+// moveTo takes the workspace to one side from the other. It stops at the first failure,
+// or at a path that was edited since it was checked.
 func (t transaction) moveTo(to side) (edited []string, err error) {
-	done := 0
-	if err = t.unlockDirs(); err == nil {
-		done, edited, err = t.exchangeAll(to)
+	if err := t.unlockDirs(); err != nil {
+		return nil, err
 	}
-	if err == nil && edited == nil {
-		if err = t.settle(to); err == nil {
-			return nil, nil
-		}
-		_ = t.unlockDirs() // if that was needed, the rest fails
-	}
-	for done--; done >= 0; done-- {
-		if undoErr := t.exchange(done, to.other()); undoErr != nil {
-			return nil, errors.Join(errUnsettled, err, undoErr)
-		}
-	}
-	if backErr := t.settle(to.other()); backErr != nil {
-		return nil, errors.Join(errUnsettled, err, backErr)
-	}
-	return edited, err
-}
-
-// exchangeAll stops at the first edit or failure, and says how many it has exchanged.
-func (t transaction) exchangeAll(to side) (done int, edited []string, err error) {
 	for index, s := range t.swaps {
 		if err := t.exchange(index, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
-			return index, []string{s.path}, nil
+			return []string{s.path}, nil
 		} else if err != nil {
-			return index, nil, err
+			return nil, err
 		}
 		if s.fingerprints[to.other()] == 0 {
 			continue // nothing came out
 		}
 		if out, err := t.stage.State(slot(index)); err != nil {
-			return index + 1, nil, err
+			return nil, err
 		} else if out.Fingerprint != s.fingerprints[to.other()] {
-			return index + 1, []string{s.path}, nil
+			return []string{s.path}, nil
 		}
 	}
-	return len(t.swaps), nil, nil
+	return nil, t.settle(to)
 }
 
 // errUnsettled means that the journal must stay, for the next command to finish with.
@@ -119,30 +99,28 @@ func (t transaction) exchange(index int, to side) error {
 }
 
 // returnTo goes back to the side that a transaction started from, wherever it was cut short. It
-// returns the swaps whose later edits are now in the stage, and the lent paths that the user has removed.
-func (t transaction) returnTo(start side, inodes []uint64) (edited []int, removed []string, err error) {
+// returns the swaps whose later edits are now in the stage.
+func (t transaction) returnTo(start side) (edited []int, err error) {
+	t.journal = &journal{swaps: slices.Clone(t.swaps), modes: t.modes} // its fingerprints follow the user's edits
 	if err := t.unlockDirs(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for index, s := range slices.Backward(t.swaps) {
 		staged, stagedErr := t.stage.Stat(slot(index))
 		waiting, err := t.otherSide(index)
 		if err = errors.Join(stagedErr, err); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if waiting.Inode == inodes[index] || staged.Inode == inodes[index] {
+		if waiting.Inode == s.inode || staged.Inode == s.inode {
 			continue // it was not reached, or has been put back
 		}
 		// The user may have made or removed the path since, or an earlier repair put it back.
 		state, err := stateAt(t.workspace, s.path)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		now := state.Fingerprint
 		if t.swaps[index].fingerprints[start.other()] = now; now == 0 && !staged.Exists() {
-			if s.lent {
-				removed = append(removed, s.path)
-			}
 			continue
 		} else if now == s.fingerprints[start] && now != s.fingerprints[start.other()] {
 			if staged.Exists() {
@@ -155,12 +133,12 @@ func (t transaction) returnTo(start side, inodes []uint64) (edited []int, remove
 			back.lender = nil
 		}
 		if err = back.exchange(index, start); err != nil && !tree.IsMissing(err) {
-			return nil, nil, err
+			return nil, err
 		} else if err != nil || isEdited {
 			edited = append(edited, index)
 		}
 	}
-	return edited, removed, t.settle(start)
+	return edited, t.settle(start)
 }
 
 func (t transaction) unlockDirs() error {

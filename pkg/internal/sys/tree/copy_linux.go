@@ -85,10 +85,31 @@ func copyContent(target, source *os.File, size int64) error {
 // the other file system takes them. It leaves out an overlay's marks.
 func copyAttributes(from, to int) {
 	for name := range attributeNames(func(to []byte) (int, error) { return unix.Flistxattr(from, to) }) {
-		if name == "system.posix_acl_access" || (strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, OverlayPrefix)) {
+		if isCopied(name) {
 			_ = unix.Fsetxattr(to, name, sized(func(to []byte) (int, error) { return unix.Fgetxattr(from, name, to) }), 0)
 		}
 	}
+}
+
+func isCopied(attribute string) bool {
+	return attribute == "system.posix_acl_access" || (strings.HasPrefix(attribute, "user.") && !strings.HasPrefix(attribute, OverlayPrefix))
+}
+
+// ReadPlain fills content from one of this user's files. It reports whether that worked,
+// and the file has no attribute that a copy would have too.
+func (d *Dir) ReadPlain(name string, content []byte) bool {
+	fd, err := unix.Openat(d.FD, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOATIME|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = unix.Close(fd) }()
+	for attribute := range attributeNames(func(to []byte) (int, error) { return unix.Flistxattr(fd, to) }) {
+		if isCopied(attribute) {
+			return false
+		}
+	}
+	size, _ := unix.Read(fd, content) // a failure is -1
+	return size == len(content)
 }
 
 // OverlayPrefix starts the extended attributes that an unprivileged overlay keeps for itself.
