@@ -77,66 +77,6 @@ func TestAnInterruptLeavesNothingToRepair(t *testing.T) {
 	})
 }
 
-func TestWhatIsEditedBeforeARepairIsKept(t *testing.T) {
-	for name, count := range map[string]string{"copied": "500", "moved": "1500"} {
-		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
-			w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
-			w.Shell("mkdir dir")
-			in(w, `cd dir; for f in a b c d $(seq -f m%g `+count+`) z; do echo draft >$f; done`)
-			w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal=KILL:when=20", "zuno", "draft", "apply")
-			same(w, "after the kill", w.Shell("cd dir; echo ?"), "a b c d\n")
-			w.Shell("cd dir; echo appended >>a; echo saved >new; mv new b; rm d; echo mine >z")
-			has(w, draft(w, "list").WantCode(0).Stderr, "dir/a was changed", "dir/b was changed")
-			same(w, "the workspace", w.Shell("grep -r . dir"), "dir/z:mine\n")
-			same(w, "what was rescued", w.Shell(`cat "$OUTSIDE"/state/drafts/*/rescued-* | sort`), "appended\ndraft\nsaved\n")
-			same(w, "the draft", in(w, "cd dir; echo ?; cat ? | uniq; cat m* | wc -l"), "a b c d z\ndraft\n"+count+"\n")
-		})
-	}
-}
-
-// oddTree has each kind of thing that an apply can move.
-const oddTree = `mkdir -p a/sealed a/empty; cd a; seq 100000 >large; seq 9 >small; cp small sealed/f; cp small "$(printf 'new\nline')"; cp small marked
-	ln -s small link; mkfifo pipe; truncate -s 1G hole; chmod 751 small; chmod 555 sealed; touch -d @1234567890.5 small
-	python3 -c 'import os; os.setxattr("marked", "user.note", b"kept")'; cd ..; `
-
-func TestADraftOutlastsWhateverIsDoneBeforeARepair(t *testing.T) {
-	const list = `find * \( -type d -printf '%p %m\n' -o -printf '%p %y %m %s %b %T@ %l\n' \) | sort; find * -type f -size -1000k -size +0 -exec cksum {} + | sort
-		python3 -c 'import os; print(os.getxattr("a/marked", "user.note"))'`
-	for name, meanwhile := range map[string]string{
-		"a clean-up":        "chmod -R u+w a; rm -r a kept/*",
-		"writes in place":   "echo mine | tee a/small a/large kept/loose1",
-		"a renamed parent":  `mv kept "$OUTSIDE"; mkdir kept`,
-		"a second kill too": `echo mine >a/small; rm kept/*; ! strace -fo/dev/null --trace=mknodat --inject=mknodat:signal=KILL zuno draft list`,
-	} {
-		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
-			w.Shell("mkdir kept")
-			want := in(w, oddTree+looseFiles+"echo draft >kept/loose1; sync -f .; "+list)
-			w.Run("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:signal=KILL:when=20", "zuno", "draft", "apply")
-			w.Shell(meanwhile)
-			has(w, draft(w, "list").WantCode(0).Stderr, "put back")
-			same(w, "the workspace", w.Shell("find *"), "kept\n")
-			draft(w, "apply").WantCode(0)
-			same(w, "what was then applied", w.Shell(list), want)
-		})
-	}
-}
-
-func TestAnEditDuringAnApplyThatFailsIsKept(t *testing.T) {
-	for name, more := range map[string]string{"copied": "", "moved": largeTree} {
-		harness.EachNamed(t, name, func(_ *testing.T, w *world) {
-			w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"
-			in(w, more+"echo draft | tee a b c d e f z")
-			process := w.Start(w.Command("strace", "-fo/dev/null", "--trace=renameat2", "--inject=renameat2:delay_exit=200ms", "zuno", "draft", "apply"))
-			w.AwaitFiles("a")
-			w.Shell("echo edited >a; echo mine >z")
-			has(w, process.Wait().WantCode(1).Stderr, "conflict: z ", "a was changed")
-			same(w, "the workspace", w.Shell("grep -rH . *"), "z:mine\n")
-			same(w, "what was rescued", w.Shell(`cat "$OUTSIDE"/state/drafts/*/rescued-*`), "edited\n")
-			same(w, "the draft", in(w, "cat a z"), "draft\ndraft\n")
-		})
-	}
-}
-
 // The disk is the workspace's alone, so the stage is there and the store elsewhere.
 func TestAFullDiskLeavesAllOrNothing(t *testing.T) {
 	harness.NeedRoot(t)

@@ -12,12 +12,17 @@ import (
 func (s *session) diff(operand string) error { return s.onDraft(operand, drafts.Diff) }
 
 func (s *session) apply(operand string) error {
-	return s.onDraft(operand, func(request drafts.Request) (code int, err error) {
+	return s.onDraft(operand, func(request drafts.Request) (int, error) {
 		s.runner.LeaveDraft()
 		defer s.runner.Try(s.agent) //nolint:errcheck // it makes the draft anew, or the next command reports why not
-		// TERM and HUP wait, so that the workspace is not left half changed.
-		s.series.Do(func(context.Context) { code, err = drafts.Apply(request) })
-		return code, err
+		// TERM and HUP wait, so that the workspace is not left half changed, nor a failure untold.
+		s.series.Do(func(context.Context) {
+			var err error
+			if s.exitCode, err = drafts.Apply(request); err != nil {
+				s.fail(err)
+			}
+		})
+		return s.exitCode, nil
 	})
 }
 

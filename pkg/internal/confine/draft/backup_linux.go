@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,29 +67,28 @@ func (r record) backUp(t transaction, units []unit) error {
 }
 
 func writePack(file io.Writer, changes []lentChange, first int, upper, backup *tree.Dir) error {
-	upper = upper.Cursor()
-	defer upper.Close()
+	parents := lendingParents{upper: upper}
+	defer parents.close()
 	pack, buffer := bufio.NewWriterSize(file, maxPacked), make([]byte, maxPacked)
 	for i, c := range changes {
-		err := upper.At(c.Path, func(parent *tree.Dir, name string) (err error) {
-			size := c.New.Size
-			if c.New.IsDir() {
-				size = 0
-			} else if !c.New.IsFile() || size > maxPacked || !parent.ReadPlain(name, buffer[:size]) {
-				size, err = notPacked, parent.CopyOne(name, c.New, backup, strconv.Itoa(first+i))
-			}
-			_, _ = fmt.Fprintf(pack, entryFormat, c.New.Mode, c.New.Modified, size, c.staged) // the next write reports a failure
-			_, writeErr := pack.Write(buffer[:max(size, 0)])
+		parent, name, size := parents.of(c.Path), path.Base(c.Path), c.New.Size
+		var err error
+		if parent == nil {
+			return upper.Fail("open", path.Dir(c.Path), unix.EACCES)
+		} else if c.New.IsDir() {
+			size = 0
+		} else if !c.New.IsFile() || size > maxPacked || !parent.ReadPlain(name, buffer[:size]) {
+			size, err = notPacked, parent.CopyOne(name, c.New, backup, strconv.Itoa(first+i))
+		}
+		_, _ = fmt.Fprintf(pack, entryFormat, c.New.Mode, c.New.Modified, size, c.staged) // the next write reports a failure
+		if _, writeErr := pack.Write(buffer[:max(size, 0)]); err != nil || writeErr != nil {
 			return errors.Join(err, writeErr)
-		})
-		if err != nil {
-			return err
 		}
 	}
 	return pack.Flush()
 }
 
-// restorer puts the draft's own version in some slots of the stage.
+// restorer unpacks the draft's own version of some slots.
 type restorer struct {
 	stage, backup *tree.Dir
 	slots         map[string]bool
@@ -98,28 +98,33 @@ type restorer struct {
 	dirs []dirMode
 }
 
-// restore replaces what the stage has for these swaps with the backup's.
-func (r record) restore(stage *tree.Dir, swaps []int) (err error) {
-	if len(swaps) == 0 {
+// restore gives the draft the backup's version of these slots. Nothing half made gets there.
+func (r record) restore(t transaction, slots map[string]bool) (err error) {
+	if len(slots) == 0 {
 		return nil
 	}
-	to := restorer{stage: stage, slots: map[string]bool{}}
+	to := restorer{slots: slots}
+	if err := errors.Join(tree.Remove(r.path(restoredDir)), os.Mkdir(r.path(restoredDir), 0o700)); err != nil {
+		return err
+	}
+	if to.stage, err = tree.Open(r.path(restoredDir)); err != nil {
+		return err
+	}
+	defer to.stage.Close()
 	if to.backup, err = tree.Open(r.path(backupDir)); err != nil {
 		return err
 	}
 	defer to.backup.Close()
-	for _, index := range swaps {
-		if to.slots[slot(index)] = true; err == nil {
-			err = stage.Remove(slot(index))
-		}
-	}
-	for last := -1; err == nil && to.entries > last && r.has(backupDir+"/"+packName(to.entries)); {
-		last, err = to.entries, to.readPack()
+	for err == nil && r.has(backupDir+"/"+packName(to.entries)) {
+		err = to.readPack()
 	}
 	for _, dir := range slices.Backward(to.dirs) {
-		err = errors.Join(err, stage.At(dir.path, func(parent *tree.Dir, name string) error { return parent.Chmod(name, dir.modes[after]) }))
+		err = errors.Join(err, to.stage.At(dir.path, func(parent *tree.Dir, name string) error { return parent.Chmod(name, dir.modes[after]) }))
 	}
-	return errors.Join(err, stage.SyncVolume())
+	if err = errors.Join(err, to.stage.SyncVolume()); err != nil {
+		return errors.Join(err, tree.Remove(r.path(restoredDir)))
+	}
+	return t.giveBack(r.path(restoredDir), r.store.path(t.draft+draftSuffix))
 }
 
 // readPack reads the pack that starts at the next entry.
@@ -129,25 +134,25 @@ func (to *restorer) readPack() error {
 		return err
 	}
 	defer file.Close()
-	for pack, buffer := bufio.NewReader(file), make([]byte, maxPacked); ; to.entries++ {
-		if _, err := pack.Peek(1); errors.Is(err, io.EOF) {
+	for pack, buffer, first := bufio.NewReader(file), make([]byte, maxPacked), to.entries; ; to.entries++ {
+		if _, err := pack.Peek(1); errors.Is(err, io.EOF) && to.entries > first {
 			return nil
 		}
 		var info tree.Info
-		var path string
-		if _, err = fmt.Fscanf(pack, entryFormat, &info.Mode, &info.Modified, &info.Size, &path); err == nil {
+		var staged string
+		if _, err = fmt.Fscanf(pack, entryFormat, &info.Mode, &info.Modified, &info.Size, &staged); err == nil {
 			_, err = io.ReadFull(pack, buffer[:min(max(info.Size, 0), maxPacked)])
 		}
 		if err != nil {
 			return fmt.Errorf("%s is damaged: %w", file.Name(), err)
 		}
-		if top, _, _ := strings.Cut(path, "/"); !to.slots[top] {
+		if top, _, _ := strings.Cut(staged, "/"); !to.slots[top] {
 			continue
 		}
-		err = to.stage.At(path, func(parent *tree.Dir, name string) error {
+		err = to.stage.At(staged, func(parent *tree.Dir, name string) error {
 			switch {
 			case info.IsDir():
-				to.dirs = append(to.dirs, dirMode{path, [2]uint32{after: info.Permissions()}})
+				to.dirs = append(to.dirs, dirMode{staged, [2]uint32{after: info.Permissions()}})
 				return parent.Fail("mkdir", name, unix.Mkdirat(parent.FD, name, 0o700))
 			case info.Size == notPacked:
 				return to.backup.Copy(strconv.Itoa(to.entries), parent, name)

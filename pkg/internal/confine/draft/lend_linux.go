@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"path"
 	"runtime"
@@ -30,36 +29,43 @@ func inShares(count int, work func(first, end int) error) error {
 // markLent finds the swaps that the draft can lend.
 func (t transaction) markLent(units []unit) {
 	_ = inShares(len(units), func(first, end int) error { // what fails is copied
-		var dir string
-		var parent *tree.Dir
+		parents := lendingParents{upper: t.lender}
+		defer parents.close()
 		for index := first; index < end; index++ {
 			s := &t.swaps[index]
-			if path.Dir(s.path) != dir {
-				parent.Close()
-				dir = path.Dir(s.path)
-				parent = openToLend(t.lender, dir)
-			}
-			if parent == nil || !s.prunable {
+			parent := parents.of(s.path)
+			if parents.mode&0o700 != 0o700 || !s.prunable { // it must move out and back with no change of any mode
 				continue
 			}
 			if state, ok := asLent(units[index], parent, path.Base(s.path)); ok {
 				s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
 			}
 		}
-		parent.Close()
 		return nil
 	})
 }
 
-// openToLend returns nil unless things can be moved out of dir and back, with no change of any mode.
-func openToLend(upper *tree.Dir, dir string) *tree.Dir {
-	opened := upper.Reach(dir)
-	if info, _ := opened.Stat("."); info.Mode&0o700 != 0o700 { // a failure gives no permissions
-		opened.Close()
-		return nil
-	}
-	return opened
+// lendingParents opens the directories of many paths, in order. Unlike a cursor it
+// unlocks none, which would not be safe while others do the same.
+type lendingParents struct {
+	upper, last *tree.Dir
+	// dir and mode are the last one's.
+	dir  string
+	mode uint32
 }
+
+// of is nil for a directory that cannot be entered.
+func (p *lendingParents) of(file string) *tree.Dir {
+	if dir := path.Dir(file); dir != p.dir {
+		p.close()
+		p.dir, p.last = dir, p.upper.Reach(dir)
+		info, _ := p.last.Stat(".") // a failure gives no permissions
+		p.mode = info.Mode
+	}
+	return p.last
+}
+
+func (p *lendingParents) close() { p.last.Close() }
 
 // asLent returns a unit's state if it is new, can be moved, and is just as its copy would be.
 // A file with another name is not, since the draft could go on writing it by that.
@@ -73,7 +79,10 @@ func asLent(u unit, parent *tree.Dir, name string) (tree.State, bool) {
 			return false
 		}
 		expected = expected[1:]
-		return (info.IsDir() || info.Links == 1) && parent.Unmark(name)
+		if info.IsDir() {
+			return info.Mode&0o500 == 0o500 && parent.Unmark(name)
+		}
+		return info.Links == 1 && parent.Unmark(name)
 	})
 	return state, err == nil
 }
@@ -110,32 +119,13 @@ func (j *journal) lends() bool {
 	return slices.ContainsFunc(j.swaps, func(s swap) bool { return s.lent })
 }
 
-// lost lists the lent swaps of which neither the draft nor the stage has the draft's own
-// version, once the workspace has been put back.
-func (t transaction) lost() (swaps []int, err error) {
-	for index, s := range t.swaps {
-		if !s.lent {
-			continue
-		}
-		waiting, err := t.otherSide(index)
-		staged, stagedErr := t.stage.State(slot(index))
-		if err = errors.Join(err, stagedErr); err != nil {
-			return nil, err
-		}
-		if staged.Fingerprint != s.fingerprints[after] && (staged.Fingerprint != 0 || !waiting.Exists()) {
-			swaps = append(swaps, index)
-		}
-	}
-	return swaps, nil
-}
-
-// giveBack moves what is lent from the stage to the draft in a directory. It passes over what is not
-// in the stage, and what was in a directory that the draft has removed since.
-func (r record) giveBack(j *journal, draftDir string) error {
+// giveBack moves what is lent from the slots in one directory to the draft in another. It passes
+// over empty slots, and what was in a directory that the draft has removed since.
+func (j *journal) giveBack(slots, draftDir string) error {
 	if !j.lends() {
 		return nil
 	}
-	stage, err := tree.Open(r.path(stageDir))
+	stage, err := tree.Open(slots)
 	if err != nil {
 		return ignoreMissing(err)
 	}
@@ -204,16 +194,4 @@ func ignoreMissing(err error) error {
 		return nil
 	}
 	return err
-}
-
-// abandon throws away the record of an apply that has left the workspace as it was.
-func (r record) abandon() error {
-	j, err := readJournal(r.path(journalFile))
-	if err == nil {
-		err = r.giveBack(j, r.store.path(j.draft+draftSuffix))
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return r.discard()
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,14 +24,18 @@ const (
 	stageDir    = "stage"
 	// backupDir has what the draft lends, until the apply has ended.
 	backupDir = "backup"
+	// restoredDir is where that is unpacked.
+	restoredDir = "restored"
 	// innerFile names a stage at the workspace's top, for a store on another mount.
 	innerFile = "inner"
 	// keptFile says that the record's own stage is whole, so that an inner one is only a copy.
 	keptFile = "kept"
 	// movingFile is there while the workspace may be between the two sides. It lists
-	// the inode of each swap's other side at the start. It becomes movedFile in one step.
-	movingFile = "moving"
-	movedFile  = "moved"
+	// the inode of each swap's other side at the start. In one step it becomes movedFile,
+	// or returnedFile if the workspace was put back.
+	movingFile   = "moving"
+	movedFile    = "moved"
+	returnedFile = "returned"
 	// The draft, or what was taken out of it, waits here for an undo.
 	wholeDir  = "draft"
 	prunedDir = "pruned"
@@ -157,21 +160,15 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 	return nil, nil
 }
 
-// moveBack returns to the side that a move started from, and says so, after which the stage can go.
-func (r record) moveBack(t transaction, start side) error {
-	edited, err := t.returnTo(start)
-	var lost []int
-	if err == nil && start == before {
-		lost, err = t.lost()
-	}
-	for _, index := range slices.Compact(slices.Sorted(slices.Values(append(edited, lost...)))) {
-		err = errors.Join(err, r.store.rescue(t, index))
+// moveBack undoes as much of a move as was done, after which the stage can go.
+func (r record) moveBack(t transaction, start side) (err error) {
+	if r.has(movingFile) {
+		if err = t.returnTo(start); err == nil {
+			err = errors.Join(os.Rename(r.path(movingFile), r.path(returnedFile)), syncDir(r.path("."), "."))
+		}
 	}
 	if err == nil {
-		err = r.restore(t.stage, lost)
-	}
-	if err == nil {
-		err = errors.Join(os.Remove(r.path(movingFile)), syncDir(r.path("."), "."))
+		err = r.salvage(t, start)
 	}
 	if err != nil {
 		return errors.Join(errUnsettled, err)
@@ -182,10 +179,10 @@ func (r record) moveBack(t transaction, start side) error {
 // repair takes back a move that a crash cut short, if there was one.
 func (r record) repair(start side) error {
 	text, err := os.ReadFile(r.path(movingFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	} else if err != nil && !r.has(returnedFile) {
+		return nil
 	}
 	t := transaction{}
 	if t.journal, err = readJournal(r.path(journalFile)); err != nil {
@@ -215,21 +212,6 @@ func (r record) repair(start side) error {
 	return nil
 }
 
-// rescue keeps what the user edited while the workspace was between the two sides.
-func (s *Store) rescue(t transaction, index int) error {
-	if staged, err := t.stage.Stat(slot(index)); err != nil || !staged.Exists() {
-		return err
-	}
-	store, err := tree.Open(s.dir)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	name := "rescued-" + uniqueText()
-	s.Notes = append(s.Notes, t.swaps[index].path+" was changed during an apply or undo that did not finish; its other version is in "+s.path(name))
-	return errors.Join(t.stage.Copy(slot(index), store, name), store.SyncAll(name))
-}
-
 // recover finishes or takes back whatever a crash left. The caller holds the store's lock.
 func (s *Store) recover() error {
 	applying, undoing := record{s, applyingDir}, record{s, undoingDir}
@@ -247,7 +229,7 @@ func (s *Store) recover() error {
 		if err := applying.repair(before); err != nil {
 			return err
 		}
-		return applying.abandon()
+		return applying.discard()
 	case undoing.has(movedFile):
 		j, err := readJournal(undoing.path(journalFile))
 		if err != nil {

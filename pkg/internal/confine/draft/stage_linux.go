@@ -120,7 +120,7 @@ func (s *Store) commit(j *journal, layers Layers, units []unit) (edited []string
 		stage.Close()
 	}
 	if (err != nil || edited != nil) && !errors.Is(err, errUnsettled) {
-		err = errors.Join(err, r.abandon())
+		err = errors.Join(err, r.discard())
 	}
 	return edited, err
 }

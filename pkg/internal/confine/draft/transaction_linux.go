@@ -73,7 +73,7 @@ func (t transaction) moveTo(to side) (edited []string, err error) {
 }
 
 // errUnsettled means that the journal must stay, for the next command to finish with.
-var errUnsettled = errors.New("the workspace is partly changed, until a `zuno draft` command succeeds")
+var errUnsettled = errors.New("an apply or undo is half done, until a `zuno draft` command succeeds")
 
 // exchange puts one side of a swap in the workspace. It never overwrites anything.
 func (t transaction) exchange(index int, to side) error {
@@ -98,47 +98,37 @@ func (t transaction) exchange(index int, to side) error {
 	})
 }
 
-// returnTo goes back to the side that a transaction started from, wherever it was cut short. It
-// returns the swaps whose later edits are now in the stage.
-func (t transaction) returnTo(start side) (edited []int, err error) {
+// returnTo goes back to the side that a transaction started from, wherever it was cut short.
+// What the user has edited since comes out of the workspace like the rest.
+func (t transaction) returnTo(start side) error {
 	t.journal = &journal{swaps: slices.Clone(t.swaps), modes: t.modes} // its fingerprints follow the user's edits
 	if err := t.unlockDirs(); err != nil {
-		return nil, err
+		return err
 	}
 	for index, s := range slices.Backward(t.swaps) {
 		staged, stagedErr := t.stage.Stat(slot(index))
 		waiting, err := t.otherSide(index)
 		if err = errors.Join(stagedErr, err); err != nil {
-			return nil, err
+			return err
 		}
-		if waiting.Inode == s.inode || staged.Inode == s.inode {
+		if waiting.Inode == s.inode || (s.fingerprints[start] == 0 && (waiting.Exists() || staged.Exists())) {
 			continue // it was not reached, or has been put back
 		}
 		// The user may have made or removed the path since, or an earlier repair put it back.
 		state, err := stateAt(t.workspace, s.path)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		now := state.Fingerprint
-		if t.swaps[index].fingerprints[start.other()] = now; now == 0 && !staged.Exists() {
-			continue
-		} else if now == s.fingerprints[start] && now != s.fingerprints[start.other()] {
-			if staged.Exists() {
-				edited = append(edited, index)
-			}
+		if (now == 0 && !staged.Exists()) || (now == s.fingerprints[start] && now != s.fingerprints[start.other()]) {
 			continue
 		}
-		back, isEdited := t, now != 0 && now != s.fingerprints[start.other()]
-		if isEdited {
-			back.lender = nil
-		}
-		if err = back.exchange(index, start); err != nil && !tree.IsMissing(err) {
-			return nil, err
-		} else if err != nil || isEdited {
-			edited = append(edited, index)
+		t.swaps[index].fingerprints[start.other()] = now
+		if err := ignoreMissing(t.exchange(index, start)); err != nil {
+			return err
 		}
 	}
-	return edited, t.settle(start)
+	return t.settle(start)
 }
 
 func (t transaction) unlockDirs() error {

@@ -136,11 +136,11 @@ func (s *Store) finishUndo(j *journal, d *Draft) (name string, err error) {
 		if name = j.draft; s.has(name + draftSuffix) {
 			name = strings.TrimRight(name[:min(len(name), maxName-16)], "-") + "-" + uniqueText()
 		}
-		if err = r.giveBack(j, r.path(wholeDir)); err == nil {
+		if err = j.giveBack(r.path(stageDir), r.path(wholeDir)); err == nil {
 			err = os.Rename(r.path(wholeDir), s.path(name+draftSuffix))
 		}
 	case d != nil && !j.whole:
-		name, err = d.Name, errors.Join(r.giveBack(j, d.path(".")), r.unprune(j, d))
+		name, err = d.Name, errors.Join(j.giveBack(r.path(stageDir), d.path(".")), r.unprune(j, d))
 	}
 	if err != nil {
 		return "", err

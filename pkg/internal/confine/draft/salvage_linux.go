@@ -1,0 +1,99 @@
+package draft
+
+import (
+	"errors"
+	"os"
+	"path"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/tree"
+)
+
+// salvage follows the workspace's return to the side that a move started from. It keeps what
+// the user edited meanwhile, and makes the draft whole. Each step can be repeated after a crash.
+func (r record) salvage(t transaction, start side) error {
+	store, err := tree.Open(r.store.dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	mark, err := infoAt(store, path.Join(r.dir, returnedFile))
+	if err != nil {
+		return err
+	}
+	lost, err := t.takeOutSpoilt()
+	if err != nil {
+		return err
+	}
+	var notes []string
+	for index, s := range t.swaps {
+		name := "rescued-" + strconv.FormatInt(mark.Modified, 36) + "-" + slot(index) // the same at each try
+		if err := r.rescue(t, index, start, store, name); err != nil {
+			return err
+		}
+		if r.store.has(name) {
+			notes = append(notes, s.path+" was changed during an apply or undo that did not finish; its other version is in "+r.store.path(name))
+		}
+	}
+	if err := errors.Join(store.Sync("."), r.restore(t, lost)); err != nil {
+		return err
+	}
+	r.store.Notes = append(r.store.Notes, notes...)
+	return errors.Join(os.Remove(r.path(returnedFile)), store.Sync(r.dir))
+}
+
+// takeOutSpoilt moves to the stage what has come back to the draft, but is no longer
+// the draft's own. It returns the slots of all that the draft then lacks.
+func (t transaction) takeOutSpoilt() (lost map[string]bool, err error) {
+	lost = map[string]bool{}
+	dirModes := map[string]uint32{}
+	for _, m := range t.modes {
+		dirModes[m.path] = m.modes[after]
+	}
+	for index, s := range t.swaps {
+		if !s.lent || t.lender == nil {
+			continue
+		}
+		err := t.lender.At(s.path, func(parent *tree.Dir, name string) error {
+			// This much is not in a fingerprint. By another name, the draft could write a real file.
+			state, err := parent.StateIf(name, func(_ *tree.Dir, _, path string, info tree.Info) bool {
+				if info.IsDir() {
+					return path != "" || info.Mode == dirModes[s.path]
+				}
+				return info.Links == 1
+			})
+			if err == nil && state.Fingerprint == s.fingerprints[after] {
+				return nil
+			}
+			lost[slot(index)] = true
+			return parent.Fail("move", name, unix.Renameat2(parent.FD, name, t.stage.FD, slot(index), unix.RENAME_NOREPLACE))
+		})
+		if ignoreMissing(err) != nil {
+			return nil, err
+		}
+	}
+	return lost, nil
+}
+
+// rescue gives a name in the store to what a swap's slot holds, unless Zuno put that there.
+func (r record) rescue(t transaction, index int, start side, store *tree.Dir, name string) error {
+	expected := t.swaps[index].fingerprints[start.other()]
+	staged, err := t.stage.State(slot(index))
+	if err != nil || staged.Fingerprint == 0 || staged.Fingerprint == expected || r.store.has(name) {
+		return err
+	}
+	// A rename needs no room. But the next undo needs a file to put back.
+	if (start == before || expected == 0) && unix.Renameat(t.stage.FD, slot(index), store.FD, name) == nil {
+		return nil
+	}
+	const copying = ".rescuing"
+	if err = store.Remove(copying); err == nil {
+		err = errors.Join(t.stage.Copy(slot(index), store, copying), store.SyncAll(copying))
+	}
+	if err != nil {
+		return errors.Join(err, store.Remove(copying))
+	}
+	return os.Rename(r.store.path(copying), r.store.path(name))
+}
