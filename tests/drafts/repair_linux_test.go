@@ -125,7 +125,7 @@ func TestALargeDirectoryThatCannotBeEnteredIsApplied(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		w.Env["GOMAXPROCS"] = "16"
 		in(w, "mkdir a; cd a; "+largeTree+"chmod 600 large")
-		draft(w, "apply").WantCode(0)
+		w.Shell("for _ in 1 2 3 4; do zuno draft apply; zuno draft undo; done; zuno draft apply")
 		same(w, "its mode and size", w.Shell("stat -c %a a/large; chmod 700 a/large; ls a/large | wc -l"), "600\n1001\n")
 	})
 }

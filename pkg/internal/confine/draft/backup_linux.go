@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,76 +23,60 @@ import (
 // stage. The content follows it, unless the size is notPacked.
 const entryFormat = "%o %d %d %q\n"
 
-// notPacked stands for an ordinary copy, which is named by its entry's number.
+// notPacked stands for an ordinary copy, which is named by its pack and its entry's number.
 const notPacked = -1
 
 // maxPacked is the size of the largest file in a pack.
 const maxPacked = 256 << 10
 
-// lentChange is a change, and its path if it were in the stage.
-type lentChange struct {
-	*Change
-	staged string
+const packSuffix = ".pack"
+
+// packer writes one pack. The caller must sync it.
+type packer struct {
+	backup  *tree.Dir
+	name    string
+	out     *bufio.Writer
+	buffer  []byte
+	entries int
+	err     error
 }
 
-func packName(firstEntry int) string { return "pack-" + strconv.Itoa(firstEntry) }
-
-// backUp saves all that the draft lends. The caller must sync it.
-func (r record) backUp(t transaction, units []unit) error {
-	var lent []lentChange
-	for index := range units {
-		if u := &units[index]; t.swaps[index].lent {
-			lent = append(lent, lentChange{&u.Change, slot(index)})
-			for i := range u.inside {
-				lent = append(lent, lentChange{&u.inside[i], slot(index) + u.inside[i].Path[len(u.Path):]})
-			}
-		}
-	}
-	if err := os.Mkdir(r.path(backupDir), 0o700); err != nil {
-		return err
-	}
-	backup, err := tree.Open(r.path(backupDir))
+// writePack calls fill with a new pack.
+func writePack(backup *tree.Dir, number int, fill func(*packer)) error {
+	p := &packer{backup: backup, name: strconv.Itoa(number) + packSuffix, buffer: make([]byte, maxPacked)}
+	file, err := os.Create(backup.PathOf(p.name))
 	if err != nil {
 		return err
 	}
-	defer backup.Close()
-	return inShares(len(lent), func(first, end int) error {
-		file, err := os.Create(backup.PathOf(packName(first)))
-		if err != nil {
-			return err
-		}
-		return errors.Join(writePack(file, lent[first:end], first, t.lender, backup), file.Close())
-	})
+	p.out = bufio.NewWriterSize(file, maxPacked)
+	fill(p)
+	return errors.Join(p.err, p.out.Flush(), file.Close())
 }
 
-func writePack(file io.Writer, changes []lentChange, first int, upper, backup *tree.Dir) error {
-	parents := lendingParents{upper: upper}
-	defer parents.close()
-	pack, buffer := bufio.NewWriterSize(file, maxPacked), make([]byte, maxPacked)
-	for i, c := range changes {
-		parent, name, size := parents.of(c.Path), path.Base(c.Path), c.New.Size
-		var err error
-		if parent == nil {
-			return upper.Fail("open", path.Dir(c.Path), unix.EACCES)
-		} else if c.New.IsDir() {
-			size = 0
-		} else if !c.New.IsFile() || size > maxPacked || !parent.ReadPlain(name, buffer[:size]) {
-			size, err = notPacked, parent.CopyOne(name, c.New, backup, strconv.Itoa(first+i))
-		}
-		_, _ = fmt.Fprintf(pack, entryFormat, c.New.Mode, c.New.Modified, size, c.staged) // the next write reports a failure
-		if _, writeErr := pack.Write(buffer[:max(size, 0)]); err != nil || writeErr != nil {
-			return errors.Join(err, writeErr)
-		}
+// add backs a name up, if it can be moved in place of a copy. That may take an overlay's marks off it.
+func (p *packer) add(parent *tree.Dir, name, staged string, info tree.Info) bool {
+	size := info.Size
+	switch {
+	case p.err != nil:
+		return false
+	case info.IsFile() && size <= maxPacked && parent.ReadPlain(name, p.buffer[:size]):
+	case !parent.Unmark(name):
+		return false
+	case info.IsDir():
+		size = 0
+	default:
+		size, p.err = notPacked, parent.CopyOne(name, info, p.backup, p.name+strconv.Itoa(p.entries))
 	}
-	return pack.Flush()
+	p.entries++
+	_, _ = fmt.Fprintf(p.out, entryFormat, info.Mode, info.Modified, size, staged) // Flush reports a failure
+	_, err := p.out.Write(p.buffer[:max(size, 0)])
+	return err == nil
 }
 
 // restorer unpacks the draft's own version of some slots.
 type restorer struct {
 	stage, backup *tree.Dir
 	slots         map[string]bool
-	// entries counts those that have been read.
-	entries int
 	// dirs get their modes last, since those may forbid writing.
 	dirs []dirMode
 }
@@ -115,8 +98,11 @@ func (r record) restore(t transaction, slots map[string]bool) (err error) {
 		return err
 	}
 	defer to.backup.Close()
-	for err == nil && r.has(backupDir+"/"+packName(to.entries)) {
-		err = to.readPack()
+	names, err := to.backup.Names()
+	for _, name := range names {
+		if err == nil && strings.HasSuffix(name, packSuffix) {
+			err = to.readPack(name)
+		}
 	}
 	for _, dir := range slices.Backward(to.dirs) {
 		err = errors.Join(err, to.stage.At(dir.path, func(parent *tree.Dir, name string) error { return parent.Chmod(name, dir.modes[after]) }))
@@ -127,15 +113,14 @@ func (r record) restore(t transaction, slots map[string]bool) (err error) {
 	return t.giveBack(r.path(restoredDir), r.store.path(t.draft+draftSuffix))
 }
 
-// readPack reads the pack that starts at the next entry.
-func (to *restorer) readPack() error {
-	file, err := to.backup.File(packName(to.entries))
+func (to *restorer) readPack(packName string) error {
+	file, err := to.backup.File(packName)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for pack, buffer, first := bufio.NewReader(file), make([]byte, maxPacked), to.entries; ; to.entries++ {
-		if _, err := pack.Peek(1); errors.Is(err, io.EOF) && to.entries > first {
+	for pack, buffer, entry := bufio.NewReader(file), make([]byte, maxPacked), 0; ; entry++ {
+		if _, err := pack.Peek(1); errors.Is(err, io.EOF) {
 			return nil
 		}
 		var info tree.Info
@@ -155,7 +140,7 @@ func (to *restorer) readPack() error {
 				to.dirs = append(to.dirs, dirMode{staged, [2]uint32{after: info.Permissions()}})
 				return parent.Fail("mkdir", name, unix.Mkdirat(parent.FD, name, 0o700))
 			case info.Size == notPacked:
-				return to.backup.Copy(strconv.Itoa(to.entries), parent, name)
+				return to.backup.Copy(packName+strconv.Itoa(entry), parent, name)
 			}
 			return errors.Join(os.WriteFile(parent.PathOf(name), buffer[:min(info.Size, maxPacked)], 0o600), parent.Chmod(name, info.Permissions()), parent.SetTime(name, info.Modified))
 		})

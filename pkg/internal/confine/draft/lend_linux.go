@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -14,75 +15,72 @@ import (
 	"zuno/pkg/internal/sys/tree"
 )
 
-// inShares has each processor take a share of some work.
-func inShares(count int, work func(first, end int) error) error {
+// markLent finds the swaps that the draft can lend, and backs them up. Each processor takes a share.
+func (t transaction) markLent(units []unit, backupPath string) error {
+	if err := os.Mkdir(backupPath, 0o700); err != nil {
+		return err
+	}
+	backup, err := tree.Open(backupPath)
+	if err != nil {
+		return err
+	}
+	defer backup.Close()
 	var group sync.WaitGroup
 	failures := make([]error, runtime.GOMAXPROCS(0))
-	share := count/len(failures) + 1
-	for first := 0; first < count; first += share {
-		group.Go(func() { failures[first/share] = work(first, min(first+share, count)) })
+	for i := range failures {
+		group.Go(func() {
+			failures[i] = writePack(backup, i, func(pack *packer) {
+				t.markShare(units, len(units)*i/len(failures), len(units)*(i+1)/len(failures), pack)
+			})
+		})
 	}
 	group.Wait()
 	return cmp.Or(failures...)
 }
 
-// markLent finds the swaps that the draft can lend.
-func (t transaction) markLent(units []unit) {
-	_ = inShares(len(units), func(first, end int) error { // what fails is copied
-		parents := lendingParents{upper: t.lender}
-		defer parents.close()
-		for index := first; index < end; index++ {
-			s := &t.swaps[index]
-			parent := parents.of(s.path)
-			if parents.mode&0o700 != 0o700 || !s.prunable { // it must move out and back with no change of any mode
-				continue
-			}
-			if state, ok := asLent(units[index], parent, path.Base(s.path)); ok {
-				s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
-			}
+func (t transaction) markShare(units []unit, first, end int, pack *packer) {
+	var dir string
+	var parent *tree.Dir
+	for index := first; index < end; index++ {
+		s := &t.swaps[index]
+		if path.Dir(s.path) != dir {
+			parent.Close()
+			dir = path.Dir(s.path)
+			parent = openToLend(t.lender, dir)
 		}
-		return nil
-	})
-}
-
-// lendingParents opens the directories of many paths, in order. Unlike a cursor it
-// unlocks none, which would not be safe while others do the same.
-type lendingParents struct {
-	upper, last *tree.Dir
-	// dir and mode are the last one's.
-	dir  string
-	mode uint32
-}
-
-// of is nil for a directory that cannot be entered.
-func (p *lendingParents) of(file string) *tree.Dir {
-	if dir := path.Dir(file); dir != p.dir {
-		p.close()
-		p.dir, p.last = dir, p.upper.Reach(dir)
-		info, _ := p.last.Stat(".") // a failure gives no permissions
-		p.mode = info.Mode
+		if parent == nil || !s.prunable {
+			continue
+		}
+		if state, ok := asLent(units[index], parent, slot(index), pack); ok {
+			s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
+		}
 	}
-	return p.last
+	parent.Close()
 }
 
-func (p *lendingParents) close() { p.last.Close() }
+// openToLend returns nil unless things can be moved out of dir and back, with no change of any mode.
+func openToLend(upper *tree.Dir, dir string) *tree.Dir {
+	opened := upper.Reach(dir)
+	if info, _ := opened.Stat("."); info.Mode&0o700 != 0o700 { // a failure gives no permissions
+		opened.Close()
+		return nil
+	}
+	return opened
+}
 
 // asLent returns a unit's state if it is new, can be moved, and is just as its copy would be.
 // A file with another name is not, since the draft could go on writing it by that.
-func asLent(u unit, parent *tree.Dir, name string) (tree.State, bool) {
+func asLent(u unit, parent *tree.Dir, slot string, pack *packer) (tree.State, bool) {
 	if u.Old.Exists() || (u.New.IsDir() && u.New.Mode&0o700 != 0o700) {
 		return tree.State{}, false
 	}
 	expected := append([]Change{u.Change}, u.inside...) // in the order of a walk
-	state, err := parent.StateIf(name, func(parent *tree.Dir, name, path string, info tree.Info) bool {
+	state, err := parent.StateIf(path.Base(u.Path), func(parent *tree.Dir, name, path string, info tree.Info) bool {
 		if len(expected) == 0 || expected[0].Path[len(u.Path):] != path || expected[0].New.Mode != info.Mode {
 			return false
 		}
 		expected = expected[1:]
-		if info.IsDir() {
-			return info.Mode&0o500 == 0o500 && parent.Unmark(name)
-		}
-		return info.Links == 1 && parent.Unmark(name)
+		return (info.IsDir() || info.Links == 1) && pack.add(parent, name, slot+path, info)
 	})
 	return state, err == nil
 }

@@ -14,14 +14,16 @@ import (
 const manyChanges = 1000
 
 // fill copies the draft's side of each unit to its slot, and completes the journal. Of
-// many changes, those that the draft can lend are only marked so.
-func (t transaction) fill(units []unit) error {
+// many changes, those that the draft can lend are only marked so, and backed up.
+func (t transaction) fill(units []unit, backupPath string) error {
 	spare, count := make(chan struct{}, runtime.GOMAXPROCS(0)), 0
 	for _, u := range units {
 		count += 1 + len(u.inside)
 	}
 	if count > manyChanges && tree.SameMount(t.lender, t.stage) {
-		t.markLent(units)
+		if err := t.markLent(units, backupPath); err != nil {
+			return err
+		}
 	}
 	for index, u := range units {
 		s := &t.swaps[index]
@@ -101,10 +103,7 @@ func (s *Store) commit(j *journal, layers Layers, units []unit) (edited []string
 	stage, err := r.makeStage(layers.Workspace)
 	if err == nil {
 		t := transaction{j, layers.Workspace, stage, layers.Upper.Cursor()}
-		if err = t.fill(units); err == nil && j.lends() {
-			err = r.backUp(t, units)
-		}
-		if err == nil {
+		if err = t.fill(units, r.path(backupDir)); err == nil {
 			err = j.write(r.path(journalFile))
 		}
 		if err == nil {

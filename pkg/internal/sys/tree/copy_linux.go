@@ -96,7 +96,7 @@ func isCopied(attribute string) bool {
 }
 
 // ReadPlain fills content from one of this user's files. It reports whether that worked,
-// and the file has no attribute that a copy would have too.
+// and the file has no attribute but the system's own labels.
 func (d *Dir) ReadPlain(name string, content []byte) bool {
 	fd, err := unix.Openat(d.FD, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOATIME|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -104,7 +104,7 @@ func (d *Dir) ReadPlain(name string, content []byte) bool {
 	}
 	defer func() { _ = unix.Close(fd) }()
 	for attribute := range attributeNames(func(to []byte) (int, error) { return unix.Flistxattr(fd, to) }) {
-		if isCopied(attribute) {
+		if isCopied(attribute) || strings.HasPrefix(attribute, OverlayPrefix) || attribute == capabilities {
 			return false
 		}
 	}
@@ -115,12 +115,14 @@ func (d *Dir) ReadPlain(name string, content []byte) bool {
 // OverlayPrefix starts the extended attributes that an unprivileged overlay keeps for itself.
 const OverlayPrefix = "user.overlay."
 
+const capabilities = "security.capability"
+
 // Unmark takes an overlay's marks off a name. It reports whether only attributes that a copy
 // would have are then left. A whiteout's mark stays.
 func (d *Dir) Unmark(name string) bool {
 	path := d.PathOf(name)
 	for attribute := range attributeNames(func(to []byte) (int, error) { return unix.Llistxattr(path, to) }) {
-		if mark, isMark := strings.CutPrefix(attribute, OverlayPrefix); attribute == "security.capability" || (isMark && (mark == "whiteout" || unix.Lremovexattr(path, attribute) != nil)) {
+		if mark, isMark := strings.CutPrefix(attribute, OverlayPrefix); attribute == capabilities || (isMark && (mark == "whiteout" || unix.Lremovexattr(path, attribute) != nil)) {
 			return false
 		}
 	}
