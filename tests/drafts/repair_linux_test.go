@@ -9,6 +9,8 @@ import (
 const (
 	// killedAtItsEnd is an apply that has made every change, and not yet said so.
 	killedAtItsEnd = `! strace -fo/dev/null -P "$PWD" --trace=fsync --inject=fsync:signal=KILL zuno draft apply; `
+	// killedOnceMoved is one that has said so, and not yet tidied up.
+	killedOnceMoved = `! strace -fo/dev/null -P backup --trace=unlinkat --inject=unlinkat:signal=KILL zuno draft apply; `
 	// killedRepair ends as it restores a FIFO.
 	killedRepair = `! strace -fo/dev/null --trace=mknodat --inject=mknodat:signal=KILL zuno draft list; `
 )
@@ -104,20 +106,68 @@ func TestOnlyTheDraftsOwnGoesBackToIt(t *testing.T) {
 	})
 }
 
+func TestAnUndoGivesTheDraftNoFileThatHasAnotherName(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		in(w, largeTree+"echo draft >file")
+		w.Shell(killedOnceMoved + `ln file "$OUTSIDE/link"`)
+		has(w, draft(w, "undo").WantCode(1).Stderr, "has been finished", "conflict: file ")
+		same(w, "the workspace", w.Shell("cat file; ls large | wc -l"), "draft\n1001\n")
+	})
+}
+
+func TestAnUndoGoesOnWithoutWhatWasRemovedBeforeItsRepair(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		w.Shell("mkdir dir; echo old | tee changed deleted dir/file other")
+		in(w, "echo new | tee changed other; rm -r deleted dir")
+		draft(w, "apply").WantCode(0)
+		w.Shell(`! strace -fo/dev/null -P "$PWD" --trace=fsync --inject=fsync:signal=KILL zuno draft undo; rm -r changed deleted dir`)
+		has(w, draft(w, "undo").WantCode(0).Stderr, "changed is not put back", "deleted is not put back", "dir is not put back")
+		same(w, "the workspace", w.Shell("grep -rH . *"), "other:old\n")
+		same(w, "the draft", in(w, "grep -rH . *"), "changed:new\nother:new\n")
+	})
+}
+
+// onASmallDisk runs a script in a workspace that shares 24 MiB with the state directory.
+func onASmallDisk(w *world, script string) harness.Result {
+	w.Env["ZUNO_STATE_DIR"] = w.Outside + "/disk/state"
+	return w.Start(w.CommandOnHost(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q -m0 -b4096 -N4000 image 24M >&2; mount -o loop image disk; chmod 777 disk`,
+		"sh", "-ec", `mkdir "$OUTSIDE/disk/work"; cd "$OUTSIDE/disk/work"; `+script)).Wait().WantCode(0)
+}
+
+// noRoomToRepair leaves an edit to rescue, and a draft to restore.
+const noRoomToRepair = `zuno run --draft d -c '` + largeTree + `yes | head -c 3000000 >large/big'
+	` + killedAtItsEnd + `echo mine >large/1
+	cat /dev/zero >../filler 2>/dev/null || sync -f .
+	`
+
 func TestARepairOnAFullDiskWastesNoRoom(t *testing.T) {
 	harness.NeedRoot(t)
 	harness.Each(t, func(_ *testing.T, w *world) {
-		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/disk/state"
-		result := w.Start(w.CommandOnHost(`cd "$OUTSIDE"; mkdir disk; mkfs.ext4 -q -m0 -b4096 -N4000 image 24M >&2; mount -o loop image disk; chmod 777 disk`, "sh", "-ec", `
-			mkdir "$OUTSIDE/disk/work"; cd "$OUTSIDE/disk/work"
-			zuno run --draft d -c '`+largeTree+`yes | head -c 3000000 >large/big'
-			`+killedAtItsEnd+`echo mine >large/1
-			cat /dev/zero >../filler 2>/dev/null || sync -f .
-			for _ in 1 2 3; do truncate -s -800K ../filler; sync -f .; zuno draft list || ls; done
+		result := onASmallDisk(w, noRoomToRepair+`for _ in 1 2 3; do truncate -s -800K ../filler; sync -f .; zuno draft list || ls; done
 			truncate -s -1500K ../filler; sync -f .
-			zuno run --draft d -c 'cat large/1; wc -c <large/big'; cat ../state/drafts/*/rescued-*/1`)).Wait().WantCode(0)
+			zuno run --draft d -c 'cat large/1; wc -c <large/big'; cat ../state/drafts/*/rescued-*/1`)
 		same(w, "the draft, and what was rescued", result.Stdout, "new\n3000000\nmine\n")
 		has(w, result.Stderr, "no space left", "large was changed")
+	})
+}
+
+func TestADraftThatThereIsNoRoomToRestoreCanBeDropped(t *testing.T) {
+	harness.NeedRoot(t)
+	harness.Each(t, func(_ *testing.T, w *world) {
+		result := onASmallDisk(w, noRoomToRepair+`truncate -s -800K ../filler; sync -f .
+			zuno draft list 2>&1 | sed -n 's/.* its other version is in //p; s/.*, or .\(zuno draft drop d\).$/\1/p' | { read rescued; read remedy; $remedy; cat "$rescued/1"; }
+			sync -f .; head -c 3000000 /dev/zero >../more; zuno draft list; ls`)
+		same(w, "the output", result.Stdout, "dropped the draft d\nmine\n")
+	})
+}
+
+// The hard link shows only late that the directory cannot be moved.
+func TestAnApplyNeedsRoomForOneCopy(t *testing.T) {
+	harness.NeedRoot(t)
+	harness.Each(t, func(_ *testing.T, w *world) {
+		result := onASmallDisk(w, `zuno run --draft d -c 'mkdir a; cd a; touch $(seq 1001); yes | head -c 3500000 >big; split -b 100000 big part; echo link >y; ln y z'
+			zuno draft apply >&2; cat a/part* | cmp - a/big; cat a/z`)
+		same(w, "the link's copy", result.Stdout, "link\n")
 	})
 }
 

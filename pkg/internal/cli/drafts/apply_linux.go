@@ -1,6 +1,7 @@
 package drafts
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -30,7 +31,6 @@ func Apply(r Request) (int, error) {
 		choices, withheld, skipped, err = r.choose(d, changes)
 		return choices, err
 	})
-	tell(store)
 	words := []string{"apply", d.Name}
 	if r.Force {
 		words = append(words, "--force")
@@ -118,7 +118,6 @@ func Undo(r Request) (int, error) {
 	held := r.holdSignals(store)
 	defer held.deliver()
 	undone, err := store.Undo()
-	tell(store)
 	r.record([]string{"undo"}, undone.Edited, err)
 	if held.release(); err != nil {
 		return 0, err
@@ -140,13 +139,21 @@ func Undo(r Request) (int, error) {
 
 // Drop throws a draft away.
 func Drop(r Request) (int, error) {
-	_, d, err := r.open((*draft.Store).Take)
+	store, err := r.openStore()
+	lacksRoom := errors.Is(err, draft.ErrNotRestored)
+	if err != nil && !lacksRoom {
+		return 0, err
+	}
+	d, err := r.pick(store, (*draft.Store).Take)
 	if err != nil {
 		return 0, err
 	}
 	defer d.Close()
 	if err := d.Drop(); err != nil {
 		return 0, err
+	}
+	if lacksRoom {
+		_, _ = draft.OpenStore(r.Policy.Workspace, func(string) {}) // this frees the backup, or the next command says why not
 	}
 	_, err = fmt.Println("dropped the draft " + d.Name)
 	return 0, err

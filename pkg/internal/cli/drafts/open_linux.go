@@ -24,40 +24,33 @@ func (r *Request) openStore() (*draft.Store, error) {
 		return nil, err
 	}
 	r.Policy.Workspace = lookup.Follow(workspace).Path
-	store, err := draft.OpenStore(r.Policy.Workspace)
-	if store != nil {
-		tell(store)
-	}
-	return store, err
+	return draft.OpenStore(r.Policy.Workspace, func(text string) { notice.Warn(os.Stderr, text) })
 }
 
-func tell(store *draft.Store) {
-	for _, note := range store.Notes {
-		notice.Warn(os.Stderr, note)
-	}
-	store.Notes = nil
-}
-
-// open also names the draft in r.
 func (r *Request) open(get func(*draft.Store, string) (*draft.Draft, error)) (*draft.Store, *draft.Draft, error) {
 	store, err := r.openStore()
 	if err != nil {
 		return nil, nil, err
 	}
+	d, err := r.pick(store, get)
+	return store, d, err
+}
+
+// pick also names the draft in r.
+func (r *Request) pick(store *draft.Store, get func(*draft.Store, string) (*draft.Draft, error)) (*draft.Draft, error) {
 	if r.Policy.Draft == "" {
 		switch names, err := store.Names(); {
 		case err != nil:
-			return nil, nil, err
+			return nil, err
 		case len(names) == 0:
-			return nil, nil, policy.Errorf(policy.UsageError, "%s has no draft", r.Policy.Workspace).Hint("make one: zuno run --draft NAME -- COMMAND")
+			return nil, policy.Errorf(policy.UsageError, "%s has no draft", r.Policy.Workspace).Hint("make one: zuno run --draft NAME -- COMMAND")
 		case len(names) > 1:
-			return nil, nil, policy.Errorf(policy.UsageError, "%s has %d drafts", r.Policy.Workspace, len(names)).Hint("name one: %s", strings.Join(names, ", "))
+			return nil, policy.Errorf(policy.UsageError, "%s has %d drafts", r.Policy.Workspace, len(names)).Hint("name one: %s", strings.Join(names, ", "))
 		default:
 			r.Policy.Draft = names[0]
 		}
 	}
-	d, err := get(store, r.Policy.Draft)
-	return store, d, err
+	return get(store, r.Policy.Draft)
 }
 
 // selection holds the paths that the user named, from the workspace.

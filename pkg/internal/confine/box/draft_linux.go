@@ -72,11 +72,10 @@ func (in *instance) unlockSlot() {
 }
 
 func takeDraft(p policy.Policy, l *layout.Layout) (*draft.Draft, error) {
-	store, err := draft.OpenStore(l.Workspace.Path)
+	store, err := draft.OpenStore(l.Workspace.Path, func(text string) { l.Warnings = append(l.Warnings, text) })
 	if err != nil {
 		return nil, err
 	}
-	l.Warnings = append(l.Warnings, store.Notes...)
 	taken, err := store.Use(l.Draft.Name)
 	if err == nil {
 		if err = taken.Guard(slices.Concat(p.ProtectedPaths, p.HiddenPaths)); err != nil {

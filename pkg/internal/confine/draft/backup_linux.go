@@ -33,24 +33,42 @@ const packSuffix = ".pack"
 
 // packer writes one pack. The caller must sync it.
 type packer struct {
-	backup  *tree.Dir
-	name    string
-	out     *bufio.Writer
-	buffer  []byte
+	packEnd
+	backup *tree.Dir
+	name   string
+	file   *os.File
+	out    *bufio.Writer
+	buffer []byte
+	err    error
+}
+
+// packEnd is how far a pack has got.
+type packEnd struct {
 	entries int
-	err     error
+	size    int64
 }
 
 // writePack calls fill with a new pack.
-func writePack(backup *tree.Dir, number int, fill func(*packer)) error {
+func writePack(backup *tree.Dir, number int, fill func(*packer)) (err error) {
 	p := &packer{backup: backup, name: strconv.Itoa(number) + packSuffix, buffer: make([]byte, maxPacked)}
-	file, err := os.Create(backup.PathOf(p.name))
-	if err != nil {
+	if p.file, err = os.OpenFile(backup.PathOf(p.name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
-	p.out = bufio.NewWriterSize(file, maxPacked)
+	p.out = bufio.NewWriterSize(p.file, maxPacked)
 	fill(p)
-	return errors.Join(p.err, p.out.Flush(), file.Close())
+	return errors.Join(p.err, p.out.Flush(), p.file.Close())
+}
+
+// rewind frees the room of what was added since, for something that must be copied after all.
+func (p *packer) rewind(to packEnd) {
+	if p.err != nil || p.packEnd == to {
+		return
+	}
+	p.err = errors.Join(p.out.Flush(), p.file.Truncate(to.size))
+	for entry := to.entries; entry < p.entries && p.err == nil; entry++ {
+		p.err = p.backup.Remove(p.name + strconv.Itoa(entry))
+	}
+	p.packEnd = to
 }
 
 // add backs a name up, if it can be moved in place of a copy. That may take an overlay's marks off it.
@@ -67,9 +85,9 @@ func (p *packer) add(parent *tree.Dir, name, staged string, info tree.Info) bool
 	default:
 		size, p.err = notPacked, parent.CopyOne(name, info, p.backup, p.name+strconv.Itoa(p.entries))
 	}
-	p.entries++
-	_, _ = fmt.Fprintf(p.out, entryFormat, info.Mode, info.Modified, size, staged) // Flush reports a failure
-	_, err := p.out.Write(p.buffer[:max(size, 0)])
+	line, _ := fmt.Fprintf(p.out, entryFormat, info.Mode, info.Modified, size, staged) // Flush reports a failure
+	content, err := p.out.Write(p.buffer[:max(size, 0)])
+	p.packEnd = packEnd{p.entries + 1, p.size + int64(line+content)}
 	return err == nil
 }
 

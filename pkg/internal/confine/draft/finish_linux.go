@@ -21,7 +21,7 @@ func (s *Store) finishApply(j *journal, d *Draft) error {
 		return err
 	}
 	if err := r.keepInnerStage(); err != nil {
-		s.Notes = append(s.Notes, "what the apply replaced stays in the workspace's "+r.innerStage()+", for an undo, until the state directory has room: "+err.Error())
+		s.warn("what the apply replaced stays in the workspace's " + r.innerStage() + ", for an undo, until the state directory has room: " + err.Error())
 	} else if err := r.tidy(); err != nil {
 		return err
 	}

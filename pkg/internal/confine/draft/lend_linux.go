@@ -51,8 +51,11 @@ func (t transaction) markShare(units []unit, first, end int, pack *packer) {
 		if parent == nil || !s.prunable {
 			continue
 		}
+		start := pack.packEnd
 		if state, ok := asLent(units[index], parent, slot(index), pack); ok {
 			s.lent, s.fingerprints[after], s.inode = true, state.Fingerprint, state.Inode
+		} else {
+			pack.rewind(start)
 		}
 	}
 	parent.Close()

@@ -155,7 +155,7 @@ func (r record) move(t transaction, to side) (edited []string, err error) {
 		return edited, err
 	}
 	if err := errors.Join(os.Rename(r.path(movingFile), r.path(movedFile)), syncDir(r.path("."), ".")); err != nil {
-		return nil, errors.Join(errUnsettled, err)
+		return nil, fmt.Errorf("%w: %w", errUnsettled, err)
 	}
 	return nil, nil
 }
@@ -171,7 +171,7 @@ func (r record) moveBack(t transaction, start side) (err error) {
 		err = r.salvage(t, start)
 	}
 	if err != nil {
-		return errors.Join(errUnsettled, err)
+		return fmt.Errorf("%w: %w", errUnsettled, err)
 	}
 	return nil
 }
@@ -208,7 +208,7 @@ func (r record) repair(start side) error {
 	if err := r.moveBack(t, start); err != nil {
 		return err
 	}
-	r.store.Notes = append(r.store.Notes, "an apply or undo of the draft "+t.draft+" was cut short, so the workspace was put back as it was before that")
+	r.store.warn("an apply or undo of the draft " + t.draft + " was cut short, so the workspace was put back as it was before that")
 	return nil
 }
 
@@ -221,7 +221,7 @@ func (s *Store) recover() error {
 		if err != nil {
 			return err
 		}
-		s.Notes = append(s.Notes, "an apply of the draft "+j.draft+" was cut short at its end, and has been finished")
+		s.warn("an apply of the draft " + j.draft + " was cut short at its end, and has been finished")
 		d, _ := s.Take(j.draft) // it may have been put away already
 		defer d.Close()
 		return s.finishApply(j, d)

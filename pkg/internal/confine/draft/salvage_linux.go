@@ -9,7 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/sys/tree"
+	"zuno/pkg/policy"
 )
+
+// ErrNotRestored means that a repair has only a draft left to make whole. Any draft can still be dropped.
+var ErrNotRestored = errors.New("cannot be restored from its backup")
 
 // salvage follows the workspace's return to the side that a move started from. It keeps what
 // the user edited meanwhile, and makes the draft whole. Each step can be repeated after a crash.
@@ -27,20 +31,22 @@ func (r record) salvage(t transaction, start side) error {
 	if err != nil {
 		return err
 	}
-	var notes []string
 	for index, s := range t.swaps {
 		name := "rescued-" + strconv.FormatInt(mark.Modified, 36) + "-" + slot(index) // the same at each try
 		if err := r.rescue(t, index, start, store, name); err != nil {
 			return err
 		}
 		if r.store.has(name) {
-			notes = append(notes, s.path+" was changed during an apply or undo that did not finish; its other version is in "+r.store.path(name))
+			r.store.warn(s.path + " was changed during an apply or undo that did not finish; its other version is in " + r.store.path(name))
 		}
 	}
-	if err := errors.Join(store.Sync("."), r.restore(t, lost)); err != nil {
+	if err := store.Sync("."); err != nil {
 		return err
 	}
-	r.store.Notes = append(r.store.Notes, notes...)
+	if err := r.restore(t, lost); err != nil {
+		return policy.Errorf(policy.IOError, "the workspace is as it was before an apply that did not finish, but the draft %s %w: %v", t.draft, ErrNotRestored, err).
+			Hint("make room in %s and try again, or `zuno draft drop %s`", r.store.dir, t.draft)
+	}
 	return errors.Join(os.Remove(r.path(returnedFile)), store.Sync(r.dir))
 }
 
@@ -57,14 +63,10 @@ func (t transaction) takeOutSpoilt() (lost map[string]bool, err error) {
 			continue
 		}
 		err := t.lender.At(s.path, func(parent *tree.Dir, name string) error {
-			// This much is not in a fingerprint. By another name, the draft could write a real file.
 			state, err := parent.StateIf(name, func(_ *tree.Dir, _, path string, info tree.Info) bool {
-				if info.IsDir() {
-					return path != "" || info.Mode == dirModes[s.path]
-				}
-				return info.Links == 1
+				return path != "" || !info.IsDir() || info.Mode == dirModes[s.path] // that is not in a fingerprint
 			})
-			if err == nil && state.Fingerprint == s.fingerprints[after] {
+			if err == nil && s.holds(after, state) {
 				return nil
 			}
 			lost[slot(index)] = true

@@ -31,20 +31,20 @@ const StateHint = "set ZUNO_STATE_DIR to a directory on a local file system with
 // Store holds the drafts of one workspace.
 type Store struct {
 	dir, workspace string
-	// Notes tell the user of what was done about an apply that was cut short.
-	Notes []string
+	// warn tells the user what was done about an apply that was cut short.
+	warn func(string)
 	// BeforeMove, if set, is called when an apply or undo is about to change the workspace.
 	BeforeMove func()
 }
 
 // OpenStore finds the store of a workspace, given by its real path. If an apply or
 // undo was cut short there, it first leaves the workspace wholly old or wholly new.
-func OpenStore(workspace string) (*Store, error) {
+func OpenStore(workspace string, warn func(string)) (*Store, error) {
 	dir, err := storeDir(workspace)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, workspace: workspace}
+	s := &Store{dir: dir, workspace: workspace, warn: warn}
 	switch record, err := os.ReadFile(s.path("workspace")); {
 	case errors.Is(err, fs.ErrNotExist):
 		return s, nil

@@ -55,6 +55,9 @@ func (t transaction) moveTo(to side) (edited []string, err error) {
 		return nil, err
 	}
 	for index, s := range t.swaps {
+		if s.fingerprints == [2]uint64{} {
+			continue
+		}
 		if err := t.exchange(index, to); tree.IsMissing(err) || errors.Is(err, unix.EEXIST) {
 			return []string{s.path}, nil
 		} else if err != nil {
@@ -65,11 +68,17 @@ func (t transaction) moveTo(to side) (edited []string, err error) {
 		}
 		if out, err := t.stage.State(slot(index)); err != nil {
 			return nil, err
-		} else if out.Fingerprint != s.fingerprints[to.other()] {
+		} else if !s.holds(to.other(), out) {
 			return []string{s.path}, nil
 		}
 	}
 	return nil, t.settle(to)
+}
+
+// holds reports whether a state is still that of one side. What the draft
+// has lent must have no second name, by which the draft could then write a real file.
+func (s swap) holds(on side, state tree.State) bool {
+	return state.Fingerprint == s.fingerprints[on] && (!s.lent || !state.Linked)
 }
 
 // errUnsettled means that the journal must stay, for the next command to finish with.

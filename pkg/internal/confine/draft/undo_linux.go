@@ -68,7 +68,9 @@ func (s *Store) undo(j *journal) (undone Undone, err error) {
 		return undone, err
 	}
 	if t.stage, err = r.makeStage(t.workspace); err == nil {
-		undone.Edited, err = r.move(t, before)
+		if err = s.forgetRemoved(t); err == nil {
+			undone.Edited, err = r.move(t, before)
+		}
 		t.stage.Close()
 	}
 	if errors.Is(err, errUnsettled) {
@@ -81,6 +83,22 @@ func (s *Store) undo(j *journal) (undone Undone, err error) {
 	}
 	undone.Draft, err = s.finishUndo(j, d)
 	return undone, err
+}
+
+// forgetRemoved finds what an earlier undo had put back, and the user removed before its repair.
+func (s *Store) forgetRemoved(t transaction) error {
+	for index, each := range t.swaps {
+		if each.fingerprints[before] == 0 {
+			continue
+		}
+		if info, err := t.stage.Stat(slot(index)); err != nil {
+			return err
+		} else if !info.Exists() {
+			t.swaps[index].fingerprints[before] = 0
+			s.warn(each.path + " is not put back, since it was removed during an undo that did not finish")
+		}
+	}
+	return nil
 }
 
 // editedSinceApply compares what is in doubt with the draft's own copy.

@@ -18,6 +18,8 @@ type State struct {
 	Edited, Changed int64
 	// Inode is the name's own.
 	Inode uint64
+	// Linked means that some file has another name.
+	Linked bool
 }
 
 // State reads no file.
@@ -35,7 +37,7 @@ func (d *Dir) StateIf(name string, passes func(parent *Dir, name, path string, i
 			s.Inode = info.Inode
 		}
 		if s.Changed = max(s.Changed, info.Changed); !info.IsDir() {
-			s.Edited = max(s.Edited, info.Changed)
+			s.Edited, s.Linked = max(s.Edited, info.Changed), s.Linked || info.Links > 1
 		}
 		info = info.lasting(path)
 		_, err := fmt.Fprintf(hash, "%s\x00%d %d %d\x00", path, info.Mode, info.Size, info.Modified)
