@@ -97,6 +97,15 @@ func TestARepairThatIsKilledTellsOfEachEditOnce(t *testing.T) {
 	})
 }
 
+func TestListNamesARescuedEditUntilItIsRemoved(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		in(w, "echo draft >file")
+		w.Shell(killedAtItsEnd + "echo mine >file; zuno run --draft rescued-too -- true 2>/dev/null")
+		same(w, "what the hint names", w.Shell(`kept=$(zuno draft list 2>&1 | sed -n 's/.* remove them: //p'); cat "$kept"; rm "$kept"`), "mine\n")
+		same(w, "what is said after that", draft(w, "list").WantCode(0).Stderr, "")
+	})
+}
+
 func TestOnlyTheDraftsOwnGoesBackToIt(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		in(w, largeTree+"chmod 755 large; echo draft >file")

@@ -47,6 +47,10 @@ func List(r Request) (int, error) {
 		rows = append(rows, this)
 		fmt.Fprintf(&text, "%-20s %14s %9.1f MiB\n", notice.Plain(name), count(this.Changes, "change"), float64(this.Bytes)/(1<<20))
 	}
+	// The warning at the time may have gone unseen.
+	if rescued := store.Rescued(); rescued != nil {
+		notice.Hint(os.Stderr, "a repair set edits of yours aside; take what you need from these, and remove them: "+few(rescued))
+	}
 	if r.JSON {
 		return 0, printJSON(rows)
 	}

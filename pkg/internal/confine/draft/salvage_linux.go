@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -14,6 +15,19 @@ import (
 
 // ErrNotRestored means that a repair has only a draft left to make whole. Any draft can still be dropped.
 var ErrNotRestored = errors.New("cannot be restored from its backup")
+
+const rescuedPrefix = "rescued-"
+
+// Rescued lists the paths of the edits that repairs have set aside. Only the user removes them.
+func (s *Store) Rescued() (paths []string) {
+	entries, _ := os.ReadDir(s.dir) // [Store.Names] reports a failure
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, rescuedPrefix) && !strings.HasSuffix(name, draftSuffix) {
+			paths = append(paths, s.path(name))
+		}
+	}
+	return paths
+}
 
 // salvage follows the workspace's return to the side that a move started from. It keeps what
 // the user edited meanwhile, and makes the draft whole. Each step can be repeated after a crash.
@@ -32,7 +46,7 @@ func (r record) salvage(t transaction, start side) error {
 		return err
 	}
 	for index, s := range t.swaps {
-		name := "rescued-" + strconv.FormatInt(mark.Modified, 36) + "-" + slot(index) // the same at each try
+		name := rescuedPrefix + strconv.FormatInt(mark.Modified, 36) + "-" + slot(index) // the same at each try
 		if err := r.rescue(t, index, start, store, name); err != nil {
 			return err
 		}
