@@ -194,7 +194,8 @@ func TestInteractiveShellInside(t *testing.T) {
 
 func TestScriptKeepsItsTerminalAfterARun(t *testing.T) {
 	onBash(t, func(_ *h.World, terminal *h.Terminal) {
-		terminal.Enter(`sh -c "$RUN bash --norc +o history -ic true; ` + echoer + `"`)
+		terminal.Enter(`sh -c "$RUN bash --norc +o history -ic true; echo en''ded; ` + echoer + `"`)
+		terminal.Expect("ended") // a named sandbox's shell would be given what is typed sooner
 		wantEcho(terminal, "one")
 		terminal.Type(h.CtrlD)
 		wantStatus(terminal, h.Prompt, "0")
