@@ -138,7 +138,7 @@ ifneq ($(shell uname -s),Darwin)
 endif
 
 # The longest come first, for `make -j2`.
-VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-drafts test-vm-profiles test-old-bwrap cross
+VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-repairs test-vm-drafts test-vm-limits test-vm-systemd test-vm-apparmor test-vm-sockets test-vm-5.10 test-vm-files test-vm-profiles test-old-bwrap cross
 .PHONY: $(VM_PARTS)
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires, Git and late grants depend on mounts.
@@ -146,6 +146,8 @@ FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
 FILES_RUN := ^Test(AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
 PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
+# The tests that cut an apply short at a chosen call. They are as slow as all the others of drafts together.
+REPAIRS_RUN := Repair|Restore|Rescued|ThatFails|OnlyTheDrafts
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
 VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell|ANamed)|CasesWithout)|/^root$$|//^root$$
@@ -180,10 +182,15 @@ test-vm-profiles:
 	@.ci/need curl
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
-# These two take minutes under emulation.
+# Killing at random takes too long under emulation.
 test-vm-drafts:
 	@.ci/need strace
-	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCutLeaves' ./tests/drafts
+	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCutLeaves|$(REPAIRS_RUN)' ./tests/drafts
+
+test-vm-repairs: VM_RUN = $(REPAIRS_RUN)
+test-vm-repairs:
+	@.ci/need strace
+	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/drafts
 
 test-vm-no-landlock:
 	$(GUEST) -a amd64 -l 0 -k lsm=capability -s '$(VM_SKIP_WARM)' $(CONFINEMENT)
