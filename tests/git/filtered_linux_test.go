@@ -10,7 +10,7 @@ import (
 func TestTheHostsOwnEditsStay(t *testing.T) {
 	h.EachNamed(t, "meanwhile", func(t *testing.T, w *h.World) {
 		w.Shell(identity + "git config alias.st status")
-		process := startPaused(w, "", "git config user.name Inside; git config pull.ff only"+pause+"sleep 0.2; git config push.default current; git config alias.x '!x'")
+		process := startPaused(w, "", "git config user.name Inside; git config pull.ff only"+pause+"until [ -L .git/config ]; do sleep 0.01; done; git config push.default current; git config alias.x '!x'")
 		w.Shell("git config user.name Host; git config rerere.enabled true; touch $OUTSIDE/go")
 		if result := process.Wait().WantCode(0); !strings.Contains(result.Stderr, "user.name") {
 			t.Errorf("want a report of the contested key, got %s", result)
