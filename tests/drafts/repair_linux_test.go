@@ -78,7 +78,7 @@ func TestAnEditDuringAnApplyThatFailsIsKept(t *testing.T) {
 // Each processor backs up a share.
 func TestEveryShareOfADraftIsRestored(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
-		in(w, "mkdir a z; for i in $(seq 600); do echo $i | tee a/$i >z/$i; done")
+		in(w, "mkdir a z; for i in $(seq 600); do echo $i >a/$i; echo $i >z/$i; done")
 		patch := draft(w, "diff").Stdout
 		for _, processors := range []string{"1", "3", "16"} {
 			w.Shell("export GOMAXPROCS=" + processors + "; " + killedAtItsEnd + "rm -r a z")
