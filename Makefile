@@ -146,8 +146,8 @@ FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
 FILES_RUN := ^Test(AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
 PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
-# The tests that cut an apply short at a chosen call. They are as slow as all the others of drafts together.
-REPAIRS_RUN := Repair|Restore|Rescued|ThatFails|OnlyTheDrafts
+# The tests that cut an apply short. They are as slow as all the others of drafts together.
+REPAIRS_RUN := KillingApply|PowerCutLeaves|Repair|Restore|Rescued|ThatFails|OnlyTheDrafts
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and
 # the root half. The first alternative that fits a name decides, so whole tests come first.
 VM_SKIP := ^Test(ManyKills|ManyRuns|SwappedRoot|CasesIn(MCP|ZunoServe|ZunoShell|ANamed)|CasesWithout)|/^root$$|//^root$$
@@ -182,10 +182,9 @@ test-vm-profiles:
 	@.ci/need curl
 	$(GUEST) -l 2 -s '$(VM_SKIP)' ./tests/secrets ./tests/profiles ./tests/named
 
-# Killing at random takes too long under emulation.
 test-vm-drafts:
 	@.ci/need strace
-	$(GUEST) -l 2 -s '^TestKillingApply|^TestAPowerCutLeaves|$(REPAIRS_RUN)' ./tests/drafts
+	$(GUEST) -l 2 -s '$(REPAIRS_RUN)' ./tests/drafts
 
 test-vm-repairs: VM_RUN = $(REPAIRS_RUN)
 test-vm-repairs:
