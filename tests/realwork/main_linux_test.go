@@ -118,10 +118,12 @@ func snapshot(w *h.World) (lines []string) {
 	return lines
 }
 
-// twiceAtOnce runs script in two sandboxes, in which $0 differs.
+// twiceAtOnce runs script in two sandboxes, in which $0 differs. The second one's output is held
+// back, since a tool may write a line in pieces.
 func twiceAtOnce(w *h.World, script string) string {
 	w.T.Helper()
-	return succeed(w, "sh", "-ec", `zuno run -- sh -ec "$0" one & zuno run -- sh -ec "$0" two; wait $!`, script)
+	return succeed(w, "sh", "-ec", `zuno run -- sh -ec "$0" one & two=$(zuno run -- sh -ec "$0" two 2>&1) || status=$?
+		wait $!; printf '%s\n' "$two"; exit "${status:-0}"`, script)
 }
 
 // registry serves, on loopback, the files that build returns for its URL.
