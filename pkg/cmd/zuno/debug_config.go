@@ -60,7 +60,7 @@ func debugConfig(_ flags.Syntax, line flags.Line) (int, error) {
 
 func reportSettings(c *config.Config) map[string]*settingReport {
 	reports, items := map[string]*settingReport{}, map[string][]string{}
-	for _, a := range c.Effective() {
+	for _, a := range c.Effective {
 		key, report := a.Key(), reportAssignment(a)
 		if a.Setting.Type.Kind().IsList() && len(a.Value.Items) > 0 {
 			if below := reports[key]; below != nil {

@@ -27,13 +27,8 @@ func confirmView(setup *wire.Setup, rules *landlock.Ruleset) error {
 			return policy.Errorf(policy.HelperFailed, "the sandbox's %s is not read-only", path).Hint("run `zuno doctor`")
 		}
 	}
-	names, err := unix.Open("/proc/self/fd", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return &os.PathError{Op: "open", Path: "/proc/self/fd", Err: err}
-	}
-	defer wire.CloseAll(names)
 	for _, m := range setup.Mounts {
-		if err := confirm(m, names, rules); err != nil {
+		if err := confirm(m, rules); err != nil {
 			return policy.Errorf(policy.InvalidPath, "%s changed while the sandbox was being built: %v", m.Path, err).
 				Hint("stop whatever is moving it, then try again")
 		}
@@ -46,8 +41,8 @@ func confirmView(setup *wire.Setup, rules *landlock.Ruleset) error {
 		rules.AllowAt(unix.AT_FDCWD, "/dev", landlock.Read|landlock.Write|landlock.Change))
 }
 
-func confirm(m wire.Mount, names int, rules *landlock.Ruleset) error {
-	fd, err := unix.Open(m.Path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+func confirm(m wire.Mount, rules *landlock.Ruleset) error {
+	fd, err := openWithoutLinks(m)
 	if err != nil {
 		return err
 	}
@@ -57,16 +52,10 @@ func confirm(m wire.Mount, names int, rules *landlock.Ruleset) error {
 	if err := errors.Join(unix.Fstat(fd, &file), unix.Fstatfs(fd, &volume)); err != nil {
 		return err
 	}
-	name := m.Path
-	if !m.Kind.IsHosts() && file.Nlink == 0 {
-		name += " (deleted)" // bwrap unlinks the file that it mounts
-	}
 	isHosts := uint64(file.Dev) == m.Device && file.Ino == m.Inode //nolint:unconvert // narrower on some machines
 	mayWrite := m.Kind == mount.Writable || m.Kind == mount.Temporary || m.Kind == mount.Home || m.Kind == mount.Device
 	wantsHosts := m.Kind.IsHosts() || (m.Kind == mount.Home && m.Inode != 0)
 	switch {
-	case !isAt(fd, names, name):
-		return errors.New("the way to it has a link")
 	case m.InDraft && (volume.Type != unix.OVERLAYFS_SUPER_MAGIC || (m.Overlay && isHosts)):
 		return errors.New("it is not the draft's")
 	case !m.InDraft && (isHosts != wantsHosts || (!isHosts && volume.Type != unix.TMPFS_MAGIC)):
@@ -107,9 +96,24 @@ func accessTo(kind mount.Kind, mayWrite, isDir bool) landlock.Access {
 	return landlock.Read
 }
 
-// isAt reports whether path leads to fd without passing through a link. names is /proc/self/fd.
-func isAt(fd, names int, path string) bool {
-	actual := make([]byte, len(path)+1)
-	n, err := unix.Readlinkat(names, strconv.Itoa(fd), actual)
-	return err == nil && string(actual[:n]) == path
+// openWithoutLinks opens m's path, unless the way to it has a link.
+func openWithoutLinks(m wire.Mount) (int, error) {
+	const flags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	if fd, err := unix.Openat2(unix.AT_FDCWD, m.Path, &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_SYMLINKS}); err == nil {
+		return fd, nil
+	}
+	// Before Linux 5.6, or under a container's filter, the kernel is asked where it went.
+	fd, err := unix.Open(m.Path, flags, 0)
+	if err != nil {
+		return -1, err
+	}
+	name, file := m.Path, new(unix.Stat_t)
+	if !m.Kind.IsHosts() && unix.Fstat(fd, file) == nil && file.Nlink == 0 {
+		name += " (deleted)" // bwrap unlinks the file that it mounts
+	}
+	if actual, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); actual != name {
+		wire.CloseAll(fd)
+		return -1, errors.New("the way to it has a link")
+	}
+	return fd, nil
 }

@@ -23,7 +23,7 @@ func CheckForSession(before, after *config.Config, grants config.Layer) error {
 	}
 	for i, a := range grants {
 		spelt := Spell(grants[i : i+1])[0]
-		if !slices.ContainsFunc(after.Effective(), func(b config.Assignment) bool { return b.Origin == a.Origin && reflect.DeepEqual(b.Value, a.Value) }) {
+		if !slices.ContainsFunc(after.Effective, func(b config.Assignment) bool { return b.Origin == a.Origin && reflect.DeepEqual(b.Value, a.Value) }) {
 			return policy.Errorf(policy.PermissionDenied, "%s would have no effect: managed policy or the project's config overrides it", spelt).
 				Hint("`zuno debug config` shows the setting")
 		}

@@ -26,4 +26,5 @@ func (c *Config) UseDraft(name string) {
 		c.Warnings = append(c.Warnings, a.Origin.String()+" has no effect in a draft, so commands cannot write "+strings.Join(a.Value.Items, ", "))
 		return true
 	})
+	c.Effective = effective(c.InForce)
 }

@@ -41,6 +41,9 @@ type Config struct {
 	// InForce and Overridden divide All between them. Where a scalar
 	// has several in force, its value is the one that allows least.
 	InForce, Overridden []Assignment
+	// Effective lists the assignments that make up the values: all those in force
+	// for a list, and one for a scalar.
+	Effective []Assignment
 
 	choseNative bool
 }
@@ -90,7 +93,8 @@ func Merge(layers ...Layer) Config {
 	slices.Reverse(c.Overridden)
 	c.dropClosedGrants()
 	c.keepNetworkOpen()
-	for _, a := range c.Effective() {
+	c.Effective = effective(c.InForce)
+	for _, a := range c.Effective {
 		a.Setting.Type.store(&c, a.Value)
 		// A user's file speaks for every workspace, and not each has the path.
 		if source := a.Origin.Source; a.Setting.Key == keyHiddenPaths && (source == SourceGlobal || source == SourceNamedFile || source == SourceContent || source == SourceProfile || source == SourceManaged) {
@@ -122,12 +126,10 @@ func (c *Config) overrideByManaged(a Assignment, final *Assignment) {
 	}
 }
 
-// Effective lists the assignments that make up the values: all those in force
-// for a list, and one for a scalar.
-func (c *Config) Effective() []Assignment {
-	list := make([]Assignment, 0, len(c.InForce))
+func effective(inForce []Assignment) []Assignment {
+	list := make([]Assignment, 0, len(inForce))
 	index := map[slot]int{}
-	for _, a := range c.InForce {
+	for _, a := range inForce {
 		if i, seen := index[a.slot()]; !seen || a.isList() {
 			index[a.slot()] = len(list)
 			list = append(list, a)
@@ -140,7 +142,7 @@ func (c *Config) Effective() []Assignment {
 
 // Origin says where the setting with this key got its value, or its last items.
 func (c *Config) Origin(key string) Origin {
-	for _, a := range slices.Backward(c.Effective()) {
+	for _, a := range slices.Backward(c.Effective) {
 		if a.Key() == key {
 			return a.Origin
 		}

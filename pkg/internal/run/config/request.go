@@ -29,7 +29,7 @@ func (c *Config) AgentNames() (names []string) {
 
 // AgentMode returns the most that the named agent's contract allows.
 func (c *Config) AgentMode(name string) (policy.Mode, error) {
-	for _, a := range c.Effective() {
+	for _, a := range c.Effective {
 		if a.Setting.Key == KeyAgentMode && a.Entry == name {
 			return policy.Mode(a.Value.Choice), nil
 		}

@@ -101,13 +101,7 @@ func (r *Runner) chosenBy(kind decide.Kind) string {
 		key = config.KeyOnUnavailable
 	case decide.Confined, decide.ExplicitNative:
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	origin, known := r.origins[key]
-	if !known {
-		origin = r.Config.Origin(key)
-		r.origins[key] = origin
-	}
+	origin := r.Config.Origin(key)
 	if origin.Source == config.SourceDefault {
 		return origin.Source.String()
 	}

@@ -47,7 +47,6 @@ type Runner struct {
 	// redactor is for commands that have this process's environment.
 	redactor     func() *redact.Redactor
 	lastRedactor atomic.Pointer[ownRedactor]
-	origins      map[string]config.Origin // guarded by mu
 	// used means that something has run under Config.
 	used atomic.Bool
 }
@@ -104,7 +103,7 @@ func newRunner(settings *config.Config, options Options) *Runner {
 
 func (s *shared) with(settings *config.Config) *Runner {
 	return &Runner{
-		Config: settings, shared: s, origins: map[string]config.Origin{},
+		Config: settings, shared: s,
 		redactor: sync.OnceValue(func() *redact.Redactor { return newRedactor(os.Environ(), settings) }),
 	}
 }

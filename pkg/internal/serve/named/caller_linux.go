@@ -16,6 +16,7 @@ import (
 	"zuno/pkg/internal/proc/relay"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/sys/sysmon"
 	"zuno/pkg/internal/sys/version"
 	"zuno/pkg/policy"
 )
@@ -34,6 +35,7 @@ type remote struct {
 // Run has a sandbox run what asked describes, with this process's directory, variables,
 // umask, stdio and signals. It is this program's last act.
 func Run(name Name, asked *wire.Call) (exitCode int, err error) {
+	sysmon.Quiet()
 	r := &remote{name: name, interrupts: make(chan struct{}, 1)}
 	if r.conn, err = name.connect(); err != nil {
 		return 0, err
@@ -154,6 +156,10 @@ func (r *remote) EndsAtOnce(interrupt int) bool {
 	if wire.ComesFirst(r.conn.FD(), interrupt) {
 		r.early, _, _ = r.conn.Receive() // Wait meets the same end
 	}
+	return r.hasEnded()
+}
+
+func (r *remote) hasEnded() bool {
 	report, _ := r.early.(*wire.Report)
 	return report != nil && report.Last
 }
@@ -167,6 +173,9 @@ func (r *remote) receive() (message wire.Message, err error) {
 
 // Wait implements [foreground.Process].
 func (r *remote) Wait(func()) (client.Result, error) {
+	if !r.hasEnded() {
+		sysmon.RestoreAll()
+	}
 	for {
 		message, err := r.receive()
 		report, _ := message.(*wire.Report)
