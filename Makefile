@@ -76,8 +76,11 @@ MAKEFLAGS += --no-print-directory
 	test-vm test-containers test-windows test-agents test-real-tools test-vite test-servers test-mcp-typescript test-upgrade stress \
 	lint lint-format lint-vet lint-golangci bench bench-quick clean
 
+# Go's runtime would spend 2% of a command's start on a profile, a watch on the CPU limit and names for its memory.
+RUNTIME := -X runtime.godebugDefault=profstackdepth=0,updatemaxprocs=0,decoratemappings=0
+
 build:
-	go build -trimpath -buildvcs=false -ldflags '-s -w -X zuno/pkg/internal/sys/version.stamp=$(VERSION)' -o '$(BIN)/' $(addprefix ./,$(PROGRAMS))
+	go build -trimpath -buildvcs=false -ldflags '-s -w $(RUNTIME) -X zuno/pkg/internal/sys/version.stamp=$(VERSION)' -o '$(BIN)/' $(addprefix ./,$(PROGRAMS))
 
 # In the environment, a path needs no quoting.
 install: export PREFIX := $(PREFIX)
