@@ -92,13 +92,7 @@ func sentinelCalls(files [sentinelFDs]int) *child.List {
 	l.Add(child.Call{Number: unix.SYS_SETSID})
 	l.Add(child.Call{Number: unix.SYS_PRCTL}, unix.PR_SET_NAME, l.Text("sh"))
 	l.Add(child.Call{Number: unix.SYS_CHDIR}, l.Text("/"))
-	var copies [sentinelFDs]uintptr
-	for i, fd := range files { // first out of each other's way
-		copies[i] = l.Add(child.Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_DUPFD_CLOEXEC, sentinelFDs)
-	}
-	for i, copied := range copies {
-		l.Add(child.Call{Number: unix.SYS_DUP3, Results: child.First}, copied, uintptr(i))
-	}
+	l.Inherit(files[:]...)
 	l.Add(child.Call{Number: unix.SYS_CLOSE_RANGE, Harmless: child.AnyError}, sentinelFDs, math.MaxUint32) // or else the exec closes Zuno's own
 	l.Add(child.Call{Number: unix.SYS_WRITE, Harmless: unix.EPIPE}, 0, l.Text(""), 1)
 	delay := unix.NsecToTimespec(waiterDelay.Nanoseconds())

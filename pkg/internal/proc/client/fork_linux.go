@@ -4,12 +4,15 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/child"
 	"zuno/pkg/internal/sys/sysmon"
 )
 
@@ -17,6 +20,9 @@ import (
 // no parent-death signal. If bwrap dies just after it forks, its child waits for
 // it for ever; left alone, the supervisor sees the socket close and exits.
 func fork(program Program, attr *syscall.ProcAttr) (int, error) {
+	if isOnlyCommand && child.Supported {
+		return forkDirectly(program, attr)
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var blocked, previous unix.Sigset_t
@@ -26,14 +32,42 @@ func fork(program Program, attr *syscall.ProcAttr) (int, error) {
 	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &previous); err != nil {
 		return 0, err
 	}
-	sysmon.Restore()
 	pid, err := syscall.ForkExec(program.Path, program.Args, attr)
-	if isOnlyCommand {
-		sysmon.Quiet()
-		time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less
-	}
 	return pid, errors.Join(err, unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil))
 }
+
+// forkDirectly spares a command's start the thread that Go makes when another is first locked.
+func forkDirectly(program Program, attr *syscall.ProcAttr) (int, error) {
+	l, limit := new(child.List), CallersFileLimit()
+	if sysmon.WasQuiet() { // this may be a thread that the monitor made, with its policy
+		l.Add(child.Call{Number: unix.SYS_SCHED_SETSCHEDULER, Harmless: child.AnyError}, 0, unix.SCHED_NORMAL, l.Point(unsafe.Pointer(new(int32))))
+	}
+	if attr.Sys.Setsid {
+		l.Add(child.Call{Number: unix.SYS_SETSID})
+	}
+	l.Add(child.Call{Number: unix.SYS_CHDIR}, l.Text(attr.Dir))
+	files := make([]int, len(attr.Files))
+	for i, fd := range attr.Files {
+		files[i] = int(fd)
+	}
+	l.Inherit(files...)
+	l.Add(child.Call{Number: unix.SYS_PRLIMIT64}, 0, unix.RLIMIT_NOFILE, l.Point(unsafe.Pointer(&limit)))
+	pid, err := l.Exec(program.Path, program.Args, attr.Env)
+	sysmon.Quiet()
+	time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less
+	return pid, err
+}
+
+// CallersFileLimit is the limit on open files that this program was started with. Go has raised
+// it, and puts it back only for an exec. Go's own forks no longer do so after this, so a library must not ask.
+var CallersFileLimit = sync.OnceValue(func() (found unix.Rlimit) {
+	var raised unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised) // only the exec can fail
+	_ = syscall.Exec("", nil, nil)
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &found)
+	_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &raised)
+	return found
+})
 
 func namelessFile() (int, error) {
 	fd, err := unix.MemfdCreate("log", unix.MFD_CLOEXEC)

@@ -16,7 +16,9 @@ const (
 var errMalformed = errors.New("malformed message")
 
 type codec struct {
-	bytes   []byte
+	bytes []byte
+	// whole is a copy of what is read, of which each text is a part: one allocation is quicker than many.
+	whole   string
 	reading bool
 	broken  bool
 }
@@ -36,7 +38,7 @@ func decode(body []byte) (Message, error) {
 	if m == nil {
 		return nil, errMalformed
 	}
-	c := codec{bytes: body[1:], reading: true}
+	c := codec{bytes: body[1:], whole: string(body), reading: true}
 	m.code(&c)
 	if c.broken || len(c.bytes) > 0 {
 		return nil, errMalformed
@@ -82,7 +84,7 @@ func length(c *codec, have int) int {
 func text[S ~string](c *codec, s *S) {
 	n := length(c, len(*s))
 	if c.reading {
-		*s, c.bytes = S(c.bytes[:n]), c.bytes[n:]
+		*s, c.bytes = S(c.whole[len(c.whole)-len(c.bytes):][:n]), c.bytes[n:]
 	} else {
 		c.bytes = append(c.bytes, *s...)
 	}

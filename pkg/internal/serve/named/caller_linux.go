@@ -99,15 +99,8 @@ func (r *remote) ask(asked *wire.Call) (err error) {
 }
 
 func ownHeritage() wire.Heritage {
-	h := wire.Heritage{IsSet: true, Umask: unix.Umask(0)}
+	h := wire.Heritage{IsSet: true, Umask: unix.Umask(0), OpenFiles: client.CallersFileLimit().Cur}
 	unix.Umask(h.Umask)
-	// Go has raised the limit, and puts back the one that it found only for an exec.
-	var raised, found unix.Rlimit
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised) // only the exec can fail
-	_ = syscall.Exec("", nil, nil)
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &found)
-	_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &raised)
-	h.OpenFiles = found.Cur
 	for _, relayed := range wire.RelayedSignals() {
 		if signal.Ignored(relayed) {
 			h.Ignored = append(h.Ignored, relayed.(syscall.Signal))

@@ -2,7 +2,9 @@ package child
 
 import (
 	"errors"
-	"runtime"
+	"math"
+	"slices"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -42,6 +44,9 @@ type List struct {
 	// referenced is the memory that the calls point to.
 	referenced []unsafe.Pointer
 
+	// mask is where the caller's signal mask waits.
+	mask uint64
+
 	// The child writes these.
 	done  int
 	errno syscall.Errno
@@ -75,6 +80,31 @@ func (l *List) Add(call Call, args ...uintptr) uintptr {
 	return uintptr(len(l.Calls) - 1)
 }
 
+// Inherit adds the calls that make files the child's first descriptors, in order.
+func (l *List) Inherit(files ...int) {
+	copies := make([]uintptr, len(files))
+	for i, fd := range files { // first out of each other's way
+		copies[i] = l.Add(Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_DUPFD_CLOEXEC, uintptr(len(files)))
+	}
+	for i, copied := range copies {
+		l.Add(Call{Number: unix.SYS_DUP3, Results: First}, copied, uintptr(i))
+	}
+}
+
+// Exec ends the list with a program, and returns once the child has become that.
+// The program has every signal blocked.
+func (l *List) Exec(path string, args, env []string) (pid int, err error) {
+	if slices.ContainsFunc(slices.Concat([]string{path}, args, env), func(text string) bool { return strings.Contains(text, "\x00") }) {
+		return 0, unix.EINVAL
+	}
+	l.Add(Call{Number: unix.SYS_EXECVE}, l.Text(path), l.Texts(args...), l.Texts(env...))
+	if pid, err = l.start(unix.CLONE_VFORK | uintptr(unix.SIGCHLD)); err == nil && (l.done < len(l.Calls)-1 || l.errno != unix.EINTR) {
+		Wait(pid)
+		return 0, l.errno
+	}
+	return pid, err
+}
+
 // Run returns once the child has ended, with how many calls succeeded, and if not all, why.
 func (l *List) Run() (done int, err error) {
 	pid, err := l.start(unix.CLONE_VFORK)
@@ -99,23 +129,29 @@ func Wait(pid int) {
 }
 
 func (l *List) start(flags uintptr) (int, error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	// Go's signal handlers must not run in the child.
-	var all, previous unix.Sigset_t
-	for i := range all.Val {
-		all.Val[i] = ^all.Val[i]
-	}
-	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &all, &previous); err != nil {
-		return 0, err
-	}
 	l.errno = unix.EINTR // if the child is killed
-	pid := clone(unix.CLONE_VM|flags, unsafe.Pointer(&l.stack[len(l.stack)-8]), l, runAndExit)
-	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil) // it worked above
+	pid := l.cloneMasked(unix.CLONE_VM | flags)
 	if pid < 0 {
 		return 0, syscall.Errno(-pid)
 	}
 	return pid, nil
+}
+
+// cloneMasked blocks every signal, since Go's handlers must not run in the child. A chain of
+// nosplit functions cannot move to another thread meanwhile, and locking this one would start another.
+//
+//go:nosplit
+//go:norace
+func (l *List) cloneMasked(flags uintptr) (pid int) {
+	const size = unsafe.Sizeof(l.mask)
+	l.mask = math.MaxUint64
+	mask := uintptr(unsafe.Pointer(&l.mask))
+	if _, _, errno := syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, mask, size, 0, 0); errno != 0 {
+		return -int(errno)
+	}
+	pid = clone(flags, unsafe.Pointer(&l.stack[len(l.stack)-8]), l, runAndExit)
+	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, mask, 0, size, 0, 0) // it worked above
+	return pid
 }
 
 var pause = unix.Timespec{Nsec: 1e6}

@@ -4,6 +4,7 @@ package child
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -61,5 +62,41 @@ func TestAStartedChildRunsBesideTheCollector(t *testing.T) {
 	runtime.KeepAlive(l)
 	if text, _ := os.ReadFile(path); string(text) != "first second\n" {
 		t.Errorf("it left %q", text)
+	}
+}
+
+func TestAChildBecomesAProgramWithItsFiles(t *testing.T) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer read.Close()
+	l := new(List)
+	l.Inherit(0, int(write.Fd()), 2, int(write.Fd()))
+	pid, err := l.Exec("/bin/sh", []string{"name", "-c", `echo "$0"; echo "$WORD" >&3`}, []string{"WORD=word"})
+	if err := errors.Join(err, write.Close()); err != nil {
+		t.Fatal(err)
+	}
+	Wait(pid)
+	if text, err := io.ReadAll(read); err != nil || string(text) != "name\nword\n" {
+		t.Errorf("it wrote %q, %v", text, err)
+	}
+}
+
+func TestAProgramThatCannotStartIsAnError(t *testing.T) {
+	closedFile := new(List)
+	closedFile.Inherit(-1)
+	for _, c := range []struct {
+		list       *List
+		path, word string
+		want       error
+	}{
+		{new(List), "/dev/null/none", "word", unix.ENOTDIR},
+		{new(List), "/bin/sh", "cut\x00short", unix.EINVAL},
+		{closedFile, "/bin/sh", "word", unix.EBADF},
+	} {
+		if _, err := c.list.Exec(c.path, []string{c.word}, nil); !errors.Is(err, c.want) {
+			t.Errorf("%s %q: got %v, want %v", c.path, c.word, err, c.want)
+		}
 	}
 }

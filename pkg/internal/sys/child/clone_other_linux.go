@@ -7,5 +7,7 @@ import (
 	"unsafe"
 )
 
-// clone fails: there is no sandbox on this architecture.
+// Supported is false: there is no sandbox on this architecture.
+const Supported = false
+
 func clone(uintptr, unsafe.Pointer, *List, func(*List)) int { return -int(syscall.ENOSYS) }

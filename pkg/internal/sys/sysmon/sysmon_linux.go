@@ -28,16 +28,12 @@ func Quiet() {
 	}
 }
 
-// Restore is for a locked thread that is about to fork, since one that the monitor made has its policy.
-func Restore() {
-	if monitor.Load() != 0 {
-		setPolicy(0, unix.SCHED_NORMAL)
-	}
-}
+// WasQuiet reports whether some thread may have the policy that [Quiet] gives, and pass it to a child.
+func WasQuiet() bool { return monitor.Load() != 0 }
 
 // RestoreAll undoes [Quiet], for the monitor and the threads that it has made since.
 func RestoreAll() {
-	if monitor.Load() == 0 {
+	if !WasQuiet() {
 		return
 	}
 	setPolicy(int(monitor.Load()), unix.SCHED_NORMAL)
