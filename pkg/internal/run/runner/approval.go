@@ -3,9 +3,11 @@ package runner
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"zuno/pkg/internal/run/gate"
+	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/policy"
 )
 
@@ -27,6 +29,11 @@ type Approval struct {
 	Reasons []string
 	// Running means that the command has started, and one of its connections waits.
 	Running bool
+}
+
+// Question is what a client shows its user. A model wrote the action, so it must not be able to add lines of its own.
+func (a Approval) Question() string {
+	return "Zuno needs your approval, because " + notice.Plain(strings.Join(a.Reasons, ", and ")) + ":\n\n" + notice.Plain(a.Action)
 }
 
 // Conversation is one person's presence. With a nil one there is nobody to ask.

@@ -88,16 +88,13 @@ func outcome(failed bool) callStatus {
 
 // ask puts an approval to the editor's user. Anything but a clear yes is a no.
 func (e *editor) ask(ctx context.Context, approval runner.Approval) (answer runner.Answer) {
-	// A model wrote the action, so it must not be able to add lines of its own.
-	action := notice.Plain(approval.Action)
-	subject := toolCall{Title: action, Status: statusPending, Content: contentOf(
-		"Zuno needs your approval, because " + notice.Plain(strings.Join(approval.Reasons, ", and ")) + ":\n\n" + action)}
+	subject := toolCall{Title: notice.Plain(approval.Action), Status: statusPending, Content: contentOf(approval.Question())}
 	if call, ok := agent.CallOf(ctx); ok {
 		subject.ID, subject.Kind = call.ID, kindOf(call.Tool)
 		defer update(e, toolCall{Update: updateCall, ID: call.ID, Status: statusInProgress})
 	} else { // a server is starting, and the protocol has a question only about a call
 		subject.ID, subject.Kind = rand.Text(), kindExecute
-		update(e, toolCall{Update: updateNewCall, ID: subject.ID, Title: action, Kind: subject.Kind, Status: statusPending})
+		update(e, toolCall{Update: updateNewCall, ID: subject.ID, Title: subject.Title, Kind: subject.Kind, Status: statusPending})
 		defer func() { update(e, toolCall{Update: updateCall, ID: subject.ID, Status: outcome(answer == runner.No)}) }()
 	}
 	result, err := jsonrpc.Call[permissionResult](ctx, e.peer, methodPermission, permissionParams{e.inSession, subject, []option{

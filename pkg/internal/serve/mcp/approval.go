@@ -3,11 +3,9 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/jsonrpc"
-	"zuno/pkg/internal/text/notice"
 )
 
 // approvalForm has no default, so that a client that accepts forms unseen approves nothing.
@@ -28,9 +26,7 @@ type elicitResult struct {
 
 // ask puts an approval to the client's user. Anything but a clear yes is a no.
 func (s *server) ask(ctx context.Context, approval runner.Approval) runner.Answer {
-	// A model wrote the action, so it must not be able to add lines of its own.
-	message := "Zuno needs your approval, because " + notice.Plain(strings.Join(approval.Reasons, ", and ")) + ":\n\n" + notice.Plain(approval.Action)
-	result, err := jsonrpc.Call[elicitResult](ctx, s.peer, methodElicit, elicitParams{message, json.RawMessage(approvalForm)})
+	result, err := jsonrpc.Call[elicitResult](ctx, s.peer, methodElicit, elicitParams{approval.Question(), json.RawMessage(approvalForm)})
 	switch {
 	case err != nil && ctx.Err() == nil:
 		s.commands.Warn("the client could not ask for approval: " + err.Error())
