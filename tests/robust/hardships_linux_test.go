@@ -77,6 +77,9 @@ func TestDescriptorLimit(t *testing.T) {
 	const says = "ulimit"
 	hardships := []hardship{
 		{name: "enough", prelude: "ulimit -n 64"},
+		{name: "above fs.nr_open, so that it cannot be set", prelude: `set -- testaid without file-limit "$@"`},
+		{name: "most taken by the caller", prelude: `ulimit -n 256
+			set -- bash -c 'for n in {3..150}; do eval "exec $n< /dev/null"; done; exec "$@"' bash "$@"`},
 		{name: "taken by the caller", mayRefuse: all, says: says, prelude: `ulimit -n 64
 			set -- bash -c 'for n in {3..62}; do eval "exec $n< /dev/null"; done; exec "$@"' bash "$@"`},
 	}

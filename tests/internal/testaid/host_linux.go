@@ -25,6 +25,7 @@ func without(args []string) error {
 		"seccomp":         lacking(unix.SYS_SECCOMP),
 		"mount":           lacking(unix.SYS_MOUNT),
 		"setns":           lacking(unix.SYS_SETNS),
+		"file-limit":      denyingNewFileLimit(),
 		"endless-poll":    failingEndlessPoll(),
 		"user-namespaces": slices.Concat(lacking(unix.SYS_CLONE3), denyingNewUser(unix.SYS_CLONE), denyingNewUser(unix.SYS_UNSHARE)),
 	}, args[0])
@@ -75,6 +76,20 @@ func denyingNewUser(call uint32) []unix.SockFilter {
 		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: call, Jf: 3},
 		{Code: load, K: firstArgumentOffset},
 		{Code: unix.BPF_JMP | unix.BPF_JSET, K: unix.CLONE_NEWUSER, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)},
+	}
+}
+
+// denyingNewFileLimit lets the limit on open files be read, but not set.
+func denyingNewFileLimit() []unix.SockFilter {
+	const resourceOffset, newLimitOffset = firstArgumentOffset + 8, firstArgumentOffset + 2*8
+	return []unix.SockFilter{
+		{Code: load},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_PRLIMIT64, Jf: 5},
+		{Code: load, K: resourceOffset},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.RLIMIT_NOFILE, Jf: 3},
+		{Code: load, K: newLimitOffset},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, Jt: 1},
 		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)},
 	}
 }

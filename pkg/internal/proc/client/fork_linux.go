@@ -51,7 +51,8 @@ func forkDirectly(program Program, attr *syscall.ProcAttr) (int, error) {
 		files[i] = int(fd)
 	}
 	l.Inherit(files...)
-	l.Add(child.Call{Number: unix.SYS_PRLIMIT64}, 0, unix.RLIMIT_NOFILE, l.Point(unsafe.Pointer(&limit)))
+	// Where this is refused, so was Go's raising of the limit.
+	l.Add(child.Call{Number: unix.SYS_PRLIMIT64, Harmless: child.AnyError}, 0, unix.RLIMIT_NOFILE, l.Point(unsafe.Pointer(&limit)))
 	pid, err := l.Exec(program.Path, program.Args, attr.Env)
 	sysmon.Quiet()
 	time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less

@@ -83,11 +83,20 @@ func (l *List) Add(call Call, args ...uintptr) uintptr {
 // Inherit adds the calls that make files the child's first descriptors, in order.
 func (l *List) Inherit(files ...int) {
 	copies := make([]uintptr, len(files))
-	for i, fd := range files { // first out of each other's way
-		copies[i] = l.Add(Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_DUPFD_CLOEXEC, uintptr(len(files)))
+	for i, fd := range files {
+		if fd < i { // another takes its number before its turn
+			copies[i] = l.Add(Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_DUPFD_CLOEXEC, uintptr(len(files)))
+		}
 	}
-	for i, copied := range copies {
-		l.Add(Call{Number: unix.SYS_DUP3, Results: First}, copied, uintptr(i))
+	for i, fd := range files {
+		switch {
+		case fd < i:
+			l.Add(Call{Number: unix.SYS_DUP3, Results: First}, copies[i], uintptr(i))
+		case fd > i:
+			l.Add(Call{Number: unix.SYS_DUP3}, uintptr(fd), uintptr(i))
+		default:
+			l.Add(Call{Number: unix.SYS_FCNTL}, uintptr(fd), unix.F_SETFD, 0)
+		}
 	}
 }
 
