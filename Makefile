@@ -114,9 +114,9 @@ test-suites:
 test-tools:
 	@.ci/need $(TEST_TOOLS)
 
-# Built once for all the suites, with the flags that the harness would use.
+# Built once for all the suites, which would otherwise each build their own.
 test-programs:
-	@go build -buildvcs=false -ldflags=-w -o bin/test/ $(addprefix ./,$(PROGRAMS) tests/internal/testaid)
+	@go build -buildvcs=false -ldflags='-w $(RUNTIME)' -o bin/test/ $(addprefix ./,$(PROGRAMS) tests/internal/testaid)
 
 test-unit:
 	@$(REPORT) $(GO_TEST) ./...
