@@ -28,6 +28,7 @@ func groups() []group {
 		{"api", measureAPI},
 		{"serve", measureServe},
 		{"large", measureLargeWorkspace},
+		{"features", measureFeatures},
 		{"drafts", measureDrafts},
 		{"scale", measureScale},
 		{"work", measureWork},

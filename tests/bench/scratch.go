@@ -119,6 +119,12 @@ func (b *bench) command(workspace string, argv []string) *exec.Cmd {
 	return cmd
 }
 
+// zuno runs a command that is not timed.
+func (b *bench) zuno(workspace string, args ...string) error {
+	_, err := b.timeOnce(workspace, &trial{argv: append([]string{filepath.Join(b.bin, "zuno")}, args...)})
+	return err
+}
+
 // failure adds to err the command that caused it, and what that command said.
 func (b *bench) failure(cmd *exec.Cmd, err error) error {
 	said, readErr := os.ReadFile(b.stderr.Name())

@@ -12,20 +12,16 @@ func measureStartup(b *bench) error {
 
 func (b *bench) timeStartup(workspace string, more ...*trial) (err error) {
 	const command = "/usr/bin/true"
-	zuno := filepath.Join(b.bin, "zuno")
-	if _, err := b.timeOnce(workspace, &trial{argv: []string{zuno, "start", "bench"}}); err != nil {
+	if err := b.zuno(workspace, "start", "bench"); err != nil {
 		return err
 	}
-	defer func() {
-		_, stopErr := b.timeOnce(workspace, &trial{argv: []string{zuno, "stop", "bench"}})
-		err = errors.Join(err, stopErr)
-	}()
+	defer func() { err = errors.Join(err, b.zuno(workspace, "stop", "bench")) }()
 	trials := []*trial{
 		unconfined().trial(command),
 		bareBwrap(workspace).trial(command),
 		b.zunoShell(workspace).trial(command),
 		b.zunoRun().trial(command),
-		{label: "`zuno -c true`", argv: []string{zuno, "-c", "true"}},
+		{label: "`zuno -c true`", argv: []string{filepath.Join(b.bin, "zuno"), "-c", "true"}},
 		{label: "`zuno run --in NAME`", argv: b.zunoRun("--in", "bench").argv(command)},
 	}
 	trials = append(trials, more...)
