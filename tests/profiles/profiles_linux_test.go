@@ -123,6 +123,19 @@ assert os.environ["ANTHROPIC_API_KEY"][-20:] in state["customApiKeyResponses"]["
 	})
 }
 
+func TestSetUpRewritesNothingThatIsRight(t *testing.T) {
+	for profile, file := range map[string]string{"claude": "$CLAUDE_CONFIG_DIR/.claude.json", "codex": "$CODEX_HOME/auth.json"} {
+		for kind, value := range map[string]string{"usual": key, "short": "Vq7mRx2Lp9Tz4Kb8"} {
+			h.EachNamed(t, profile+" "+kind, func(_ *testing.T, w *h.World) {
+				w.Env["OPENAI_API_KEY"], w.Env["ANTHROPIC_API_KEY"] = value, value
+				w.StartSandbox("dev", "--profile", profile)
+				w.Run("zuno", "run", "--in", "dev", "-c", `touch -d @1 "`+file+`"`).Want(0, "")
+				w.Run("zuno", "run", "--in", "dev", "-c", `test -s "`+file+`" && stat -c %Y "`+file+`"`).Want(0, "1\n")
+			})
+		}
+	}
+}
+
 func TestCodexsOwnSandboxStaysOff(t *testing.T) {
 	const off = "sandbox_mode = \"danger-full-access\"\n"
 	h.Each(t, func(_ *testing.T, w *h.World) {
