@@ -53,22 +53,32 @@ func forkDirectly(program Program, attr *syscall.ProcAttr) (int, error) {
 	l.Inherit(files...)
 	// Where this is refused, so was Go's raising of the limit.
 	l.Add(child.Call{Number: unix.SYS_PRLIMIT64, Harmless: child.AnyError}, 0, unix.RLIMIT_NOFILE, l.Point(unsafe.Pointer(&limit)))
+	// Under `ulimit -f 0` a program can log nothing, so only its death by this signal tells the cause.
+	l.Add(child.Call{Number: unix.SYS_RT_SIGACTION}, uintptr(unix.SIGXFSZ), l.Point(unsafe.Pointer(new(wire.Action))), 0, 8)
+	l.Add(child.Call{Number: unix.SYS_RT_SIGPROCMASK}, unix.SIG_UNBLOCK, l.Point(unsafe.Pointer(new(uint64(1)<<(unix.SIGXFSZ-1)))), 0, 8)
 	pid, err := l.Exec(program.Path, program.Args, attr.Env)
 	sysmon.Quiet()
 	time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less
 	return pid, err
 }
 
+var callers struct {
+	once      sync.Once
+	fileLimit unix.Rlimit
+}
+
 // CallersFileLimit is the limit on open files that this program was started with. Go has raised
 // it, and puts it back only for an exec. Go's own forks no longer do so after this, so a library must not ask.
-var CallersFileLimit = sync.OnceValue(func() (found unix.Rlimit) {
-	var raised unix.Rlimit
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised) // only the exec can fail
-	_ = syscall.Exec("", nil, nil)
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &found)
-	_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &raised)
-	return found
-})
+func CallersFileLimit() unix.Rlimit {
+	callers.once.Do(func() {
+		var raised unix.Rlimit
+		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &raised) // only the exec can fail
+		_ = syscall.Exec("", nil, nil)
+		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &callers.fileLimit)
+		_ = unix.Setrlimit(unix.RLIMIT_NOFILE, &raised)
+	})
+	return callers.fileLimit
+}
 
 func namelessFile() (int, error) {
 	fd, err := unix.MemfdCreate("log", unix.MFD_CLOEXEC)

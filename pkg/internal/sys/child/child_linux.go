@@ -101,7 +101,7 @@ func (l *List) Inherit(files ...int) {
 }
 
 // Exec ends the list with a program, and returns once the child has become that.
-// The program has every signal blocked.
+// The program has every signal blocked that no call has unblocked.
 func (l *List) Exec(path string, args, env []string) (pid int, err error) {
 	if slices.ContainsFunc(slices.Concat([]string{path}, args, env), func(text string) bool { return strings.Contains(text, "\x00") }) {
 		return 0, unix.EINVAL
