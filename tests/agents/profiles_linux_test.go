@@ -192,6 +192,18 @@ func TestFullScreen(t *testing.T) {
 				m.wantFinished(key, s)
 				wantWorkDone(w, s)
 			}
+			// Agents that start together share their files, and each has its own stand-in.
+			m = newModel(w)
+			screens := make([]screen, 3)
+			for i := range screens {
+				screens[i] = openScreen(w, program.underProfile(slices.Concat([]string{program.name, "--model", "scripted"}, program.approveAll)...))
+			}
+			for _, s := range screens {
+				s.on(program.ready, "work", "Enter")
+				s.on(lastWords, program.quit, "Enter")
+				s.on("exit code 0")
+				m.wantFinished(key, s)
+			}
 			wantNoStateOnHost(w)
 		})
 	}

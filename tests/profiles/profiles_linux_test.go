@@ -123,6 +123,30 @@ assert os.environ["ANTHROPIC_API_KEY"][-20:] in state["customApiKeyResponses"]["
 	})
 }
 
+func TestAgentsThatStartAtOnceEachKeepTheirKey(t *testing.T) {
+	for profile, check := range map[string]string{
+		"claude": `grep -cF -e "$(printf %s "$ANTHROPIC_API_KEY" | tail -c 20)" "$CLAUDE_CONFIG_DIR/.claude.json"`,
+		"codex":  `grep -cF "$OPENAI_API_KEY" "$CODEX_HOME/auth.json"`,
+	} {
+		h.EachNamed(t, profile, func(_ *testing.T, w *h.World) {
+			w.Env["OPENAI_API_KEY"], w.Env["ANTHROPIC_API_KEY"] = key, key
+			w.Env["CHECK"] = `mktemp started.XXXXXX > /dev/null; until [ "$(ls started.* | wc -l)" = 6 ]; do sleep 0.01; done; ` + check
+			w.Run("sh", "-c", `for i in 1 2 3 4 5 6; do zuno run --profile `+profile+` -c "$CHECK" & done; wait`).Want(0, strings.Repeat("1\n", 6))
+		})
+	}
+}
+
+func TestALogInIsNotWrittenOverAStandIn(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Env["OPENAI_API_KEY"] = key
+		w.Shell(`printf '#!/bin/sh\necho my-log-in > "$CODEX_HOME/auth.json"\n' > codex; chmod +x codex`)
+		// It would end with the sandbox, so it fails instead.
+		w.Run("zuno", "run", "--profile", "codex", "-c", "./codex login 2> /dev/null || echo failed").Want(0, "failed\n")
+		w.Run("zuno", "run", "--profile", "codex", "--", "./codex", "login").Want(0, "")
+		w.Run("zuno", "run", "--profile", "codex", "-c", `cat "$CODEX_HOME/auth.json"`).Want(0, "my-log-in\n")
+	})
+}
+
 func TestSetUpRewritesNothingThatIsRight(t *testing.T) {
 	for profile, file := range map[string]string{"claude": "$CLAUDE_CONFIG_DIR/.claude.json", "codex": "$CODEX_HOME/auth.json"} {
 		for kind, value := range map[string]string{"usual": key, "short": "Vq7mRx2Lp9Tz4Kb8"} {
@@ -130,7 +154,7 @@ func TestSetUpRewritesNothingThatIsRight(t *testing.T) {
 				w.Env["OPENAI_API_KEY"], w.Env["ANTHROPIC_API_KEY"] = value, value
 				w.StartSandbox("dev", "--profile", profile)
 				w.Run("zuno", "run", "--in", "dev", "-c", `touch -d @1 "`+file+`"`).Want(0, "")
-				w.Run("zuno", "run", "--in", "dev", "-c", `test -s "`+file+`" && stat -c %Y "`+file+`"`).Want(0, "1\n")
+				w.Run("zuno", "run", "--in", "dev", "-c", `test -s "`+file+`" && stat -L -c %Y "`+file+`"`).Want(0, "1\n")
 			})
 		}
 	}
