@@ -49,7 +49,7 @@ func TestGoBuildAndTest(t *testing.T) {
 
 	downloadGoModule(w)
 	w.Write("main.go", "package main\nimport \"example.test/app/lib\"\nfunc main() { println(lib.Word) }\n")
-	h.WantIn(w.T, twiceAtOnce(w, `go build -o "$0" && "./$0"`), "downloaded\ndownloaded\n")
+	h.WantIn(w.T, twiceAtOnce(w, `go build -o "$0" && echo "$0 has $("./$0" 2>&1)"`), "one has downloaded\n", "two has downloaded\n")
 	h.WantIn(w.T, confined(w, "go test -vet=off"), "PASS")
 }
 
