@@ -1,11 +1,14 @@
 package prompt
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/internal/text/notice"
@@ -13,7 +16,7 @@ import (
 )
 
 // The history is two files, with one quoted entry on each line. An entry is appended
-// in one write, and a full file takes the older one's place, so prompts need no lock.
+// in one write, and a full file takes the older one's place.
 const (
 	historyFile    = "history"
 	olderSuffix    = ".1"
@@ -69,9 +72,27 @@ func (h *history) save(entry string) {
 	}
 }
 
+func isFull(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() >= maxHistoryFile
+}
+
+// retire lets one prompt at a time move a full file. A second would put the new file in its place.
+func retire(path string) {
+	lock := path + ".lock"
+	// A lock that lasts a second is a killed prompt's.
+	for start := time.Now(); errors.Is(os.Mkdir(lock, 0o700), fs.ErrExist) && time.Since(start) < time.Second; {
+		time.Sleep(time.Millisecond)
+	}
+	defer os.Remove(lock)
+	if isFull(path) {
+		_ = os.Rename(path, path+olderSuffix) // the next entry tries again
+	}
+}
+
 func appendLine(path, line string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() >= maxHistoryFile {
-		_ = os.Rename(path, path+olderSuffix) // another prompt may have just done so
+	if isFull(path) {
+		retire(path)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
