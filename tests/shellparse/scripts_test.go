@@ -47,6 +47,7 @@ var contested = regexp.MustCompile(`[^\t\n -~]` + // it drops carriage returns a
 	`|\\\n|\\$` + // it joins lines only in some tokens
 	`|[?*+@]\([^)]*[\\'"$<>(` + "`]" + `|!\(` + // it does not look inside an extglob
 	`|=.*\[|(^|\W)\+=` + // it takes /=[ and += for assignments
+	`|(?s:=\(.*\)[^\s;&|])` + // it ends a word after a=(), where bash reads on
 	`|[?*+@]\(\)` + // it takes @() for a function
 	`|[<>]&\s*-\S` + // >&-a runs a
 	`|\$'[^']*\\` + // it decodes as printf does
