@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	h "zuno/pkg/tests/internal/harness"
 )
@@ -103,6 +104,24 @@ func TestCtrlZAndForeground(t *testing.T) {
 			terminal.Expect("sed")
 		}
 		wantEcho(terminal, "three")
+		terminal.Type(h.CtrlD)
+		wantStatus(terminal, h.Prompt, "0")
+	})
+}
+
+// News of a stop that reaches Zuno late must not stop the job again.
+func TestCtrlZManyTimesInARow(t *testing.T) {
+	onBash(t, func(_ *h.World, terminal *h.Terminal) {
+		terminal.Enter("$RUN " + echoer)
+		for round, start := 0, time.Now(); time.Since(start) < time.Second; round++ {
+			wantEcho(terminal, "word"+strconv.Itoa(round))
+			terminal.Type(h.CtrlZ)
+			terminal.Expect("Stopped")
+			terminal.Expect(h.Prompt)
+			terminal.Enter("  fg")
+			terminal.Expect("sed")
+		}
+		wantEcho(terminal, "last")
 		terminal.Type(h.CtrlD)
 		wantStatus(terminal, h.Prompt, "0")
 	})

@@ -25,18 +25,25 @@ func fork(program Program, attr *syscall.ProcAttr) (int, error) {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var blocked, previous unix.Sigset_t
-	for _, signal := range append(wire.RelayedSignals(), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGALRM, syscall.SIGPIPE) {
-		blocked.Val[0] |= 1 << (signal.(syscall.Signal) - 1)
-	}
-	if err := unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &previous); err != nil {
+	var previous unix.Sigset_t
+	blocked := signalSet(append(wire.RelayedSignals(), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGALRM, syscall.SIGPIPE)...)
+	if err := unix.PthreadSigmask(unix.SIG_BLOCK, blocked, &previous); err != nil {
 		return 0, err
 	}
 	pid, err := syscall.ForkExec(program.Path, program.Args, attr)
 	return pid, errors.Join(err, unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil))
 }
 
+func signalSet(signals ...os.Signal) *unix.Sigset_t {
+	set := new(unix.Sigset_t)
+	for _, signal := range signals {
+		set.Val[0] |= 1 << (signal.(syscall.Signal) - 1)
+	}
+	return set
+}
+
 // forkDirectly spares a command's start the thread that Go makes when another is first locked.
+// It leaves the other signals blocked too: to unblock one safely, Go's handler must be removed first.
 func forkDirectly(program Program, attr *syscall.ProcAttr) (int, error) {
 	l, limit := new(child.List), CallersFileLimit()
 	if sysmon.WasQuiet() { // this may be a thread that the monitor made, with its policy
@@ -55,7 +62,7 @@ func forkDirectly(program Program, attr *syscall.ProcAttr) (int, error) {
 	l.Add(child.Call{Number: unix.SYS_PRLIMIT64, Harmless: child.AnyError}, 0, unix.RLIMIT_NOFILE, l.Point(unsafe.Pointer(&limit)))
 	// Under `ulimit -f 0` a program can log nothing, so only its death by this signal tells the cause.
 	l.Add(child.Call{Number: unix.SYS_RT_SIGACTION}, uintptr(unix.SIGXFSZ), l.Point(unsafe.Pointer(new(wire.Action))), 0, 8)
-	l.Add(child.Call{Number: unix.SYS_RT_SIGPROCMASK}, unix.SIG_UNBLOCK, l.Point(unsafe.Pointer(new(uint64(1)<<(unix.SIGXFSZ-1)))), 0, 8)
+	l.Add(child.Call{Number: unix.SYS_RT_SIGPROCMASK}, unix.SIG_UNBLOCK, l.Point(unsafe.Pointer(signalSet(unix.SIGXFSZ))), 0, 8)
 	pid, err := l.Exec(program.Path, program.Args, attr.Env)
 	sysmon.Quiet()
 	time.AfterFunc(50*time.Millisecond, sysmon.RestoreAll) // a start takes less

@@ -33,6 +33,7 @@ type Process struct {
 	events     <-chan wire.Message
 	cancelled  atomic.Bool
 	refusals   []wire.Refusal
+	questions  int // asked about stops so far
 }
 
 // StartProcess has the supervisor run a command, with files as its descriptors.
@@ -60,15 +61,19 @@ func (p *Process) Cancel() {
 // a foreground command has stopped while this process has not. An error is a
 // *policy.Error, and the result then has its exit code.
 func (p *Process) Wait(onStop func()) (Result, error) {
-	for {
-		switch event := (<-p.events).(type) {
+	for ask := false; ; {
+		event, isFresh := p.next(ask)
+		ask = false
+		switch event := event.(type) {
 		case *wire.Stopped:
-			// This process may have been stopped and continued with the command,
-			// so the supervisor is asked whether the command is stopped still.
-			if !event.Confirmed {
-				p.supervisor.Send(event)
-			} else if onStop != nil {
+			// This process may have been stopped and continued with the command, even
+			// since it asked the supervisor whether the command is stopped still.
+			switch {
+			case onStop == nil:
+			case event.Question == p.questions && isFresh:
 				onStop()
+			case event.Question == p.questions || event.Question == 0:
+				ask = true
 			}
 		case *wire.Refused:
 			if p.OnRefusal != nil {
@@ -85,6 +90,19 @@ func (p *Process) Wait(onStop func()) (Result, error) {
 			return result, nil
 		}
 	}
+}
+
+// next waits for an event. It is fresh if this process has not been continued since it asked about a stop.
+func (p *Process) next(ask bool) (event wire.Message, isFresh bool) {
+	if !ask {
+		return <-p.events, false
+	}
+	p.questions++
+	isFresh = !continuedDuring(func() {
+		p.supervisor.Send(&wire.Stopped{ID: p.id, Question: p.questions})
+		event = <-p.events
+	})
+	return event, isFresh
 }
 
 // Refusals are the system calls that the sandbox refused the command. They are

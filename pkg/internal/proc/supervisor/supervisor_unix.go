@@ -46,6 +46,7 @@ type command struct {
 	*wire.Start
 	pid      int
 	timer    *time.Timer
+	stopNews *time.Timer
 	timedOut bool
 	refusals []wire.Refusal
 	before   networkFailures // as they stood when it started
@@ -105,7 +106,7 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 			s.withCommand(m.ID, func(c *command) {
 				// Ask the kernel: the reaper may not yet have heard of a SIGCONT.
 				if isStopped(c.pid) {
-					s.send(&wire.Stopped{ID: c.ID, Confirmed: true})
+					s.send(m)
 				}
 			})
 		}
@@ -265,7 +266,10 @@ func (s *Supervisor) changed(pid int, status syscall.WaitStatus) {
 		if c.Foreground && status.StopSignal() != syscall.SIGTTIN && status.StopSignal() != syscall.SIGTTOU {
 			// After Ctrl-Z, Zuno is about to stop by itself. If it heard this
 			// first, it would act on it only once it had been continued.
-			time.AfterFunc(stopLag, func() { s.send(&wire.Stopped{ID: c.ID}) })
+			if c.stopNews == nil {
+				c.stopNews = time.AfterFunc(stopLag, func() { s.send(&wire.Stopped{ID: c.ID}) })
+			}
+			c.stopNews.Reset(stopLag) // nor must it hear of an earlier stop now
 		}
 		return
 	}

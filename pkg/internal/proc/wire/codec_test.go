@@ -17,7 +17,7 @@ func samples() []Message {
 		&Signal{ID: 1, Signal: 15},
 		&Cancel{ID: 2},
 		&Idle{Starts: 2},
-		&Stopped{ID: 4, Confirmed: true},
+		&Stopped{ID: 4, Question: 3},
 		&Exited{ID: 5, Code: 255, Signal: 9, TimedOut: true},
 		&Failed{ID: 6, Err: *policy.Errorf(policy.IOError, "full").Hint("empty it")},
 	}

@@ -167,11 +167,11 @@ type Signal struct {
 type Cancel struct{ ID ID }
 
 // Stopped reports a stopped foreground command. The report may be stale by the
-// time it is read, so Zuno sends it back, and gets it again with Confirmed set
-// if the command is still stopped.
+// time it is read, so Zuno sends it back as a Question, numbered from 1, and gets
+// that again if the command is still stopped.
 type Stopped struct {
-	ID        ID
-	Confirmed bool
+	ID       ID
+	Question int
 }
 
 // Idle says that a warm supervisor has no process left, and how many [Start] messages it has had.
@@ -263,7 +263,7 @@ func (m *Cancel) code(c *codec) { number(c, &m.ID) }
 
 func (m *Stopped) code(c *codec) {
 	number(c, &m.ID)
-	flag(c, &m.Confirmed)
+	number(c, &m.Question)
 }
 
 func (m *Exited) code(c *codec) {
