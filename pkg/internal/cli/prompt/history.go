@@ -1,15 +1,13 @@
 package prompt
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"zuno/pkg/internal/sys/dirlock"
 	"zuno/pkg/internal/sys/safefile"
 	"zuno/pkg/internal/text/notice"
 	"zuno/pkg/internal/text/redact"
@@ -79,14 +77,13 @@ func isFull(path string) bool {
 
 // retire lets one prompt at a time move a full file. A second would put the new file in its place.
 func retire(path string) {
-	lock := path + ".lock"
-	// A lock that lasts a second is a killed prompt's.
-	for start := time.Now(); errors.Is(os.Mkdir(lock, 0o700), fs.ErrExist) && time.Since(start) < time.Second; {
-		time.Sleep(time.Millisecond)
+	unlock, err := dirlock.Lock(filepath.Dir(path))
+	if err != nil {
+		return // the next entry tries again
 	}
-	defer os.Remove(lock)
+	defer unlock()
 	if isFull(path) {
-		_ = os.Rename(path, path+olderSuffix) // the next entry tries again
+		_ = os.Rename(path, path+olderSuffix) // likewise
 	}
 }
 

@@ -1,3 +1,4 @@
-// Package dirlock lets one process tell all others that a directory is in a confined
-// command's reach. The mark is a lock on its parent, so it leaves nothing on the disk.
+// Package dirlock has two kinds of lock on directories. [Lock] makes processes take turns in one.
+// A mark tells all others that one is in a confined command's reach: it is a lock on the parent, so
+// it leaves nothing on the disk.
 package dirlock

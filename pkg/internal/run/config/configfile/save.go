@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/sys/dirlock"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/jsonc"
 	"zuno/pkg/policy"
@@ -58,7 +59,7 @@ func editLocked(path string, edit func(text string) (string, error)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	unlock, err := lockDir(filepath.Dir(path))
+	unlock, err := dirlock.Lock(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

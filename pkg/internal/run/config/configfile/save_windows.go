@@ -3,23 +3,7 @@ package configfile
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"golang.org/x/sys/windows"
 )
-
-// lockDir waits for other processes that are saving in dir.
-func lockDir(dir string) (unlock func(), err error) {
-	file, err := os.OpenFile(filepath.Join(dir, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, new(windows.Overlapped)); err != nil {
-		file.Close()
-		return nil, err
-	}
-	return func() { file.Close() }, nil
-}
 
 // copyOwner leaves the new file with its directory's access list.
 func copyOwner(*os.File, fs.FileInfo) error { return nil }
