@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/paths"
 )
 
 // maxIncludes bounds the files that one config leads to.
@@ -76,22 +77,12 @@ func ExpandPath(value, home, dir string) string {
 	}
 	name, rest, _ := strings.Cut(rest, "/")
 	if name != "" {
-		home = homeOf(name)
+		home = paths.HomeOf(name)
 	}
 	if home == "" {
 		return ""
 	}
 	return home + "/" + rest
-}
-
-// homeOf finds the directory that ~name means, or "".
-func homeOf(name string) string {
-	for line := range strings.Lines(lookup.ReadSmall("/etc/passwd")) {
-		if fields := strings.Split(line, ":"); len(fields) == 7 && fields[0] == name {
-			return fields[5]
-		}
-	}
-	return ""
 }
 
 // UserFiles lists the config files that Git reads before a repository's own, whether they exist or not.

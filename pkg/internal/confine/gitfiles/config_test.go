@@ -138,3 +138,13 @@ func TestIsSafe(t *testing.T) {
 		}
 	}
 }
+
+func TestANamedUsersHomeIsExpandedAsGitDoesIt(t *testing.T) {
+	for _, value := range []string{"~root/hooks", "~no-such-user/hooks"} {
+		// Git prints nothing for a user that it cannot find.
+		want, _ := exec.Command("git", "config", "--file", os.DevNull, "--type=path", "--default", value, "a.b").Output()
+		if got := ExpandPath(value, "/elsewhere", "/"); got != strings.TrimSpace(string(want)) {
+			t.Errorf("%s is %q, and to Git %q", value, got, want)
+		}
+	}
+}

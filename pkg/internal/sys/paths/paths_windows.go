@@ -20,6 +20,9 @@ func ManagedDir() string {
 // AccountHome is "": Windows has only the profile directory, which [Home] finds.
 func AccountHome() string { return "" }
 
+// HomeOf is "": nothing here reads ~name.
+func HomeOf(string) string { return "" }
+
 // Mine is true for every file, since a FileInfo names no owner here. See [Foreign].
 func Mine(os.FileInfo) bool { return true }
 
