@@ -68,6 +68,13 @@ func followsSecretName(before []byte) bool {
 	return secret.Announces(string(name[start:]))
 }
 
+// followsPasswordOption reports whether before ends as in `mysql -p` or `curl -u me:`.
+func followsPasswordOption(before []byte) bool {
+	space := max(0, bytes.LastIndexByte(before, ' '))
+	option, last := before[:space], before[space:]
+	return string(last) == " -p" || bytes.HasSuffix(last, []byte(":")) && (bytes.HasSuffix(option, []byte(" -u")) || bytes.HasSuffix(option, []byte(" --user")))
+}
+
 // isCode reports whether what stands as a URL's password is a field of a template,
 // a part of a regular expression, a sample, or a port and what follows it.
 func isCode(password string) bool {

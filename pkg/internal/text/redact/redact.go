@@ -33,10 +33,18 @@ type Redactor struct {
 
 // value is a secret that is known.
 type value struct {
-	text string
-	// common marks a word or a path, which is the secret only after a secret's name.
-	common bool
+	text     string
+	likeness likeness
 }
+
+// likeness says what else a value could be. A word or a path is the secret only in some places.
+type likeness uint8
+
+const (
+	distinct likeness = iota
+	likeWord
+	likePath
+)
 
 // New returns a Redactor that also replaces these values, and each of their
 // lines. It ignores one that is shorter than [MinValue], repeats one character,
@@ -80,7 +88,13 @@ func (r *Redactor) addValue(text string) {
 		r.values = map[uint32][]value{}
 	}
 	g := trigram(text)
-	r.values[g] = append(r.values[g], value{text, isWord(text) || secret.IsPath(text)})
+	like := distinct
+	if isWord(text) {
+		like = likeWord
+	} else if secret.IsPath(text) {
+		like = likePath
+	}
+	r.values[g] = append(r.values[g], value{text, like})
 	r.filter[g] |= startsValue
 }
 

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/binary"
+	"strings"
 
 	"zuno/pkg/internal/text/secret"
 )
@@ -218,9 +219,33 @@ func (s *scanner) value(at int) verdict {
 
 func (s *scanner) firstOf(at int, values []value) verdict {
 	for _, value := range values {
-		if v := s.literal(s.in[at:], value.text); v != none && (!value.common || followsSecretName(s.in[at-history:at])) {
+		v := s.literal(s.in[at:], value.text)
+		if v != none && value.likeness != distinct && !followsSecretName(s.in[at-history:at]) {
+			v = s.unlessOrdinary(at, v, value.likeness)
+		}
+		if v != none {
 			return v
 		}
+	}
+	return none
+}
+
+// unlessOrdinary keeps the verdict on a word where it stands as passwords do: in
+// a program's options, or alone on a line, as in a file that holds nothing else.
+func (s *scanner) unlessOrdinary(at int, v verdict, like likeness) verdict {
+	const lineEnds = "\x00\r\n" // the history starts as zeros
+	before, end := s.in[at-history:at], at+int(v)
+	switch {
+	case like != likeWord:
+		return none
+	case followsPasswordOption(before):
+		return v
+	case strings.IndexByte(lineEnds, before[history-1]) < 0:
+		return none
+	case v == undecided || end == len(s.in) && !s.final:
+		return undecided
+	case end == len(s.in) || strings.IndexByte(lineEnds, s.in[end]) >= 0:
+		return v
 	}
 	return none
 }
