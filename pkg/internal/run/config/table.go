@@ -87,13 +87,13 @@ var table = [...]Setting{
 	},
 	{
 		Key: "sandbox.publishPorts", Flag: "--publish", Variable: "ZUNO_SANDBOX_PUBLISH_PORTS",
-		Placeholder: "PORT", Help: "let the host reach the sandbox's PORT; 8080:80 maps host to sandbox (repeatable)",
+		Placeholder: "PORT", Help: "let the host reach the sandbox's PORT; 8080:3000 maps host to sandbox (repeatable)",
 		Type:         ports(func(c *Config) *[]policy.PortMap { return &c.Policy.PublishPorts }),
 		opensNetwork: true,
 	},
 	{
 		Key: keyHostPorts, Flag: "--host-port", Variable: "ZUNO_SANDBOX_HOST_PORTS",
-		Placeholder: "PORT", Help: "let the sandbox reach the host's PORT; 8080:80 maps host to sandbox (repeatable)",
+		Placeholder: "PORT", Help: "let the sandbox reach the host's PORT; 8080:3000 maps host to sandbox (repeatable)",
 		Type:         ports(func(c *Config) *[]policy.PortMap { return &c.Policy.HostPorts }),
 		opensNetwork: true,
 	},
