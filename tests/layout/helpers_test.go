@@ -24,7 +24,7 @@ const (
 var allowed = map[string]map[string]string{
 	"zuno-guard": {
 		"":        everyHelper + ` cmd/guard proc/foreground proc/gitview proc/guard proc/supervisor`,
-		"linux":   `os/exec sys/sysmon`,
+		"linux":   `os/exec sys/atomicfile sys/sysmon`,
 		"darwin":  `os/user`,
 		"windows": `os/exec net`, // x/sys/windows imports net
 	},

@@ -48,7 +48,7 @@ func Apply(r Request) (int, error) {
 		return policy.ExitFault, nil
 	}
 	if withheld != nil {
-		notice.Warn(os.Stderr, "left in the draft, because the host may run it or it is protected: "+few(withheld))
+		notice.Warn(os.Stderr, "left in the draft, because the host may run it or it is protected: "+notice.Few(withheld))
 		notice.Hint(os.Stderr, "read it, and to apply it, name it: zuno draft apply "+d.Name+" -- "+shellparse.Quote(withheld[0]))
 	}
 	report := "applied " + count(len(counted(outcome.Applied)), "change") + " from the draft " + d.Name
@@ -166,7 +166,7 @@ func (r *Request) record(words, conflicts []string, failure error) {
 		Grants: policy.Policy{Draft: r.Policy.Draft}.Grants(),
 	}
 	if conflicts != nil {
-		failure = policy.Errorf(policy.PermissionDenied, "the workspace has changed at %s", few(conflicts))
+		failure = policy.Errorf(policy.PermissionDenied, "the workspace has changed at %s", notice.Few(conflicts))
 	}
 	if failure != nil {
 		record.Outcome, record.Denial = audit.Denied, policy.AsError(failure)

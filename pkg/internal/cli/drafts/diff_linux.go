@@ -84,7 +84,7 @@ func (r *Request) summarise(d *draft.Draft) (summary, error) {
 }
 
 func (s summary) ignoredLine() string {
-	return count(s.Ignored, "ignored change") + " not shown, in " + few(s.ignoredRoots)
+	return count(s.Ignored, "ignored change") + " not shown, in " + notice.Few(s.ignoredRoots)
 }
 
 // Diff prints a draft's changes.

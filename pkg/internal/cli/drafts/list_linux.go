@@ -49,7 +49,7 @@ func List(r Request) (int, error) {
 	}
 	// The warning at the time may have gone unseen.
 	if rescued := store.Rescued(); rescued != nil {
-		notice.Hint(os.Stderr, "a repair set edits of yours aside; take what you need from these, and remove them: "+few(rescued))
+		notice.Hint(os.Stderr, "a repair set edits of yours aside; take what you need from these, and remove them: "+notice.Few(rescued))
 	}
 	if r.JSON {
 		return 0, printJSON(rows)

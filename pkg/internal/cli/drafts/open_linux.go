@@ -109,12 +109,3 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-// few lists the first of some paths.
-func few(paths []string) string {
-	const most = 10
-	if len(paths) > most {
-		return strings.Join(paths[:most], ", ") + " and " + strconv.Itoa(len(paths)-most) + " more"
-	}
-	return strings.Join(paths, ", ")
-}

@@ -53,7 +53,7 @@ func (w *homeWatch) newEntries() map[string]os.DirEntry {
 	read("", w.home.Top)
 	for _, name := range w.home.Above {
 		// The dot refuses a FIFO.
-		if dir, err := os.OpenInRoot("/proc/self/fd/"+strconv.Itoa(int(w.home.Top.Fd())), name+"/."); err == nil {
+		if dir, err := os.OpenInRoot(paths.OfDescriptor(int(w.home.Top.Fd())), name+"/."); err == nil {
 			read(name, dir)
 			_ = dir.Close()
 		}

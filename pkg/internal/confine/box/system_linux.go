@@ -2,7 +2,6 @@ package box
 
 import (
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -53,7 +52,7 @@ func canReopen(file *os.File, isInput bool, l *layout.Layout) bool {
 	return isInput || writesHosts(l, path)
 }
 
-func procPath(file *os.File) string { return "/proc/self/fd/" + strconv.Itoa(int(file.Fd())) }
+func procPath(file *os.File) string { return paths.OfDescriptor(int(file.Fd())) }
 
 // writesHosts reports whether commands write the host's own file at path, and not a draft's.
 func writesHosts(l *layout.Layout, path string) bool { return l.Draft == nil && l.IsWritable(path) }

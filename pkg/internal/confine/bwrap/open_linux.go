@@ -17,6 +17,7 @@ import (
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
 	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -87,7 +88,7 @@ func (p *Pending) start(args []string, stdout int, extra []int) error {
 	files := append([]int{0: client.Null, 1: stdout, 2: client.Log, socketFD: client.Socket, initFD: int(program.Fd()), lineFD: line[1]}, extra...)
 	p.launch, err = client.Start(client.Program{
 		Path: p.launcher, Files: files, SharedGroup: p.options.SharedGroup, Processors: 1,
-		Args: slices.Concat([]string{"bwrap"}, namespaces(p.network), args, []string{"/proc/self/fd/" + strconv.Itoa(initFD)}, wire.SupervisorArgs(socketFD)),
+		Args: slices.Concat([]string{"bwrap"}, namespaces(p.network), args, []string{paths.OfDescriptor(initFD)}, wire.SupervisorArgs(socketFD)),
 	})
 	if err != nil {
 		wire.CloseAll(line[0])

@@ -12,6 +12,7 @@ import (
 	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -106,7 +107,7 @@ func consoleOf(stdio [3]*os.File) string {
 	}
 	// In a container, the name may be that of another terminal.
 	var opened, named unix.Stat_t
-	path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(terminal))
+	path, err := os.Readlink(paths.OfDescriptor(terminal))
 	if errors.Join(err, unix.Fstat(terminal, &opened), unix.Stat(path, &named)) != nil || opened.Dev != named.Dev || opened.Ino != named.Ino {
 		return ""
 	}

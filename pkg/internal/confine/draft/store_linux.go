@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/tree"
 	"zuno/pkg/policy"
 )
@@ -111,22 +112,13 @@ func uniqueText() string { return strconv.FormatInt(time.Now().UnixNano(), 36) }
 
 // replaceFile writes a small file in one step. Only a durable one is sure to outlast a power cut.
 func replaceFile(path, text string, durably bool) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
+	if !durably {
+		return atomicfile.Write(path, text)
+	}
+	if err := atomicfile.Write(path, text, (*os.File).Sync); err != nil {
 		return err
 	}
-	if _, err = file.WriteString(text); err == nil && durably {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	} else if durably {
-		err = syncDir(filepath.Dir(path), ".")
-	}
-	return err
+	return syncDir(filepath.Dir(path), ".")
 }
 
 // syncDir is [tree.Dir.Sync] for a path.

@@ -6,19 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
-	"time"
 
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/confine/hostrun"
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
+	"zuno/pkg/internal/text/notice"
 )
-
-// lockPatience is how long another git may hold the config's lock.
-const lockPatience = 2 * time.Second
 
 // commit gives path the text that its lock file has, and takes that file away.
 type commit func(lock, path string, was fs.FileInfo, text string) error
@@ -50,18 +47,10 @@ func (s *Session) keep(c config, how commit) (reports []string) {
 		{left.contested, "met a change that was made outside Zuno meanwhile"},
 	} {
 		if len(group.keys) > 0 {
-			reports = append(reports, "the command's change to "+someOf(group.keys)+" in "+c.path+" was not kept: it "+group.why)
+			reports = append(reports, "the command's change to "+notice.Few(group.keys)+" in "+c.path+" was not kept: it "+group.why)
 		}
 	}
 	return reports
-}
-
-func someOf(keys []string) string {
-	const most = 8
-	if len(keys) > most {
-		return strings.Join(keys[:most], ", ") + " and " + strconv.Itoa(len(keys)-most) + " more"
-	}
-	return strings.Join(keys, ", ")
 }
 
 // isPlanted reports whether a local address leads where commands write. A push from
@@ -77,7 +66,7 @@ func (s *Session) rewrite(path string, how commit, change func(current string) (
 	if dir := lookup.Follow(filepath.Dir(path)); len(dir.Links) > 0 {
 		return errors.New("the way to it has changed")
 	}
-	lock, err := acquire(path + ".lock")
+	lock, err := atomicfile.Lock(path+".lock", 0o600)
 	if err != nil {
 		return err
 	}
@@ -103,19 +92,6 @@ func (s *Session) rewrite(path string, how commit, change func(current string) (
 	}
 	committed = err == nil
 	return err
-}
-
-func acquire(lock string) (*os.File, error) {
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
-		file, err := createLock(lock)
-		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) {
-			return file, err
-		}
-	}
-}
-
-func createLock(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // read follows no link, since a command may have made the file.

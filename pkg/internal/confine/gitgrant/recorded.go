@@ -11,6 +11,7 @@ import (
 
 	"zuno/pkg/internal/confine/gitfiles"
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/text/notice"
 )
 
 // A tool with a Git library of its own does not pass through package gitview, so it takes
@@ -76,7 +77,7 @@ func (s *Session) checkStaged() (reports []string, changed bool) {
 		return nil, true
 	}
 	slices.Sort(wrong)
-	return []string{"Git's index now has " + someOf(wrong) + " as deleted, emptied or filtered, which is only how the sandbox shows it; " +
+	return []string{"Git's index now has " + notice.Few(wrong) + " as deleted, emptied or filtered, which is only how the sandbox shows it; " +
 		"a tool with its own Git library records that. Your files are unchanged. Outside Zuno, look at `git status` and `git log --stat`, " +
 		"and undo it with `git reset` before you push"}, true
 }

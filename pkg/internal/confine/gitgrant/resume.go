@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/lookup"
 )
 
@@ -45,11 +46,7 @@ func (s *Session) save() error {
 	for _, entry := range s.staged {
 		row(rowStaged, entry, "", "")
 	}
-	path := filepath.Join(s.dir, stateName)
-	if err := os.WriteFile(path+".new", text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Write(filepath.Join(s.dir, stateName), string(text))
 }
 
 // Resume returns the session that a killed Zuno left in dir, ready for [Session.End], or nil.

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/safefile"
 )
@@ -39,7 +40,7 @@ func (s *Session) sync(c *config) (reports []string) {
 		return nil
 	}
 	safefile.Unlock(filepath.Dir(c.private))
-	lock, err := createLock(c.private + ".lock")
+	lock, err := atomicfile.TryLock(c.private+".lock", 0o600)
 	if err != nil {
 		return nil // a Git inside is writing, and a later call sees the result
 	}

@@ -3,9 +3,10 @@ package home
 import (
 	"io/fs"
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
 )
 
 // openRegular also says where the file really is. It asks of the open file, so
@@ -21,7 +22,7 @@ func openRegular(path string) (file *os.File, realPath string, err error) {
 	if info, err := handle.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil, "", fs.ErrInvalid
 	}
-	self := "/proc/self/fd/" + strconv.Itoa(fd)
+	self := paths.OfDescriptor(fd)
 	if realPath, err = os.Readlink(self); err != nil {
 		return nil, "", err
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
 )
 
 // maker works in a private home one name at a time, from descriptors, so that no
@@ -44,7 +46,7 @@ func (m *maker) way(name string) (int, error) {
 	m.dirs[name], m.ways = fd, append(m.ways, name)
 	var stat unix.Stat_t
 	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&0o700 != 0o700 {
-		err = unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), stat.Mode&0o777|0o700)
+		err = unix.Chmod(paths.OfDescriptor(fd), stat.Mode&0o777|0o700)
 	}
 	return fd, err
 }

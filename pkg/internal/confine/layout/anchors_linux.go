@@ -2,9 +2,10 @@ package layout
 
 import (
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
 )
 
 // Anchors hold open what a sandbox has mounts on. A mount falls off when its
@@ -28,7 +29,7 @@ func (a Anchors) Lost(kept func(path string) bool) string {
 	for path, fd := range a {
 		if kept(path) {
 			continue
-		} else if now, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); now != path {
+		} else if now, _ := os.Readlink(paths.OfDescriptor(fd)); now != path {
 			return path
 		}
 	}

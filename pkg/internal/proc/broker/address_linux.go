@@ -2,13 +2,13 @@ package broker
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/paths"
 )
 
 // address is the bytes of a struct sockaddr.
@@ -38,10 +38,8 @@ func (a address) isUnix() bool { return strings.HasPrefix(string(a), unixFamily)
 
 func isAbstract(name string) bool { return strings.HasPrefix(name, "\x00") }
 
-func linkTo(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
-
 // addressOf leads to an open socket file, whatever becomes of its path.
-func addressOf(file int) address { return address(unixFamily + linkTo(file)) }
+func addressOf(file int) address { return address(unixFamily + paths.OfDescriptor(file)) }
 
 func connectTo(fd int, to address) error {
 	if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(fd), uintptr(unsafe.Pointer(unsafe.StringData(string(to)))), uintptr(len(to))); errno != 0 {

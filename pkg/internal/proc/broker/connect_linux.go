@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/seccomp"
 )
 
@@ -145,7 +146,7 @@ func (b *Broker) connectUnix(c *connection) error {
 	}
 	defer wire.CloseAll(file)
 	if !b.files.allows(file) {
-		path, _ := os.Readlink(linkTo(file))
+		path, _ := os.Readlink(paths.OfDescriptor(file))
 		return b.keepOut(c, addressOf(file), path, unix.EACCES)
 	}
 	return c.try(addressOf(file))

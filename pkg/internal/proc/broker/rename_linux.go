@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/sys/seccomp"
 )
 
@@ -62,7 +63,7 @@ func (b *Broker) entryOf(call *seccomp.Call, args [2]uint64) (e entry, inDraft b
 	text, _, ended := bytes.Cut(raw[:max(n, 0)], []byte{0})
 	path := strings.TrimRight(string(text), "/")
 	if fd := int(int32(args[0])); fd != unix.AT_FDCWD && !strings.HasPrefix(path, "/") {
-		path = "/proc/self/fd/" + strconv.Itoa(fd) + "/" + path
+		path = paths.OfDescriptor(fd) + "/" + path
 	}
 	cut := strings.LastIndexByte(path, '/') + 1
 	if e = (entry{-1, path[cut:]}); !ended || e.name == "" || e.name == "." || e.name == ".." {

@@ -27,11 +27,11 @@ func TestOnlyAFreshAnswerStopsTheJob(t *testing.T) {
 	type turn = func(*wire.Stopped) []wire.Message
 	end := new(wire.Exited)
 	var (
-		stopped   turn = func(q *wire.Stopped) []wire.Message { return []wire.Message{q, end} }
-		running   turn = func(*wire.Stopped) []wire.Message { return []wire.Message{end} }
-		overtaken turn = func(q *wire.Stopped) []wire.Message { return []wire.Message{new(wire.Stopped), q} }
-		refused   turn = func(q *wire.Stopped) []wire.Message { return []wire.Message{new(wire.Refused), q} }
-		continued turn = func(q *wire.Stopped) []wire.Message {
+		stopped   = func(q *wire.Stopped) []wire.Message { return []wire.Message{q, end} }
+		running   = func(*wire.Stopped) []wire.Message { return []wire.Message{end} }
+		overtaken = func(q *wire.Stopped) []wire.Message { return []wire.Message{new(wire.Stopped), q} }
+		refused   = func(q *wire.Stopped) []wire.Message { return []wire.Message{new(wire.Refused), q} }
+		continued = func(q *wire.Stopped) []wire.Message {
 			if err := unix.Kill(os.Getpid(), unix.SIGCONT); err != nil {
 				t.Error(err)
 			}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/policy"
 )
 
@@ -185,13 +186,14 @@ func (x *privateIndex) publish() error {
 // this one's changes go in.
 func (x *privateIndex) replaceReal(file string, entries []entry) error {
 	lock := x.real + ".lock"
-	if err := acquire(lock); err != nil {
+	held, err := atomicfile.Lock(lock, 0o666)
+	if err != nil {
 		return policy.Errorf(policy.IOError, "Git ran, but its index was not saved: %w", err).
 			Hint("once no other git is running, remove that file and run `git reset`")
 	}
+	_ = held.Close() // nothing was written
 	now, _ := os.Stat(x.real)
 	undisturbed := now == nil || isSame(now, x.realInfo)
-	var err error
 	if !undisturbed {
 		err = x.rebase(file, entries)
 	}
@@ -247,19 +249,6 @@ func changes(before, after []entry) (list []entry) {
 		}
 	}
 	return list
-}
-
-// acquire waits a little, since editors take the lock for moments.
-func acquire(lock string) error {
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err == nil {
-			return file.Close()
-		}
-		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) {
-			return err
-		}
-	}
 }
 
 // copyIndex keeps the time, by which Git knows the entries that it must look at twice.

@@ -3,13 +3,13 @@ package pid1
 import (
 	"errors"
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/landlock"
 	"zuno/pkg/internal/sys/mount"
+	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
 )
 
@@ -111,7 +111,7 @@ func openWithoutLinks(m wire.Mount) (int, error) {
 	if !m.Kind.IsHosts() && unix.Fstat(fd, file) == nil && file.Nlink == 0 {
 		name += " (deleted)" // bwrap unlinks the file that it mounts
 	}
-	if actual, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); actual != name {
+	if actual, _ := os.Readlink(paths.OfDescriptor(fd)); actual != name {
 		wire.CloseAll(fd)
 		return -1, errors.New("the way to it has a link")
 	}

@@ -3,12 +3,12 @@ package relay
 import (
 	"math/bits"
 	"os"
-	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/paths"
 )
 
 // Terminal joins the real terminal to a pseudo-terminal.
@@ -46,7 +46,7 @@ func Open() (*Terminal, error) {
 			continue
 		}
 		if _, err := wire.ForegroundGroup(fd); err != nil && t.Replaces == 0 { // it is not the controlling one
-			path = "/proc/self/fd/" + strconv.Itoa(fd)
+			path = paths.OfDescriptor(fd)
 		}
 		t.Replaces, device = t.Replaces|1<<fd, this
 	}

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/policy"
@@ -48,9 +48,7 @@ func (r *Refusals) Keep(workspace string, denials []policy.Denial) {
 	case changed:
 		text, _ := json.Marshal(r.kept)
 		_ = os.MkdirAll(filepath.Dir(path), 0o700)
-		if temp := path + "." + strconv.Itoa(os.Getpid()); os.WriteFile(temp, text, 0o600) != nil || os.Rename(temp, path) != nil {
-			_ = os.Remove(temp)
-		}
+		_ = atomicfile.Write(path, string(text))
 	default:
 		_ = os.Remove(path)
 	}

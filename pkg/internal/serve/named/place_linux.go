@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,7 +66,7 @@ func (n Name) socket(dir string, attach func(int, unix.Sockaddr) error) (int, er
 			return -1, err
 		}
 		defer wire.CloseAll(short)
-		address.Name = "/proc/self/fd/" + strconv.Itoa(short) + "/" + string(n) + socketSuffix
+		address.Name = paths.OfDescriptor(short) + "/" + string(n) + socketSuffix
 	}
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

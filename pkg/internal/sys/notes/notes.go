@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/paths"
 )
 
@@ -34,15 +35,8 @@ func Write(subject, version, text string) {
 		return
 	}
 	path := pathOf(subject)
-	_ = os.Mkdir(filepath.Dir(path), 0o700) // it is usually there
-	file, err := os.CreateTemp(filepath.Dir(path), "")
-	if err != nil {
-		return
-	}
-	_, err = file.WriteString(subject + "\x00" + version + "\x00" + text + end)
-	if file.Close() != nil || err != nil || os.Rename(file.Name(), path) != nil {
-		_ = os.Remove(file.Name())
-	}
+	_ = os.Mkdir(filepath.Dir(path), 0o700)                            // it is usually there
+	_ = atomicfile.Write(path, subject+"\x00"+version+"\x00"+text+end) // a note only saves time
 }
 
 func pathOf(subject string) string {

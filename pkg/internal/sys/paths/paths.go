@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"zuno/pkg/policy"
@@ -72,3 +73,6 @@ func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(Fold(path), Fold(dir))
 	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
+
+// OfDescriptor is the link to an open file, on Linux.
+func OfDescriptor(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }

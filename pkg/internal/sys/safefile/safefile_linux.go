@@ -3,9 +3,10 @@ package safefile
 import (
 	"os"
 	"runtime"
-	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
 )
 
 // searchOnly opens a directory that need not be readable.
@@ -22,7 +23,7 @@ func chmodAt(dir int, name string, mode uint32) error {
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return unix.ELOOP
 	}
-	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), mode)
+	return unix.Chmod(paths.OfDescriptor(fd), mode)
 }
 
 // WithoutCapabilities calls act with no more right to files than a confined

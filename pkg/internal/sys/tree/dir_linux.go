@@ -5,10 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/paths"
 )
 
 // MaxPath bounds a path in a tree, and so the descriptors that a walk holds.
@@ -101,7 +102,7 @@ func (d *Dir) Fail(operation, name string, err error) error {
 func (d *Dir) Path() string { return d.path }
 
 // PathOf is for a system call that takes no directory.
-func (d *Dir) PathOf(name string) string { return "/proc/self/fd/" + strconv.Itoa(d.FD) + "/" + name }
+func (d *Dir) PathOf(name string) string { return paths.OfDescriptor(d.FD) + "/" + name }
 
 // Stat looks at one name.
 func (d *Dir) Stat(name string) (Info, error) {
@@ -168,7 +169,7 @@ func (d *Dir) byHandle(name string, act func(path string, stat unix.Stat_t) erro
 	if stat.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return unix.ELOOP
 	}
-	return act("/proc/self/fd/"+strconv.Itoa(fd), stat)
+	return act(paths.OfDescriptor(fd), stat)
 }
 
 // Chmod sets the permissions of what is not a link.

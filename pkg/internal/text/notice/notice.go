@@ -89,3 +89,12 @@ func escape(text, kept string) string {
 	}
 	return out.String()
 }
+
+// Few lists the first of some names, and counts the rest.
+func Few(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/run/config"
+	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/dirlock"
 	"zuno/pkg/internal/sys/paths"
 	"zuno/pkg/internal/text/jsonc"
@@ -82,26 +83,11 @@ func editLocked(path string, edit func(text string) (string, error)) error {
 	if err != nil || edited == text {
 		return syntaxError(path, err)
 	}
-	return replaceFile(target, edited, old)
-}
-
-// replaceFile gives path this text in one step. Old is what is there now, or nil.
-func replaceFile(path, text string, old fs.FileInfo) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
+	keepAccess := func(file *os.File) error {
+		if old == nil {
+			return nil
+		}
+		return errors.Join(copyOwner(file, old), file.Chmod(old.Mode().Perm()))
 	}
-	if _, err = temp.WriteString(text); err == nil && old != nil {
-		err = errors.Join(copyOwner(temp, old), temp.Chmod(old.Mode().Perm()))
-	}
-	if err == nil {
-		err = temp.Sync()
-	}
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // the first failure is the one to report
-	}
-	return err
+	return atomicfile.Write(target, edited, keepAccess, (*os.File).Sync)
 }
