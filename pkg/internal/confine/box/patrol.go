@@ -75,23 +75,20 @@ func (w *Warm) patrolIfIdle(g *generation) bool {
 	if g != w.current || g.commands > 0 {
 		return false
 	}
-	found, state := g.tripwires.check(g.supervisor)
-	w.warnings = slices.Concat(w.warnings, found)
-	w.afterCheck(g, state)
+	found, persists := g.tripwires.check(g.supervisor)
+	if w.warnings = slices.Concat(w.warnings, found); persists {
+		w.endBackground(g)
+	}
 	return true
 }
 
-// afterCheck ends g's background processes if they trip the wires a second time, since they
-// are putting back what was set aside. The caller holds w.mu.
-func (w *Warm) afterCheck(g *generation, state wireState) {
+// endBackground ends g's processes, which are putting back what was set aside, unless
+// a command is running. The caller holds w.mu.
+func (w *Warm) endBackground(g *generation) {
 	if g != w.current || g.commands > 0 {
 		return
 	}
-	if state == tripped && g.tripped {
-		g.supervisor.Close()
-		var found []string
-		found, state = g.tripwires.check(g.supervisor)
-		w.warnings = slices.Concat(w.warnings, found, []string{"the sandbox's background processes were ended, since protected files kept changing"})
-	}
-	g.tripped = state == tripped || (state == armed && g.tripped)
+	g.supervisor.Close()
+	found, _ := g.tripwires.check(g.supervisor)
+	w.warnings = slices.Concat(w.warnings, found, []string{"the sandbox's background processes were ended, since protected files kept changing"})
 }

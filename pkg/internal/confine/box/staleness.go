@@ -3,7 +3,6 @@ package box
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -45,7 +44,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	}
 	g.mustCompare = true
 	// A link that a background process changed is put back first, or the new layout would trust it.
-	found, state := g.tripwires.check(g.supervisor)
+	found, _ := g.tripwires.check(g.supervisor)
 	was := g.extent()
 	now, err := layout.ResolveFor(was.policy, g.withSecretsFiles(c))
 	if err != nil {
@@ -54,7 +53,7 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 	g.git.Extend(now)
 	growth := g.grow(now)
 	kept := func(path string) bool { return growth.Holds(path) || g.keeps(path) }
-	if path := cmp.Or(g.keeper.Adopt(now, state == disarmed || !addsAbsentName(was.layout, now, growth)), g.anchors.Lost(kept), was.layout.Difference(now, hasLandlock(), kept)); path != "" {
+	if path := cmp.Or(g.keeper.Adopt(now), g.anchors.Lost(kept), was.layout.Difference(now, hasLandlock(), kept)); path != "" {
 		return path + " had appeared or changed", found
 	}
 	if len(growth) > 0 {
@@ -62,7 +61,9 @@ func (g *generation) staleness(c layout.Command) (why string, warnings []string)
 		g.anchors.Release()
 		g.anchors = now.Anchor(hasLandlock())
 	}
-	g.tripwires.accept(now)
+	if g.tripwires.accept(now, g.supervisor) != nil {
+		return "new protected names could not be watched", found
+	}
 	g.latest.Store(now)
 	g.watch.Close()
 	g.watch, g.mustCompare = now.Watch().Listen(), false
@@ -75,11 +76,3 @@ func (g *generation) isUntouchedOrKept(path string) bool {
 
 // keeps reports whether a change at path needs no new sandbox.
 func (g *generation) keeps(path string) bool { return g.keeper.Keeps(path) || g.git.Holds(path) }
-
-// addsAbsentName reports whether now needs a tripwire that was has not. Those that are
-// armed cannot be changed, since a process may have had a hand in now.
-func addsAbsentName(was, now *layout.Layout, growth layout.Growth) bool {
-	return slices.ContainsFunc(now.Guards.Names, func(name layout.File) bool {
-		return name.Info == nil && !growth.Holds(name.Path) && !was.IsGuarded(name.Path) && !now.IsGuarded(filepath.Dir(name.Path))
-	})
-}

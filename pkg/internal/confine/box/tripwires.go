@@ -1,6 +1,7 @@
 package box
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -32,16 +33,12 @@ type tripwires struct {
 	// pending is what patrols have found since the last check.
 	pending []string
 	failure error
+	// repaired has the paths of each check that found something, since the wires were armed.
+	repaired [][]string
 }
 
-// wireState is how a check left the tripwires.
-type wireState uint8
-
-const (
-	disarmed wireState = iota
-	armed
-	tripped // and still armed
-)
+// maxTrips is how many checks may find something while one sandbox stays busy.
+const maxTrips = 16
 
 func newTripwires(l *layout.Layout, helpers, gitSession string) *tripwires {
 	watch := tripwire.New(l)
@@ -87,36 +84,49 @@ func (t *tripwires) leave() {
 	}
 }
 
-// check returns what has been found and repaired since the last one.
-func (t *tripwires) check(supervisor client.Supervisor) ([]string, wireState) {
+// check returns what has been found and repaired since the last one, and whether
+// the processes that are left keep making such things.
+func (t *tripwires) check(supervisor client.Supervisor) (warnings []string, persists bool) {
 	if t == nil {
-		return nil, disarmed
+		return nil, false
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.armed {
-		return nil, disarmed
+		return nil, false
 	}
 	// This is asked first: a process could write after the check, and then end.
 	quiet := t.starting == 0 && !supervisor.Busy()
-	repairs := t.watch.Check()
-	warnings := tripwire.AddNew(tripwire.AddNew(t.pending, repairs), t.watch.Replaced(quiet))
+	repairs, repaired := t.watch.Check()
+	warnings = tripwire.AddNew(tripwire.AddNew(t.pending, repairs), t.watch.Replaced(quiet))
 	if len(t.pending) > 0 {
 		t.pending = nil
 		t.sentinel.Note("")
 	}
 	if quiet {
 		t.disarm()
-		return warnings, disarmed
+		return warnings, false
 	}
-	if t.rearm(supervisor); len(repairs) > 0 {
-		return warnings, tripped
+	t.rearm(supervisor)
+	return warnings, len(repaired) > 0 && t.noteTrip(repaired)
+}
+
+// noteTrip reports whether one of these paths has come back, or there have been too many trips.
+func (t *tripwires) noteTrip(repaired []string) bool {
+	if len(t.repaired) == maxTrips {
+		return true
 	}
-	return warnings, armed
+	earlier := slices.Concat(t.repaired...)
+	t.repaired = append(t.repaired, repaired)
+	slices.Sort(earlier)
+	return slices.ContainsFunc(repaired, func(path string) bool {
+		_, found := slices.BinarySearch(earlier, path)
+		return found
+	})
 }
 
 func (t *tripwires) disarm() {
-	t.armed = false
+	t.armed, t.repaired = false, nil
 	t.sentinel.Disarm()
 	if t.timer != nil && t.timer.Stop() {
 		t.timer = nil
@@ -124,13 +134,16 @@ func (t *tripwires) disarm() {
 }
 
 // accept takes a newer layout of the same sandbox for how things should stand,
-// if only the host can have made the difference.
-func (t *tripwires) accept(now *layout.Layout) {
+// if only the host can have made the difference. Otherwise it takes only the absent names.
+func (t *tripwires) accept(now *layout.Layout, supervisor client.Supervisor) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.armed {
 		t.watch = tripwire.New(now)
+	} else if t.watch.IncludeAbsent(now) {
+		return t.sentinel.Arm(t.watch, supervisor.PID())
 	}
+	return nil
 }
 
 // include watches what a sandbox is about to be shown.

@@ -33,9 +33,7 @@ type generation struct {
 	*instance
 	freshness
 	commands int // that have been prepared in it and have not ended
-	// tripped is for [Warm.afterCheck].
-	tripped bool
-	closed  sync.Once
+	closed   sync.Once
 }
 
 func (g *generation) close(result *Result) {
@@ -194,7 +192,7 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 		g.close(result)
 		return
 	}
-	found, state := g.tripwires.check(g.supervisor)
+	found, persists := g.tripwires.check(g.supervisor)
 	if result.Warnings = append(result.Warnings, found...); ran {
 		result.Warnings = append(result.Warnings, g.home.check()...)
 	}
@@ -203,7 +201,9 @@ func (w *Warm) release(g *generation, warnings []string, result *Result) {
 	if !ran {
 		w.warnings = append(w.warnings, found...)
 	}
-	w.afterCheck(g, state)
+	if persists {
+		w.endBackground(g)
+	}
 }
 
 // Retire takes no more commands, and ends every process in w once those that are

@@ -196,9 +196,8 @@ func (p *place) hold(anchor int) {
 }
 
 // Adopt makes the sandbox cover what one built for now would. It returns a path
-// for which that takes a new sandbox, or "". Zuno's own protections are added only
-// if watched says that tripwires will cover the absent names that come with them.
-func (k *Keeper) Adopt(now *layout.Layout, watched bool) (stale string) {
+// for which that takes a new sandbox, or "".
+func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
 	if k == nil {
 		return ""
 	}
@@ -226,7 +225,7 @@ func (k *Keeper) Adopt(now *layout.Layout, watched bool) (stale string) {
 		isNew := p == nil
 		if isNew {
 			// A file that is shown anew needs a mount point.
-			if !c.OnHost || (c.Kind == mount.Protected && !c.Configured && !watched) {
+			if !c.OnHost {
 				continue
 			}
 			p = &place{Cover: c, anchor: -1}

@@ -26,7 +26,7 @@ func (*Keeper) Stop() {}
 func (*Keeper) Failure() error { return nil }
 
 // Adopt leaves every difference to a new sandbox.
-func (*Keeper) Adopt(*layout.Layout, bool) (stale string) { return "" }
+func (*Keeper) Adopt(*layout.Layout) (stale string) { return "" }
 
 // Include does nothing.
 func (*Keeper) Include(*layout.Layout, func(string) bool) {}

@@ -62,7 +62,7 @@ func (in *inspection) reportMove(path, aside, why string, err error) bool {
 	default:
 		report += ", so it is now " + aside + "; to keep it, read it and rename it back outside Zuno"
 	}
-	in.reports = append(in.reports, report)
+	in.report(path, report)
 	return err == nil
 }
 
@@ -123,7 +123,11 @@ func (in *inspection) checkLink(link entry) {
 	default:
 		report += "was put back"
 	}
-	in.reports = append(in.reports, report)
+	in.report(link.path, report)
+}
+
+func (in *inspection) report(path, text string) {
+	in.repaired, in.reports = append(in.repaired, path), append(in.reports, text)
 }
 
 // files reads each file once, until a repair outdates what is remembered.

@@ -20,15 +20,14 @@ func deviceModes() (devices []entry) {
 	return devices
 }
 
-func restoreModes(devices []entry) (reports []string) {
-	for _, device := range devices {
+func (in *inspection) restoreModes() {
+	for _, device := range in.devices {
 		if info, err := os.Stat(device.path); err == nil && uint64(info.Mode()) != device.number {
 			outcome := "was put back"
 			if err := os.Chmod(device.path, os.FileMode(device.number)); err != nil {
 				outcome = "could not be put back: " + err.Error()
 			}
-			reports = append(reports, "the mode of "+device.path+" changed during the command and "+outcome)
+			in.report(device.path, "the mode of "+device.path+" changed during the command and "+outcome)
 		}
 	}
-	return reports
 }

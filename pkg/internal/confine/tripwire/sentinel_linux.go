@@ -192,7 +192,8 @@ func Main() int {
 		}
 	}
 	// The check comes first, since the merge may wait for a lock.
-	reports = AddNew(AddNew(reports, w.Check()), w.Replaced(true))
+	repairs, _ := w.Check()
+	reports = AddNew(AddNew(reports, repairs), w.Replaced(true))
 	if leaveUnreported(w.unreported, AddNew(reports, gitgrant.Resume(w.gitSession, w.workspace, w.isInReach).End())) != nil {
 		return 1
 	}

@@ -131,6 +131,21 @@ func (w *Watch) Include(l *layout.Layout, isNew func(path string) bool) {
 	}
 }
 
+// IncludeAbsent adds the names that l finds absent, and reports whether any is new to w. Unlike
+// the rest of l, those can be taken from a sandbox whose processes may have had a hand in it.
+func (w *Watch) IncludeAbsent(l *layout.Layout) (added bool) {
+	known := make(map[string]bool, len(w.names))
+	for _, name := range w.names {
+		known[name.path] = true
+	}
+	for _, file := range l.Guards.Names {
+		if file.Info == nil && !known[file.Path] {
+			w.names, added = append(w.names, entryOf(file)), true
+		}
+	}
+	return added
+}
+
 func (w *Watch) noteConfig(l *layout.Layout, control string) {
 	if risks, isConfig := hostrun.Risks(l.Files(), control); isConfig {
 		w.configs = append(w.configs, entry{path: control, target: risks})
@@ -167,7 +182,7 @@ func (w *Watch) Unreported() []string { return takeUnreported(w.unreported) }
 // inspection is one check.
 type inspection struct {
 	*Watch
-	reports []string
+	reports, repaired []string
 	// patient means that a command is running: see [Watch.Glance].
 	patient bool
 	// insistent is as in [Glimpse].
@@ -179,12 +194,12 @@ type inspection struct {
 	repositories
 }
 
-// Check repairs what it can, and returns a line for the user about each finding.
-func (w *Watch) Check() []string {
+// Check repairs what it can, and returns a line for the user about each finding, and its path.
+func (w *Watch) Check() (reports, repaired []string) {
 	in := &inspection{Watch: w}
 	in.inspect()
 	w.glances = glances{}
-	return in.reports
+	return in.reports, in.repaired
 }
 
 func (in *inspection) inspect() {
@@ -210,7 +225,7 @@ func (in *inspection) inspect() {
 		in.checkRepositories(topIsSame)
 		in.relock()
 	}
-	in.reports = append(in.reports, restoreModes(in.devices)...)
+	in.restoreModes()
 }
 
 func (in *inspection) leadsAnywhere(path string) bool {

@@ -23,16 +23,16 @@ func TestWhatReplacedALinkIsKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	check := New(l).Check
-	if reports := check(); len(reports) != 0 {
+	if reports, _ := check(); len(reports) != 0 {
 		t.Fatalf("nothing changed, but got %q", reports)
 	}
 	if err := errors.Join(os.Remove(".agents"), os.MkdirAll(".agents/work", 0o755), os.Mkdir(".vscode", 0o755)); err != nil {
 		t.Fatal(err)
 	}
-	reports := check()
+	reports, repaired := check()
 	target, _ := os.Readlink(".agents")
 	kept, _ := filepath.Glob(".agents.set-aside-*/work")
-	if len(reports) != 2 || target != "real" || len(kept) != 1 {
+	if len(reports) != 2 || len(repaired) != 2 || target != "real" || len(kept) != 1 {
 		t.Errorf("reports %q, link to %q, kept %q", reports, target, kept)
 	}
 }
