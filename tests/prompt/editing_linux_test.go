@@ -107,3 +107,26 @@ func TestWideAndWrappedLinesOnTheScreen(t *testing.T) {
 		want(label+" :x 日本\n... 1\n... 2\n... 3\n... 4", "48,0")
 	})
 }
+
+func TestCtrlRSearchesAsYouType(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		const ctrlR, ctrlG, end = "\x12", "\x07", "\x05"
+		terminal := open(w)
+		for _, word := range []string{"apple", "apricot", "plum"} {
+			press(terminal, "echo "+word+" >> log", "")
+		}
+		for _, keys := range []string{
+			ctrlR + "app",
+			ctrlR + "ap" + ctrlR,
+			ctrlR + "px\x7flu",
+			ctrlR + "plum" + end + "; echo edited >> log",
+			"echo kept >> log" + ctrlR + ctrlG,
+			ctrlR + "nothing has this\recho after >> log",
+		} {
+			press(terminal, keys, "")
+		}
+		if got, want := strings.Fields(w.Read("log")), "apple apricot plum apple apricot plum plum edited kept after"; strings.Join(got, " ") != want {
+			t.Errorf("ran %q, want %s", got, want)
+		}
+	})
+}

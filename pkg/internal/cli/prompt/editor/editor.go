@@ -53,6 +53,7 @@ type edit struct {
 	// recalled is the index in History of what is shown, and draft what was there before.
 	recalled int
 	draft    string
+	search   *search // nil if there is none
 }
 
 // Read returns the text once Enter is pressed, or [io.EOF] for Ctrl-D with none.
@@ -68,7 +69,9 @@ func (e *Editor) Read() (string, error) {
 			d.finish("")
 			return "", err
 		}
-		d.followResize()
+		if d.followResize(); d.search != nil && d.searchKey(key) {
+			continue
+		}
 		switch key {
 		case "\x03":
 			d.finish("^C")
@@ -136,16 +139,16 @@ func (d *edit) press(key string) {
 		if start := d.lineStart(d.cursor); start > 0 && !d.showsHistory() {
 			d.moveTo(start - 1)
 		} else {
-			d.recall(-1, false)
+			d.recall(-1)
 		}
 	case "\x0e", "\x1b[B":
 		if end := d.lineEnd(d.cursor); end < len(d.text) {
 			d.moveTo(d.lineEnd(end + 1))
 		} else {
-			d.recall(+1, false)
+			d.recall(+1)
 		}
 	case "\x12":
-		d.recall(-1, true)
+		d.startSearch()
 	case "\x0c":
 		d.write("\x1b[H\x1b[2J")
 		d.drawAfresh()
@@ -192,21 +195,17 @@ func (d *edit) showsHistory() bool {
 	return d.recalled < len(d.History) && d.cursor == len(d.text) && d.History[d.recalled] == string(d.text)
 }
 
-// recall steps through the history. A search stops only at entries that hold what was typed.
-func (d *edit) recall(step int, search bool) {
+// recall steps through the history.
+func (d *edit) recall(step int) {
 	if d.recalled == len(d.History) {
 		d.draft = string(d.text)
 	}
-	for i := d.recalled + step; i >= 0 && i <= len(d.History); i += step {
+	if i := d.recalled + step; i >= 0 && i <= len(d.History) {
 		entry := d.draft
-		if i < len(d.History) {
+		if d.recalled = i; i < len(d.History) {
 			entry = d.History[i]
 		}
-		if !search || strings.Contains(entry, d.draft) {
-			d.recalled = i
-			d.replace(0, len(d.text), entry)
-			return
-		}
+		d.replace(0, len(d.text), entry)
 	}
 }
 

@@ -64,7 +64,7 @@ func (l *layout) put(r rune) {
 // layOut returns the rows, and finds the cursor's place among them.
 func (d *edit) layOut() []string {
 	l := layout{columns: d.columns}
-	l.add(d.Prompt + string(d.text[:d.cursor]))
+	l.add(d.prompt() + string(d.text[:d.cursor]))
 	d.row, d.column = len(l.done), l.column
 	l.add(string(d.text[d.cursor:]))
 	return append(l.done, string(l.last))
