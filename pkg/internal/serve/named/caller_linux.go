@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -30,7 +32,13 @@ type remote struct {
 	interrupts chan struct{}
 	// early is a message that has been received for Wait, or nil.
 	early wire.Message
+	// ignored are the signals that this process was started to ignore, and unheard one that the holder never read.
+	ignored []syscall.Signal
+	unheard atomic.Int32
 }
+
+// patience is how long the holder may leave a signal unread.
+const patience = 5 * time.Second
 
 // Run has a sandbox run what asked describes, with this process's directory, variables,
 // umask, stdio and signals. It is this program's last act.
@@ -73,6 +81,7 @@ func (n Name) connect() (*wire.Conn, error) {
 
 func (r *remote) ask(asked *wire.Call) (err error) {
 	asked.Version, asked.Env, asked.Heritage = version.String(), os.Environ(), ownHeritage()
+	r.ignored = asked.Heritage.Ignored
 	if asked.Dir, err = paths.CurrentDir(); err != nil {
 		return err
 	}
@@ -138,9 +147,20 @@ func (r *remote) Cancel() { r.conn.HangUp() }
 func (r *remote) Signal(caught syscall.Signal) {
 	if r.terminal == nil || !r.terminal.Deliver(caught) {
 		_ = r.conn.Send(&wire.Signal{Signal: caught}) // Wait reports a holder that has gone
+		if (caught == unix.SIGTERM || caught == unix.SIGINT || caught == unix.SIGHUP) && !slices.Contains(r.ignored, caught) {
+			time.AfterFunc(patience, func() { r.giveUpIfUnread(caught) })
+		}
 	}
 	if caught == unix.SIGINT && len(r.interrupts) == 0 {
 		r.interrupts <- struct{}{}
+	}
+}
+
+// giveUpIfUnread keeps a holder that is stopped or stuck from making this process deaf to signals.
+func (r *remote) giveUpIfUnread(caught syscall.Signal) {
+	if unread, _ := unix.IoctlGetInt(r.conn.FD(), unix.SIOCOUTQ); unread > 0 {
+		r.unheard.Store(int32(caught))
+		_ = unix.Shutdown(r.conn.FD(), unix.SHUT_RDWR) // which ends Wait, and later the command
 	}
 }
 
@@ -175,6 +195,10 @@ func (r *remote) Wait(func()) (client.Result, error) {
 		switch {
 		case err != nil:
 			r.closeTerminal(0)
+			if caught := syscall.Signal(r.unheard.Load()); caught != 0 {
+				warning := "the holder of the sandbox " + string(r.name) + " does not answer, so the command may still run; `zuno stop " + string(r.name) + "` ends both"
+				return client.Result{ExitCode: policy.ExitSignal + int(caught), Signal: caught, Warnings: []string{warning}}, nil
+			}
 			return client.Result{}, r.lost(err)
 		case report == nil:
 			if r.terminal != nil {
