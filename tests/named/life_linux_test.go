@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -213,5 +214,65 @@ func TestNoCommandRunsASupervisorFileThatItsUserOwns(t *testing.T) {
 		if seen := w.Shell("cat seen"); !strings.HasPrefix(seen, "/memfd:") {
 			t.Errorf("it ran as %q", seen)
 		}
+	})
+}
+
+func TestAServerSurvivesProtectedNamesUntilOneComesBack(t *testing.T) {
+	withDev(t, func(t *testing.T, w *h.World) {
+		daemon(w)
+		appear := func(name string) {
+			w.Shell("mkdir " + name)
+			w.Eventually("its move", func() bool { return !w.Exists(name) })
+		}
+		for _, name := range []string{".vscode", ".idea", ".zuno"} {
+			appear(name)
+			if w.Run(in("true")...).WantCode(0).WantWarning(name); !lives(w, "server") {
+				t.Fatalf("%s ended the server", name)
+			}
+		}
+		appear(".idea")
+		w.Eventually("the server's end", func() bool { return !lives(w, "server") })
+	})
+}
+
+func TestAProcessThatKeepsFindingNewNamesIsEnded(t *testing.T) {
+	withDev(t, func(_ *testing.T, w *h.World) {
+		plant := `for n in $(seq 1000); do git init -q r$n; git -C r$n config core.fsmonitor x; sleep 0.1; done; sleep 600`
+		w.Run(in(`flock server sh -c 'touch up; ` + plant + `' > /dev/null 2>&1 &`)...).WantCode(0)
+		w.AwaitFiles("up")
+		w.Eventually("its end", func() bool { return !lives(w, "server") })
+		wantSaid(w, w.Run(in("true")...).WantCode(0), "background processes were ended")
+	})
+}
+
+// With a hook, a worktree brings names that must stay absent: those of the hook managers' settings.
+func TestAServerSurvivesANewWorktree(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.InitRepository(".")
+		w.Shell("git commit -q --allow-empty -m one; echo '#!/bin/sh' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+		w.StartSandbox("dev")
+		daemon(w)
+		w.Shell("git worktree add -q wt")
+		pointer := w.Read("wt/.git")
+		w.Run(in("echo x > wt/.git; touch wt/file wt/lefthook.yml")...).WantCode(0).WantWarning("wt/lefthook.yml")
+		if !lives(w, "server") || w.Read("wt/.git") != pointer || w.Exists("wt/lefthook.yml") || !w.Exists("wt/file") {
+			t.Errorf("the server lives: %v; the worktree has %q", lives(w, "server"), w.List("wt"))
+		}
+	})
+}
+
+func TestASignalEndsTheCallerOfAStoppedHolder(t *testing.T) {
+	withDev(t, func(_ *testing.T, w *h.World) {
+		holder, running := ps(w)[0].PID, w.Start(w.Command(in(holding("running"))...))
+		w.AwaitFiles("running.up")
+		w.Must(syscall.Kill(holder, syscall.SIGSTOP))
+		w.Eventually("the holder's stop", func() bool {
+			return w.Shell("cut -d ' ' -f 3 /proc/"+strconv.Itoa(holder)+"/task/*/stat | sort -u") == "T\n"
+		})
+		w.Must(syscall.Kill(running.PID, syscall.SIGTERM))
+		w.Eventually("the caller's end", func() bool { return w.Run("readlink", "/proc/"+strconv.Itoa(running.PID)+"/exe").Code != 0 })
+		w.Must(syscall.Kill(holder, syscall.SIGCONT))
+		running.Wait().WantCode(143).WantWarning("does not answer")
+		w.Eventually("the command's end", func() bool { return !lives(w, "running") })
 	})
 }

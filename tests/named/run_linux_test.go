@@ -235,3 +235,9 @@ func TestWhatCannotWorkInANamedSandboxGetsNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientOfAServerThatCouldNotListenIsToldOfLoopback(t *testing.T) {
+	withDev(t, func(_ *testing.T, w *h.World) {
+		wantSaid(w, w.Run("zuno", "run", "--in", "dev", "--", "curl", "-s", "localhost:"+freePort(w)), "--network loopback")
+	})
+}

@@ -10,8 +10,8 @@ import (
 const startUsage = `Usage: zuno start [flags] NAME
 
 Open a sandbox in the background, and return when it is ready. The commands that
-"zuno run --in NAME" runs there share /tmp, loopback and background processes.
-Its policy is the one given now.`
+"zuno run --in NAME" runs there share /tmp and background processes, and with
+--publish or --network loopback, a loopback. Its policy is the one given now.`
 
 const psUsage = `Usage: zuno ps [--json]
 

@@ -41,7 +41,7 @@ func (p *Prepared) failure(refusals []wire.Refusal, byProxy []policy.Denial) *ex
 	}
 	return &explain.Failure{
 		Policy: given.policy, Layout: given.layout, FilteredLate: p.instance.keeper.FilteredLate(),
-		Start: &start, Refusals: refusals, ByProxy: byProxy, Output: p.output.String(),
+		Start: &start, Refusals: refusals, ByProxy: byProxy, Output: p.output.String(), Warm: p.instance.options.Warm,
 	}
 }
 

@@ -28,6 +28,8 @@ type Failure struct {
 	ByProxy []policy.Denial
 	// Output is the end of the command's error output, if that was kept.
 	Output string
+	// Warm means that the sandbox may have servers that earlier commands left.
+	Warm bool
 }
 
 // Denials lists what the sandbox refused, what was seen before what is inferred.

@@ -35,7 +35,7 @@ func (f *Failure) NetworkDenials() (denials []policy.Denial) {
 		}
 	}
 	// A client of a port that the host does not serve, beside another program, is likely that one's.
-	if len(unheard) > 0 && len(blind) > 0 && f.Policy.EffectiveNetwork() == policy.NetworkDeny {
+	if len(unheard) > 0 && (len(blind) > 0 || f.Warm) && f.Policy.EffectiveNetwork() == policy.NetworkDeny {
 		return append(denials, likely(ownLoopback().deny(unheard[0].Operation, unheard[0].Target)))
 	}
 	return slices.Concat(denials, unheard, blind)
