@@ -263,7 +263,7 @@ func TestAServerSurvivesANewWorktree(t *testing.T) {
 
 func TestASignalEndsTheCallerOfAStoppedHolder(t *testing.T) {
 	withDev(t, func(_ *testing.T, w *h.World) {
-		holder, running := ps(w)[0].PID, w.Start(w.Command(in(holding("running"))...))
+		holder, running := ps(w)[0].PID, w.Start(w.Command(in("exec 9> running; flock 9; touch running.up; exec sleep 600")...))
 		w.AwaitFiles("running.up")
 		w.Must(syscall.Kill(holder, syscall.SIGSTOP))
 		w.Eventually("the holder's stop", func() bool {
@@ -274,5 +274,47 @@ func TestASignalEndsTheCallerOfAStoppedHolder(t *testing.T) {
 		w.Must(syscall.Kill(holder, syscall.SIGCONT))
 		running.Wait().WantCode(143).WantWarning("does not answer")
 		w.Eventually("the command's end", func() bool { return !lives(w, "running") })
+	})
+}
+
+// A checkout of another branch does this.
+func TestAServerSurvivesANewGapWhereAProtectedPathWas(t *testing.T) {
+	for name, c := range map[string]struct{ remove, plant, path string }{
+		"directory":  {"rm -r .vscode", "mkdir .vscode; echo x > .vscode/tasks.json", ".vscode"},
+		"renamed":    {"mv .vscode old", "mkdir .vscode; echo x > .vscode/tasks.json", ".vscode"},
+		"file":       {"rm .envrc", "echo x > .envrc", ".envrc"},
+		"configured": {"rm Makefile", "echo x > Makefile", "Makefile"},
+	} {
+		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
+			w.Shell("mkdir .vscode; touch .vscode/settings.json .envrc Makefile")
+			w.StartSandbox("dev", "--protect", "Makefile")
+			daemon(w)
+			w.Shell(c.remove)
+			for _, outcome := range []bool{true, false} { // the second time, it has come back
+				wantSaid(w, w.Run(in(c.plant)...), "set-aside")
+				if w.Exists(c.path) || lives(w, "server") != outcome {
+					t.Errorf("the server lives: %v; the workspace has %q", lives(w, "server"), w.List("."))
+				}
+			}
+		})
+	}
+}
+
+func TestAServerSurvivesANewFileOfAWorktreeWhichThenGetsATripwire(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		w.InitRepository(".")
+		w.Shell("touch lefthook.yml; git add .; git commit -q -m one; echo '#!/bin/sh' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+		w.StartSandbox("dev")
+		daemon(w)
+		const file = "trees/b/lefthook.yml"
+		w.Run(in("(until [ -e go ]; do sleep 0.01; done; echo x > " + file + "; touch written) > /dev/null 2>&1 &")...).WantCode(0)
+		w.Shell("git worktree add -q trees/b")
+		w.Run(in("true")...).Want(0, "")
+		w.Shell("rm " + file + "; sleep 2.5; touch go") // longer than an editor's save may take
+		w.AwaitFiles("written")
+		w.Eventually("its move", func() bool { return !w.Exists(file) })
+		if !lives(w, "server") {
+			t.Error("the server has ended")
+		}
 	})
 }

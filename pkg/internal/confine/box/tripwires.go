@@ -66,7 +66,9 @@ func (t *tripwires) enter(supervisor client.Supervisor) error {
 	defer t.mu.Unlock()
 	if !t.armed {
 		t.watch.EndWith(t.gitSession)
+		t.watch.Arm()
 		if err := t.sentinel.Arm(t.watch, supervisor.PID()); err != nil {
+			t.watch.Disarm()
 			return err
 		}
 	}
@@ -127,6 +129,7 @@ func (t *tripwires) noteTrip(repaired []string) bool {
 
 func (t *tripwires) disarm() {
 	t.armed, t.repaired = false, nil
+	t.watch.Disarm()
 	t.sentinel.Disarm()
 	if t.timer != nil && t.timer.Stop() {
 		t.timer = nil
@@ -134,13 +137,14 @@ func (t *tripwires) disarm() {
 }
 
 // accept takes a newer layout of the same sandbox for how things should stand,
-// if only the host can have made the difference. Otherwise it takes only the absent names.
+// if only the host can have made the difference. Otherwise it takes only the names.
 func (t *tripwires) accept(now *layout.Layout, supervisor client.Supervisor) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.armed {
+		t.watch.Close()
 		t.watch = tripwire.New(now)
-	} else if t.watch.IncludeAbsent(now) {
+	} else if t.watch.IncludeNames(now) {
 		return t.sentinel.Arm(t.watch, supervisor.PID())
 	}
 	return nil
@@ -185,4 +189,5 @@ func (t *tripwires) close() {
 	t.sentinel.Dismiss()
 	t.sentinel = nil
 	t.disarm()
+	t.watch.Close()
 }

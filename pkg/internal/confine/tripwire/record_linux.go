@@ -37,8 +37,8 @@ type entryList struct {
 	entries *[]entry
 }
 
-func (w *Watch) entryLists() [6]entryList {
-	return [...]entryList{{"name", &w.names}, {"control", &w.controls}, {"config", &w.configs}, {"cover", &w.covers}, {"link", &w.links}, {"device", &w.devices}}
+func (w *Watch) entryLists() [7]entryList {
+	return [...]entryList{{"name", &w.names}, {"control", &w.controls}, {"config", &w.configs}, {"cover", &w.covers}, {"doubt", &w.doubts}, {"link", &w.links}, {"device", &w.devices}}
 }
 
 // record also notes the process whose end is the end of the sandbox.

@@ -10,7 +10,7 @@ func TestARecordIsWholeOrNothing(t *testing.T) {
 	odd := entry{path: "/w/a\n\xff", number: 1 << 63, present: true, target: "end"}
 	want := &Watch{
 		workspace: "/w", home: "/h", granted: "/w/.git", unreported: "/s/u", readAt: time.Unix(1, 2), writable: map[string]bool{"/w": true, "/w/p": false},
-		covers: []entry{odd}, gitSession: "/s/git/1",
+		covers: []entry{odd}, doubts: []entry{odd}, gitSession: "/s/git/1",
 		names: []entry{odd, {path: "/w/n"}}, controls: []entry{odd}, links: []entry{odd}, devices: []entry{odd}, spared: []string{"/w/s"}, checkouts: []string{"/w"},
 	}
 	text := string(want.record(7))

@@ -102,7 +102,7 @@ func (in *inspection) unlink(path string) {
 // noteRemoved takes a protected name that the host has removed for one that must not appear.
 // An editor's save removes it too, but only for a moment.
 func (in *inspection) noteRemoved() {
-	for i, name := range in.names {
+	for _, name := range in.names {
 		if !name.present || !in.isWritable(filepath.Dir(name.path)) {
 			continue
 		}
@@ -114,7 +114,7 @@ func (in *inspection) noteRemoved() {
 		} else if since, known := in.missing[name.path]; !known {
 			in.missing[name.path] = time.Now()
 		} else if time.Since(since) >= grace {
-			in.distrust(&in.names[i])
+			in.forget(name.path)
 		}
 	}
 }

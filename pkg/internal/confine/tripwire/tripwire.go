@@ -11,6 +11,7 @@ import (
 
 	"zuno/pkg/internal/confine/hostrun"
 	"zuno/pkg/internal/confine/layout"
+	"zuno/pkg/internal/sys/dirlock"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/mount"
 	"zuno/pkg/internal/sys/paths"
@@ -38,6 +39,10 @@ type Watch struct {
 	configs []entry
 	// covers are the mounts that protect, as [coverOf] has them.
 	covers []entry
+	// doubts are the covers and links that no running sandbox vouched for on the board, when w joined that.
+	doubts []entry
+	board  *dirlock.Board
+	joined bool
 	// gitSession is [gitgrant.Session.Dir].
 	gitSession string
 	glances
@@ -131,19 +136,24 @@ func (w *Watch) Include(l *layout.Layout, isNew func(path string) bool) {
 	}
 }
 
-// IncludeAbsent adds the names that l finds absent, and reports whether any is new to w. Unlike
-// the rest of l, those can be taken from a sandbox whose processes may have had a hand in it.
-func (w *Watch) IncludeAbsent(l *layout.Layout) (added bool) {
-	known := make(map[string]bool, len(w.names))
+// IncludeNames takes on l's names, and reports whether that changes w. It trusts nothing more for
+// them, since the sandbox's processes may have had a hand in l, and may hold its files open.
+func (w *Watch) IncludeNames(l *layout.Layout) (changed bool) {
+	present := make(map[string]bool, len(w.names))
 	for _, name := range w.names {
-		known[name.path] = true
+		present[name.path] = name.present
 	}
 	for _, file := range l.Guards.Names {
-		if file.Info == nil && !known[file.Path] {
-			w.names, added = append(w.names, entryOf(file)), true
+		wasPresent, known := present[file.Path]
+		if !known {
+			w.names, present[file.Path], changed = append(w.names, entryOf(file)), file.Info != nil, true
+		}
+		if _, hadMount := w.writable[file.Path]; file.Info == nil && (wasPresent || hadMount) {
+			w.forget(file.Path)
+			changed = true
 		}
 	}
-	return added
+	return changed
 }
 
 func (w *Watch) noteConfig(l *layout.Layout, control string) {
@@ -208,6 +218,7 @@ func (in *inspection) inspect() {
 			in.entries = hostrun.NewTop(in.workspace)
 		}
 		in.forgetSetAside()
+		in.settleDoubts()
 		in.noteRemoved()
 		for _, link := range in.links {
 			in.checkLink(link)
@@ -254,24 +265,34 @@ func (w *Watch) isWritable(path string) bool {
 // this one was laid out, and which has been set aside since.
 func (in *inspection) forgetSetAside() {
 	for _, list := range [...][]entry{in.names, in.controls, in.links} {
-		for i, e := range list {
+		for _, e := range list {
 			if !e.present || e.number == 0 {
 				continue
 			}
 			// A directory that was drained has not kept its inode.
 			if aside := look(asideName(e.path, e.number)); aside.Inode() == e.number || (aside.IsDir() && look(e.path).Inode() != e.number) {
-				in.distrust(&list[i])
+				in.forget(e.path)
 			}
 		}
 	}
 }
 
-// distrust takes what was there before the command for absent.
-func (in *inspection) distrust(e *entry) {
-	isIt := func(other entry) bool { return other.path == e.path }
-	e.present, in.top.Info, in.revised = false, nil, true
-	delete(in.writable, e.path)
-	in.configs, in.covers = slices.DeleteFunc(in.configs, isIt), slices.DeleteFunc(in.covers, isIt)
+// forget is [Watch.distrust] for a path that is known to be absent, so that nothing is left to be replaced.
+func (w *Watch) forget(path string) {
+	w.distrust(path)
+	w.covers = slices.DeleteFunc(w.covers, func(cover entry) bool { return cover.path == path })
+}
+
+// distrust takes what was at path before the command for absent.
+func (w *Watch) distrust(path string) {
+	for _, list := range [...][]entry{w.names, w.controls, w.links} {
+		for i := range list {
+			list[i].present = list[i].present && list[i].path != path
+		}
+	}
+	w.top.Info, w.revised = nil, true
+	delete(w.writable, path)
+	w.configs = slices.DeleteFunc(w.configs, func(config entry) bool { return config.path == path })
 }
 
 // look does not follow a link at the end of path.

@@ -1,0 +1,79 @@
+package tripwire
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"zuno/pkg/internal/sys/dirlock"
+	"zuno/pkg/internal/sys/paths"
+)
+
+// A command could make a protected name just while another sandbox is laid out, and remove it
+// before its own check. That sandbox would then put the link back, or let the file be replaced. So the
+// sandboxes of a workspace tell each other what they found, on a board that no command can open.
+// What none of the running ones vouches for is trusted only for as long as it stays the same file.
+
+// Arm comes before a command is released.
+func (w *Watch) Arm() {
+	if !w.joined && w.CanTrip() {
+		if w.joined, w.board = true, dirlock.OpenBoard(w.store); w.board == nil { // the user has no caches
+			w.board = dirlock.OpenBoard(paths.StateDir())
+		}
+		w.join(w.board.Has(w.workspace))
+	}
+	w.board.Post(w.workspace)
+}
+
+// Disarm comes after the last check.
+func (w *Watch) Disarm() { w.board.Withdraw(w.workspace) }
+
+// Close ends w's part in that.
+func (w *Watch) Close() {
+	w.board.Close()
+	w.board = nil
+}
+
+// join looks at each path again, since a sandbox that has ended may have made it for a moment.
+func (w *Watch) join(othersRun bool) {
+	judge := func(found entry, text string) {
+		if othersRun && !w.board.Has(text) {
+			w.doubts = append(w.doubts, found)
+		} else {
+			w.board.Post(text)
+		}
+	}
+	for _, cover := range w.covers {
+		switch {
+		case !w.isWritable(filepath.Dir(cover.path)):
+		case isGone(cover.path):
+			w.distrust(cover.path)
+		default:
+			judge(cover, cover.path+"\x00")
+		}
+	}
+	for _, link := range w.links {
+		found := coverOf(look(link.path))
+		if target, _ := os.Readlink(link.path); target != link.target {
+			w.distrust(link.path)
+		} else {
+			judge(found, link.path+"\x00"+target)
+		}
+	}
+}
+
+// settleDoubts stops trusting what nobody vouched for, once it has gone or been replaced.
+func (w *Watch) settleDoubts() {
+	w.doubts = slices.DeleteFunc(w.doubts, func(doubt entry) bool {
+		now := look(doubt.path)
+		was, _ := strconv.ParseInt(doubt.target, 10, 64)
+		// No mount keeps a link from being moved away and back.
+		if now.Info != nil && now.Inode() == doubt.number && (now.ChangeTime() == was || (now.Info.Mode()&fs.ModeSymlink == 0 && !now.MayBeBornAfter(was))) {
+			return false
+		}
+		w.distrust(doubt.path)
+		return true
+	})
+}
