@@ -70,9 +70,15 @@ func followsSecretName(before []byte) bool {
 
 // followsPasswordOption reports whether before ends as in `mysql -p` or `curl -u me:`.
 func followsPasswordOption(before []byte) bool {
-	space := max(0, bytes.LastIndexByte(before, ' '))
-	option, last := before[:space], before[space:]
-	return string(last) == " -p" || bytes.HasSuffix(last, []byte(":")) && (bytes.HasSuffix(option, []byte(" -u")) || bytes.HasSuffix(option, []byte(" --user")))
+	const between = " =\x00" // the audit log has a NUL between arguments
+	before = bytes.TrimRight(before, `'"`)
+	start := bytes.LastIndexAny(before, between) + 1
+	if !bytes.HasSuffix(before, []byte(":")) {
+		return string(before[start:]) == "-p"
+	}
+	before = before[:max(0, start-1)]
+	option := string(before[bytes.LastIndexAny(before, between)+1:])
+	return strings.HasPrefix(option, "-") && (strings.HasSuffix(option, "u") || strings.HasSuffix(option, "user"))
 }
 
 // isCode reports whether what stands as a URL's password is a field of a template,

@@ -59,6 +59,8 @@ func cases() [][2]string {
 		{"sunshine", "#"},
 		{"a\r\nsunshine\r\nsunshine in\nsunshine\n", "a\r\n#\r\nsunshine in\n#\n"},
 		{"mysql -psunshine app; curl -u me:sunshine h", "mysql -p# app; curl -u me:# h"},
+		{"mysql\x00-psunshine\x00-u\x00me:sunshine", "mysql\x00-p#\x00-u\x00me:#"},
+		{"-p'sunshine' -su 'me:sunshine' --user=me:sunshine", "-p'#' -su 'me:#' --user=me:#"},
 		{"a xkqjvbwzr b", "a # b"},
 		{`"secret": "tiger"`, "#"},
 		{"amqp://app:" + "sunshine@mq", "amqp://app:#@mq"},
