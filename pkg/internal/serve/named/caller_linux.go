@@ -145,11 +145,13 @@ func (r *remote) Cancel() { r.conn.HangUp() }
 
 // Signal implements [foreground.Process].
 func (r *remote) Signal(caught syscall.Signal) {
-	if r.terminal == nil || !r.terminal.Deliver(caught) {
-		_ = r.conn.Send(&wire.Signal{Signal: caught}) // Wait reports a holder that has gone
-		if (caught == unix.SIGTERM || caught == unix.SIGINT || caught == unix.SIGHUP) && !slices.Contains(r.ignored, caught) {
-			time.AfterFunc(patience, func() { r.giveUpIfUnread(caught) })
-		}
+	sent := caught
+	if r.terminal != nil && r.terminal.Deliver(caught) {
+		sent = 0 // which only shows whether the holder reads
+	}
+	_ = r.conn.Send(&wire.Signal{Signal: sent}) // Wait reports a holder that has gone
+	if (caught == unix.SIGTERM || caught == unix.SIGINT || caught == unix.SIGHUP) && !slices.Contains(r.ignored, caught) {
+		time.AfterFunc(patience, func() { r.giveUpIfUnread(caught) })
 	}
 	if caught == unix.SIGINT && len(r.interrupts) == 0 {
 		r.interrupts <- struct{}{}
