@@ -105,6 +105,13 @@ func TestWideAndWrappedLinesOnTheScreen(t *testing.T) {
 		want("... 2\n... 3\n... 4\n... 5\n... 6", "5,4")
 		tmux("send-keys", "Up", "Up", "Up", "Up", "Up", "Up")
 		want(label+" :x 日本\n... 1\n... 2\n... 3\n... 4", "48,0")
+		// A shorter text is shown whole, however far the last one had scrolled.
+		tmux("send-keys", "Down", "Down", "Down", "Down", "Down", "Down", "C-c")
+		tmux("send-keys", "-l", pasted(": a\r: mark-b")+"\r"+pasted(": mark\r#\r#\r#\r#\r#\r#")+"\r")
+		w.Eventually("both to be saved", func() bool { return w.Exists(state+"history") && strings.Count(w.Read(state+"history"), "mark") == 2 })
+		want("... #\n... #\n... #\n... #\n"+label, "41,4")
+		tmux("send-keys", "C-r", "mark", "-b")
+		want("search for 'mark-b': : a\n... : mark-b", "12,1")
 	})
 }
 

@@ -101,7 +101,10 @@ func (p *pool) leaveDraft(inTheWay func(poolKey) bool) {
 		if entry.policy.Draft == "" || !inTheWay(entry.poolKey) || !entry.warm.IsIdle() {
 			return false
 		}
-		p.warnings = append(append(p.warnings, entry.warm.Close()...), "the draft has left its last sandbox, so that one's /tmp and background processes are gone")
+		const left = "the draft has left its last sandbox, so that one's /tmp and background processes are gone"
+		if p.warnings = append(p.warnings, entry.warm.Close()...); !slices.Contains(p.warnings, left) {
+			p.warnings = append(p.warnings, left)
+		}
 		return true
 	})
 }

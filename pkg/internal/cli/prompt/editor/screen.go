@@ -74,7 +74,7 @@ func (d *edit) layOut() []string {
 func (d *edit) draw() {
 	out := move(d.row-d.top, 'A') + "\r\x1b[K"
 	rows := d.layOut()
-	d.top = min(d.top, d.row)
+	d.top = min(d.top, d.row, max(0, len(rows)-d.rows))
 	end := min(len(rows), max(d.row+1, d.top+d.rows))
 	// Erasing from the top left corner makes some terminals keep a copy of the screen, so the rest is erased a cell later.
 	out += " \x1b[J\r" + strings.TrimSuffix(strings.Join(rows[d.top:end], ""), " \r\n")

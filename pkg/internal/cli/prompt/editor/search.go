@@ -25,7 +25,11 @@ func (d *edit) searchKey(key string) bool {
 	s := d.search
 	switch {
 	case key == "\x12":
-		if older := d.lastMatch(s.match); older >= 0 {
+		older := d.lastMatch(s.match)
+		for older >= 0 && d.History[older] == d.History[s.match] {
+			older = d.lastMatch(older)
+		}
+		if older >= 0 {
 			d.find(older + 1)
 		}
 		return true
