@@ -16,6 +16,9 @@ import (
 // sandboxes of a workspace tell each other what they found, on a board that no command can open.
 // What none of the running ones vouches for is trusted only for as long as it stays the same file.
 
+// maxVouched keeps a start's time linear, since the kernel searches all locks for each. Others doubt the rest.
+const maxVouched = 500
+
 // Arm comes before a command is released.
 func (w *Watch) Arm() {
 	if !w.joined && w.CanTrip() {
@@ -38,10 +41,11 @@ func (w *Watch) Close() {
 
 // join looks at each path again, since a sandbox that has ended may have made it for a moment.
 func (w *Watch) join(othersRun bool) {
+	room := maxVouched
 	judge := func(found entry, text string) {
 		if othersRun && !w.board.Has(text) {
 			w.doubts = append(w.doubts, found)
-		} else {
+		} else if room--; room >= 0 {
 			w.board.Post(text)
 		}
 	}
