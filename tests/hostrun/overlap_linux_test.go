@@ -1,6 +1,7 @@
 package hostrun
 
 import (
+	"strings"
 	"testing"
 
 	h "zuno/pkg/tests/internal/harness"
@@ -51,4 +52,30 @@ func TestWhatARunningSandboxFoundIsTrustedByTheNext(t *testing.T) {
 			t.Errorf("the workspace has %q after %s", w.List("."), result)
 		}
 	})
+}
+
+func TestASandboxWithOtherFlagsRaisesNoDoubt(t *testing.T) {
+	for name, c := range map[string]struct{ first, second, onHost, inside, check string }{
+		"a lifted name":  {"--write .envrc", "", "sed -i s/one/two/ .envrc", ":", "grep two .envrc"},
+		"another root":   {"", "--write ../root", ":", "rm ../root/.agents", "test -L ../root/.agents"},
+		"a risky config": {"", "--allow-git-write", "git config core.fsmonitor x", ":", "! git config core.fsmonitor"},
+		"the Git grant":  {"", "--allow-git-write", "git config user.name c", ":", "git config --local user.name"},
+	} {
+		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
+			w.InitRepository(".")
+			w.Shell("echo one > .envrc; mkdir -p ../root/mine; ln -s mine ../root/.agents")
+			run := func(flags, name, then string) *h.Process {
+				process := w.Start(w.Command("sh", "-c", "exec zuno run "+flags+" -c 'touch "+name+"; until [ -e "+name+".end ]; do sleep 0.01; done; "+then+"'"))
+				w.AwaitFiles(name)
+				return process
+			}
+			first, second := run(c.first, "first", ":"), run(c.second, "second", c.inside)
+			w.Shell(c.onHost + "; touch second.end")
+			result := second.Wait()
+			w.Write("first.end", "")
+			if first.Wait(); w.Run("sh", "-c", c.check).Code != 0 || strings.Contains(result.Stderr, "config is protected") {
+				t.Errorf("the workspace has %q after %s", w.List("."), result)
+			}
+		})
+	}
 }

@@ -157,6 +157,7 @@ func (t *tripwires) include(now *layout.Layout, growth layout.Growth, supervisor
 	if t.watch.Include(now, growth.Holds); !t.armed {
 		return nil
 	}
+	t.watch.Arm()
 	return t.sentinel.Arm(t.watch, supervisor.PID())
 }
 

@@ -12,9 +12,9 @@ import (
 )
 
 // A command could make a protected name just while another sandbox is laid out, and remove it
-// before its own check. That sandbox would then put the link back, or let the file be replaced. So the
-// sandboxes of a workspace tell each other what they found, on a board that no command can open.
-// What none of the running ones vouches for is trusted only for as long as it stays the same file.
+// before its own check. That sandbox would then put the link back, or let the file be replaced. So
+// sandboxes tell each other where they can write and what they found, on a board that no command can
+// open. What none vouches for, where one can write, is trusted only while it stays the same file.
 
 // maxVouched keeps a start's time linear, since the kernel searches all locks for each. Others doubt the rest.
 const maxVouched = 500
@@ -25,13 +25,25 @@ func (w *Watch) Arm() {
 		if w.joined, w.board = true, dirlock.OpenBoard(w.store); w.board == nil { // the user has no caches
 			w.board = dirlock.OpenBoard(paths.StateDir())
 		}
-		w.join(w.board.Has(w.workspace))
+		w.join()
 	}
-	w.board.Post(w.workspace)
+	w.eachRoot(w.board.Post)
 }
 
 // Disarm comes after the last check.
-func (w *Watch) Disarm() { w.board.Withdraw(w.workspace) }
+func (w *Watch) Disarm() { w.eachRoot(w.board.Withdraw) }
+
+// eachRoot counts a granted repository as one, since other sandboxes of the workspace cannot write there.
+func (w *Watch) eachRoot(act func(string)) {
+	if w.granted != "" {
+		act(w.granted)
+	}
+	for path, writable := range w.writable {
+		if writable && path != w.store {
+			act(path)
+		}
+	}
+}
 
 // Close ends w's part in that.
 func (w *Watch) Close() {
@@ -40,14 +52,22 @@ func (w *Watch) Close() {
 }
 
 // join looks at each path again, since a sandbox that has ended may have made it for a moment.
-func (w *Watch) join(othersRun bool) {
-	room := maxVouched
+func (w *Watch) join() {
+	inUse, room := map[string]bool{}, maxVouched
+	w.eachRoot(func(root string) { inUse[root] = w.board.Has(root) })
 	judge := func(found entry, text string) {
-		if othersRun && !w.board.Has(text) {
+		root, _ := w.mountOver(filepath.Dir(found.path))
+		if w.granted != "" && paths.Within(found.path, w.granted) {
+			root = w.granted
+		}
+		if inUse[root] && !w.board.Has(text) {
 			w.doubts = append(w.doubts, found)
 		} else if room--; room >= 0 {
 			w.board.Post(text)
 		}
+	}
+	for _, path := range w.lifted {
+		w.board.Post(path + "\x00") // the user lets commands write it
 	}
 	for _, cover := range w.covers {
 		switch {
@@ -69,15 +89,18 @@ func (w *Watch) join(othersRun bool) {
 }
 
 // settleDoubts stops trusting what nobody vouched for, once it has gone or been replaced.
-func (w *Watch) settleDoubts() {
-	w.doubts = slices.DeleteFunc(w.doubts, func(doubt entry) bool {
+func (in *inspection) settleDoubts() {
+	in.doubts = slices.DeleteFunc(in.doubts, func(doubt entry) bool {
 		now := look(doubt.path)
 		was, _ := strconv.ParseInt(doubt.target, 10, 64)
 		// No mount keeps a link from being moved away and back.
 		if now.Info != nil && now.Inode() == doubt.number && (now.ChangeTime() == was || (now.Info.Mode()&fs.ModeSymlink == 0 && !now.MayBeBornAfter(was))) {
 			return false
 		}
-		w.distrust(doubt.path)
+		if i := slices.IndexFunc(in.links, func(link entry) bool { return link.path == doubt.path && link.present }); i >= 0 {
+			in.reports = append(in.reports, "the link "+doubt.path+" to "+in.links[i].target+" changed while a command ran, and was not put back, since another command may have made it")
+		}
+		in.distrust(doubt.path)
 		return true
 	})
 }

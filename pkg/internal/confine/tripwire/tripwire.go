@@ -30,11 +30,11 @@ type Watch struct {
 	readAt     time.Time
 	// writable has each mount's target, and says whether a command can write there.
 	writable map[string]bool
-	// names, controls, spared and checkouts are as in [layout.Guards].
-	names, controls   []entry
-	spared, checkouts []string
-	links             []entry
-	devices           []entry
+	// names, controls, lifted and checkouts are as in [layout.Guards]. What is spared is not judged by content.
+	names, controls           []entry
+	spared, lifted, checkouts []string
+	links                     []entry
+	devices                   []entry
 	// configs are the protected ones. Each target is what [hostrun.Risks] found there.
 	configs []entry
 	// covers are the mounts that protect, as [coverOf] has them.
@@ -77,7 +77,7 @@ func entryOf(file lookup.File) entry {
 func New(l *layout.Layout) *Watch {
 	w := &Watch{
 		workspace: l.Workspace.Path, home: paths.Home(), unreported: unreportedFile(l.Workspace.Path), readAt: l.Guards.ReadAt,
-		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), checkouts: l.Guards.Checkouts, devices: deviceModes(),
+		writable: map[string]bool{}, spared: slices.Clone(l.Guards.Lifted), lifted: l.Guards.Lifted, checkouts: l.Guards.Checkouts, devices: deviceModes(),
 		top: l.Workspace, absentConfig: l.Guards.AbsentConfig, store: l.Guards.Store,
 		topReadAt: l.Guards.ReadAt,
 	}
@@ -292,6 +292,7 @@ func (w *Watch) distrust(path string) {
 	}
 	w.top.Info, w.revised = nil, true
 	delete(w.writable, path)
+	w.spared = slices.DeleteFunc(w.spared, func(spared string) bool { return spared == path })
 	w.configs = slices.DeleteFunc(w.configs, func(config entry) bool { return config.path == path })
 }
 
