@@ -151,7 +151,7 @@ func (r *remote) Signal(caught syscall.Signal) {
 	}
 	_ = r.conn.Send(&wire.Signal{Signal: sent}) // Wait reports a holder that has gone
 	if (caught == unix.SIGTERM || caught == unix.SIGINT || caught == unix.SIGHUP) && !slices.Contains(r.ignored, caught) {
-		time.AfterFunc(patience, func() { r.giveUpIfUnread(caught) })
+		go r.giveUpIfUnread(caught)
 	}
 	if caught == unix.SIGINT && len(r.interrupts) == 0 {
 		r.interrupts <- struct{}{}
@@ -160,10 +160,16 @@ func (r *remote) Signal(caught syscall.Signal) {
 
 // giveUpIfUnread keeps a holder that is stopped or stuck from making this process deaf to signals.
 func (r *remote) giveUpIfUnread(caught syscall.Signal) {
-	if unread, _ := unix.IoctlGetInt(r.conn.FD(), unix.SIOCOUTQ); unread > 0 {
-		r.unheard.Store(int32(caught))
-		_ = unix.Shutdown(r.conn.FD(), unix.SHUT_RDWR) // which ends Wait, and later the command
+	// One late look could meet a later signal that is still on its way.
+	const looks = 100
+	for range looks {
+		time.Sleep(patience / looks)
+		if unread, _ := unix.IoctlGetInt(r.conn.FD(), unix.SIOCOUTQ); unread == 0 {
+			return
+		}
 	}
+	r.unheard.Store(int32(caught))
+	_ = unix.Shutdown(r.conn.FD(), unix.SHUT_RDWR) // which ends Wait, and later the command
 }
 
 // EndsAtOnce implements [foreground.Quick].
