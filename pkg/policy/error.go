@@ -137,6 +137,8 @@ func remedy(err error) string {
 	switch errno, _ := errors.AsType[syscall.Errno](err); errno {
 	case syscall.EMFILE:
 		return "raise the limit on open files that `ulimit -n` shows, or run fewer commands at once"
+	case syscall.ETOOMANYREFS:
+		return "your programs have more descriptors waiting in sockets than `ulimit -Hn` allows: raise it, or end one that is stuck"
 	case syscall.ENFILE:
 		return "the whole system is out of open files: end some programs, or raise the sysctl fs.file-max"
 	case syscall.ENOMEM:

@@ -101,14 +101,44 @@ func TestSoftDescriptorLimit(t *testing.T) {
 	}
 }
 
-// The limit does not bind root, and counts all of a user's threads, so this test has a user of its own.
+// ownUser is for a limit that does not bind root, and counts all that a user has. Each n gives another.
+func ownUser(n int) h.User {
+	id := 56_000 + os.Getpid()%1000*8 + n
+	return h.User{UID: id, GID: id}
+}
+
+// Linux passes no descriptor while the user has more on their way than the sender may open.
+func TestDescriptorsInFlight(t *testing.T) {
+	t.Parallel()
+	h.NeedRoot(t)
+	// Each is named for the first message to carry a descriptor.
+	for i, c := range []struct{ name, before, run string }{
+		{name: "set-up", run: "zuno run"},
+		{name: "ready", run: "testaid without landlock zuno run --allow-domain example.test"},
+		{name: "command", run: "zuno run --sandbox-backend native"},
+		{name: "call", before: "zuno start dev; trap 'zuno stop dev' EXIT", run: "zuno run --in dev"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			w := h.NewWorld(t, ownUser(1+i))
+			heldFor := func(time string) h.Result {
+				return w.Run("sh", "-ec", fmt.Sprintf("%s\ntestaid in-flight %s prlimit --nofile=64 %s -- touch ran-%[2]s", c.before, time, c.run))
+			}
+			heldFor("500ms").WantCode(0)
+			refused := heldFor("1h")
+			if !strings.Contains(refused.Stderr, "zuno: io_error") || !strings.Contains(refused.Stderr, "ulimit -Hn") || !w.Exists("ran-500ms") || w.Exists("ran-1h") {
+				t.Errorf("want a short wait to be borne and a long one refused with its remedy, got %s", refused)
+			}
+		})
+	}
+}
+
 func TestProcessLimit(t *testing.T) {
 	t.Parallel()
 	h.NeedRoot(t)
-	id := 56_000 + os.Getpid()%8000
 	for limit, mayRefuse := range map[int][]string{20: all, 31: all, 128: nil} {
 		hard := hardship{prelude: fmt.Sprintf(`set -- prlimit --nproc=%d "$@"`, limit), mayRefuse: mayRefuse, says: "ulimit -u"}
-		hard.try(h.NewWorld(t, h.User{UID: id, GID: id}), uses())
+		hard.try(h.NewWorld(t, ownUser(0)), uses())
 	}
 }
 

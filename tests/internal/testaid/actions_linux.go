@@ -9,6 +9,7 @@ func systemActions() map[string]action {
 		"count":       {2, count},
 		"reap":        {1, reap},
 		"from-thread": {1, fromThread},
+		"in-flight":   {2, inFlight},
 		"without":     {2, without},
 		"swap":        {2, swap},
 		"as":          {3, as},

@@ -13,6 +13,7 @@
 //	testaid count SIGNAL FENCE    count deliveries of SIGNAL until FENCE arrives, then exit 42
 //	testaid reap [flags] -- CMD   run CMD, and report the descendants that outlive it
 //	testaid from-thread CMD       run CMD from a thread that ends after CMD's first line
+//	testaid in-flight TIME CMD    run CMD while descriptors wait unread in a socket for TIME
 //	testaid without FEATURE CMD   run CMD as on a kernel that lacks a feature
 //	testaid as UID GID CMD        run CMD as another user
 //	testaid warm [flags] -- CMD   run CMD in a warm sandbox, through the Go API

@@ -65,6 +65,9 @@ func (c *connection) Start(request *wire.Start, files []*os.File) (<-chan wire.M
 	if errors.Is(err, syscall.E2BIG) {
 		return nil, policy.Errorf(policy.InvalidCommand, "the arguments and environment are too long").Hint("pass long text in a file or on stdin")
 	}
+	if wire.NoRoom(err) {
+		return nil, policy.AsError(err)
+	}
 	return nil, policy.Errorf(policy.HelperFailed, "the supervisor did not take the command, so nothing ran: %v", err).Hint("try again")
 }
 

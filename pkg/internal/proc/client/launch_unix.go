@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/policy"
 )
 
 // Program is a supervisor, or the launcher that will become one.
@@ -43,6 +44,8 @@ type Launch struct {
 	pid    int
 	log    int
 	limits limits
+	// unsent is why the program got no set-up, if it was there to take one.
+	unsent error
 	// adopted means that the supervisor outlives the launcher, as this process's child.
 	adopted bool
 	// The program has its end of the wire as descriptor wireSlot.
@@ -94,7 +97,11 @@ func (l *Launch) Handshake(setup *wire.Setup, fds ...int) (Supervisor, error) {
 // SendSetup has the supervisor set itself up, and does not wait.
 func (l *Launch) SendSetup(setup *wire.Setup, fds ...int) {
 	l.limits.describe(setup)
-	_ = l.conn.Send(setup, fds...) // if it has gone, AwaitReady says so
+	if err := l.conn.Send(setup, fds...); err != nil {
+		if l.conn.HangUp(); wire.NoRoom(err) { // if it has gone, AwaitReady says so
+			l.unsent = err
+		}
+	}
 }
 
 // AwaitReady fails with a *policy.Error if the supervisor refused, and with an
@@ -108,6 +115,9 @@ func (l *Launch) AwaitReady() (Supervisor, error) {
 	exit := l.Abandon()
 	if failed, ok := reply.(*wire.Failed); ok {
 		return nil, &failed.Err
+	}
+	if l.unsent != nil {
+		return nil, policy.AsError(l.unsent)
 	}
 	return nil, exit
 }

@@ -44,7 +44,9 @@ func supplySockets(line *wire.Conn) {
 		if fd, err := newSocket(request.Family); err == nil {
 			made = append(made, fd)
 		}
-		_ = line.Send(request, made...) // if Zuno has gone, Receive says so
+		if wire.NoRoom(line.Send(request, made...)) {
+			_ = line.Send(request) // if Zuno has gone, Receive says so
+		}
 		wire.CloseAll(made...)
 	}
 }

@@ -69,7 +69,9 @@ func New(conn *wire.Conn, setup *wire.Setup, tagKey uintptr) *Supervisor {
 // every process and exits. Commands are forked from the calling thread, which
 // must be locked, and inherit its restrictions.
 func (s *Supervisor) Serve(readyFiles ...int) {
-	s.send(&wire.Ready{}, readyFiles...)
+	if err := s.conn.Send(&wire.Ready{}, readyFiles...); wire.NoRoom(err) {
+		s.send(&wire.Failed{Err: *policy.AsError(err)})
+	}
 	wire.CloseAll(readyFiles...)
 	unblockSignals()
 	// PID 1 puts this off until its only command has started. The goroutines would keep its
@@ -134,9 +136,9 @@ func (s *Supervisor) exit() {
 }
 
 // send ignores failure: the closed connection also ends Serve.
-func (s *Supervisor) send(m wire.Message, fds ...int) {
+func (s *Supervisor) send(m wire.Message) {
 	if !s.exiting.Load() {
-		_ = s.conn.Send(m, fds...)
+		_ = s.conn.Send(m)
 	}
 }
 

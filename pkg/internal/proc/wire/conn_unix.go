@@ -13,7 +13,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const maxFiles = 64
+const (
+	maxFiles = 64
+	// roomWait is how long a sender waits for room to pass descriptors in.
+	roomWait = 5 * time.Second
+)
 
 // Conn is one end of the socket pair. Any goroutine may send; one receives.
 //
@@ -61,16 +65,24 @@ func (c *Conn) Send(m Message, fds ...int) error {
 	return SendAll(c.fd, frame, rights)
 }
 
+// NoRoom reports whether a send failed for its descriptors alone, so that the other end still waits.
+// Linux passes none while all of a user's processes have more unread than the sender may open.
+// macOS does not wait for a full socket.
+func NoRoom(err error) bool {
+	return errors.Is(err, unix.ETOOMANYREFS) || errors.Is(err, unix.EMSGSIZE)
+}
+
 // SendAll writes the whole of frame to a socket, with rights beside its first byte.
 func SendAll(socket int, frame, rights []byte) error {
-	for len(frame) > 0 {
+	for waited := time.Duration(0); len(frame) > 0; {
 		n, err := unix.SendmsgN(socket, frame, rights, nil, unix.MSG_NOSIGNAL)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
-		// macOS does not wait for room to pass descriptors in.
-		if rights != nil && errors.Is(err, unix.EMSGSIZE) {
-			time.Sleep(time.Millisecond)
+		if NoRoom(err) && waited < roomWait {
+			pause := time.Millisecond + waited/8
+			time.Sleep(pause)
+			waited += pause
 			continue
 		}
 		if err != nil {

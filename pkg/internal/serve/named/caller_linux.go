@@ -100,7 +100,9 @@ func (r *remote) ask(asked *wire.Call) (err error) {
 	if asked.Terminal = r.terminal != nil; asked.Terminal {
 		asked.OnTerminal, fds = r.terminal.Replaces, append(fds, r.terminal.Slave)
 	}
-	if err := r.conn.Send(asked, fds...); err != nil {
+	if err := r.conn.Send(asked, fds...); wire.NoRoom(err) {
+		return policy.AsError(err)
+	} else if err != nil {
 		return r.lost(err)
 	}
 	wire.CloseAll(asked.Pipes...)
