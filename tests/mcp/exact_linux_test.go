@@ -21,6 +21,21 @@ func TestSourceCodeIsReadAsItIs(t *testing.T) {
 	})
 }
 
+func TestAPasswordThatIsAPlainWordShowsOnlyInSourceCode(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
+		const source = "import inventory\n"
+		w.Env["DB_PASSWORD"] = "inventory"
+		w.Write("db.py", source)
+		c := connect(w, nil)
+		if got, shown := c.read("db.py").text, c.shell("echo login failed with inventory").structured; got != source || shown.Output != "login failed with "+marker+"\n" || !shown.Redacted {
+			t.Errorf("read gave %q, and the command %+v", got, shown)
+		}
+		if log := w.Run("zuno", "audit", "list").Stdout; strings.Contains(log, "inventory") || !strings.Contains(log, "login failed with") {
+			t.Errorf("the log shows %q", log)
+		}
+	})
+}
+
 func TestNoToolWritesAMarker(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		token := "ghp" + "_" + strings.Repeat("a1B2", 9)

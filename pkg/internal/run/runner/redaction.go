@@ -44,18 +44,20 @@ func (r *Runner) redactorFor(request *Request) func() *redact.Redactor {
 
 func (r *Runner) latestRedactor() *redact.Redactor { return r.latest.Load().redactor() }
 
-// Redact removes credentials from text that is bound for a model or a client.
-func (r *Runner) Redact(text string) string { return r.latestRedactor().String(text) }
+// Redact removes credentials from prose or code that a model reads or writes.
+func (r *Runner) Redact(text string) string { return r.latestRedactor().SparingWords().String(text) }
 
 // RedactTo is [Runner.Redact] for a stream. Closing it writes what was held back.
-func (r *Runner) RedactTo(w io.Writer) *redact.Writer { return r.latestRedactor().Writer(w) }
+func (r *Runner) RedactTo(w io.Writer) *redact.Writer {
+	return r.latestRedactor().SparingWords().Writer(w)
+}
 
 // RedactError returns err as a model or a client may see it.
 func (r *Runner) RedactError(err error) *policy.Error {
 	typed := policy.AsError(err)
-	redacted := policy.Errorf(typed.Code, "%s", r.Redact(typed.Detail))
+	redacted := policy.Errorf(typed.Code, "%s", r.latestRedactor().String(typed.Detail))
 	for _, hint := range typed.Hints {
-		redacted = redacted.Hint("%s", r.Redact(hint))
+		redacted = redacted.Hint("%s", r.latestRedactor().String(hint))
 	}
 	return redacted
 }

@@ -29,6 +29,16 @@ const (
 type Redactor struct {
 	values map[uint32][]value // by the trigram that they start with, longest first
 	filter [1 << filterBits]uint8
+
+	sparesWords bool
+}
+
+// SparingWords returns r for source code and prose, which stay readable if a password is a
+// plain word. It replaces that word only where it stands as passwords do.
+func (r *Redactor) SparingWords() *Redactor {
+	sparing := *r
+	sparing.sparesWords = true
+	return &sparing
 }
 
 // value is a secret that is known.
@@ -37,7 +47,7 @@ type value struct {
 	likeness likeness
 }
 
-// likeness says what else a value could be. A word or a path is the secret only in some places.
+// likeness says what else a value could be. A path is the secret only in some places, and so may a word be.
 type likeness uint8
 
 const (

@@ -91,7 +91,7 @@ func harmless() []string {
 }
 
 func TestString(t *testing.T) {
-	r := New(testValues())
+	r := New(testValues()).SparingWords()
 	all := cases()
 	for _, shape := range secret.Shapes() {
 		if shape.Prefix != secret.JWTPrefix {
@@ -105,6 +105,13 @@ func TestString(t *testing.T) {
 		if got := strings.ReplaceAll(r.String(c[0]), Marker, "#"); got != c[1] {
 			t.Errorf("%.200q\n got %.200q\nwant %.200q", c[0], got, c[1])
 		}
+	}
+}
+
+func TestAPlainWordIsReplacedAnywhereUnlessSpared(t *testing.T) {
+	const text = "login failed with sunshine; import postgres; exec /usr/bin/helper"
+	if got := New(testValues()).String(text); got != strings.Replace(text, "sunshine", Marker, 1) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -157,7 +164,7 @@ func checkCuts(t *testing.T, r *Redactor, text string, random *rand.Rand) {
 }
 
 func TestCutsMakeNoDifference(t *testing.T) {
-	r, random := New(testValues()), rand.New(rand.NewPCG(1, 2))
+	r, random := New(testValues()).SparingWords(), rand.New(rand.NewPCG(1, 2))
 	pieces := append(harmless(), "\n", " ", `\`, ".", "://", ":", "@", "=")
 	for _, c := range cases() {
 		pieces = append(pieces, c[0][:min(len(c[0]), 300)])

@@ -238,7 +238,7 @@ func (s *scanner) unlessOrdinary(at int, v verdict, like likeness) verdict {
 	switch {
 	case like != likeWord:
 		return none
-	case followsPasswordOption(before):
+	case !s.sparesWords || followsPasswordOption(before):
 		return v
 	case strings.IndexByte(lineEnds, before[history-1]) < 0:
 		return none
