@@ -3,6 +3,7 @@ package drafts
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -112,6 +113,14 @@ func TestThePromptShowsAndAppliesItsDraft(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		has(w, w.Shell(`printf '%s\n' 'echo one >f' /diff /apply 'echo two >>f' '/diff --stat' | zuno --draft d 2>&1`), "+one", "applied 1 change", "+1 -0")
 		same(w, "the real file", w.Read("f"), "one\n")
+	})
+}
+
+func TestAnApplyOfNothingKeepsThePromptsSandbox(t *testing.T) {
+	harness.Each(t, func(_ *testing.T, w *world) {
+		shown := w.Shell(`printf '%s\n' 'echo kept >/tmp/t' /apply 'touch f' '/apply g' 'cat /tmp/t' /apply 'test -e /tmp/t || echo lost' | zuno --draft d 2>&1`)
+		has(w, shown, "no changes to apply", "has no change at", "kept\n", "applied 1 change", "lost\n")
+		same(w, "the number of warnings", strconv.Itoa(strings.Count(shown, "has left its last sandbox")), "1")
 	})
 }
 

@@ -30,7 +30,10 @@ func TestAllowSavesOnRequest(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Mkdir("$OUTSIDE/saved")
 		w.Mkdir("$OUTSIDE/once")
-		piped(w, "cd $OUTSIDE\n/allow --write once\n/allow --save --write saved\ntouch once/a saved/a\n").WantCode(0)
+		first := piped(w, "cd $OUTSIDE\n/allow --write once\n/allow --save --write saved\ntouch once/a saved/a\n/status\n").WantCode(0)
+		if _, status, _ := strings.Cut(first.Stdout, "permissions"); strings.Count(status, "/saved") != 1 {
+			t.Errorf("/status should show the grant once: %s", first)
+		}
 		if result := piped(w, "touch $OUTSIDE/once/b $OUTSIDE/saved/b\n/allow\n"); result.Code == 0 || w.Exists("$OUTSIDE/once/b") || !w.Exists("$OUTSIDE/saved/b") {
 			t.Errorf("wrong writes: %s", result)
 		}

@@ -16,6 +16,19 @@ import (
 	"zuno/pkg/policy"
 )
 
+// HasChanges reports whether there is anything to apply, also in a draft that is in use.
+func HasChanges(r Request) (bool, error) {
+	_, d, err := r.open((*draft.Store).Look)
+	if err != nil {
+		return false, err
+	}
+	changes, err := d.Changes()
+	if err == nil {
+		_, err = r.selection(changes)
+	}
+	return len(changes) > 0, err
+}
+
 // Apply makes a draft's changes real.
 func Apply(r Request) (int, error) {
 	store, d, err := r.open((*draft.Store).Take)

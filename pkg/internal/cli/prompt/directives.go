@@ -98,7 +98,7 @@ func (s *session) status(string) error {
 	}
 	for _, grant := range runner.Described(p).Grants() {
 		if !slices.ContainsFunc(rows, func(row [2]string) bool { return row[0] == grant.Label }) {
-			rows = append(rows, [2]string{grant.Label, strings.Join(slices.Compact(slices.Sorted(slices.Values(grant.Values))), ", ")}) // /allow --save gives one twice
+			rows = append(rows, [2]string{grant.Label, strings.Join(slices.Compact(slices.Sorted(slices.Values(grant.Values))), ", ")}) // several layers may give one
 		}
 	}
 	for _, row := range rows {

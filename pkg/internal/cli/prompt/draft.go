@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"zuno/pkg/internal/cli/drafts"
@@ -13,6 +14,13 @@ func (s *session) diff(operand string) error { return s.onDraft(operand, drafts.
 
 func (s *session) apply(operand string) error {
 	return s.onDraft(operand, func(request drafts.Request) (int, error) {
+		// Applying ends the sandbox's processes, which a slip of the finger should not.
+		if chosen, err := drafts.HasChanges(request); err != nil {
+			return 0, err
+		} else if !chosen {
+			fmt.Println("the draft " + request.Policy.Draft + " has no changes to apply")
+			return 0, nil
+		}
 		s.runner.LeaveDraft()
 		defer s.runner.Try(s.agent) //nolint:errcheck // it makes the draft anew, or the next command reports why not
 		// TERM and HUP wait, so that the workspace is not left half changed, nor a failure untold.

@@ -69,7 +69,11 @@ func (e *Editor) Read() (string, error) {
 			d.finish("")
 			return "", err
 		}
-		if d.followResize(); d.search != nil && d.searchKey(key) {
+		if d.followResize(); d.search != nil && len(key) == 2 && key[0] == escape {
+			d.endSearch(key[:1]) // Esc ends a search, but is read only with the next key
+			key = key[1:]
+		}
+		if d.search != nil && d.searchKey(key) {
 			continue
 		}
 		switch key {

@@ -17,7 +17,7 @@ type search struct {
 
 func (d *edit) startSearch() {
 	d.search = &search{query: string(d.text), before: string(d.text)}
-	d.find(len(d.History))
+	d.showMatch(d.lastMatch(len(d.History)))
 }
 
 // searchKey reports whether the search took the key. Another ends it, and acts on the match.
@@ -30,7 +30,7 @@ func (d *edit) searchKey(key string) bool {
 			older = d.lastMatch(older)
 		}
 		if older >= 0 {
-			d.find(older + 1)
+			d.showMatch(older)
 		}
 		return true
 	case key == "\x7f" || key == "\b":
@@ -46,7 +46,7 @@ func (d *edit) searchKey(key string) bool {
 	default:
 		return d.endSearch(key)
 	}
-	d.find(len(d.History))
+	d.showMatch(d.lastMatch(len(d.History)))
 	return true
 }
 
@@ -74,11 +74,10 @@ func (d *edit) lastMatch(end int) int {
 	return -1
 }
 
-// find shows the last match before an index.
-func (d *edit) find(end int) {
+func (d *edit) showMatch(match int) {
 	text := ""
-	if d.search.match = d.lastMatch(end); d.search.match >= 0 {
-		text = d.History[d.search.match]
+	if d.search.match = match; match >= 0 {
+		text = d.History[match]
 	}
 	d.replace(0, len(d.text), text)
 }
