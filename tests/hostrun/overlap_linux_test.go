@@ -14,9 +14,11 @@ func TestTwoCommandsTogetherCannotKeepWhatTheHostRuns(t *testing.T) {
 		"a link":             {":", "ln -s e .vscode", "rm .vscode", ":", "! test -L .vscode"},
 		"a link made again":  {":", "ln -s e .vscode", "mv .vscode x", "mv x .vscode", "! test -L .vscode"},
 		"a link that is set": {"mkdir mine; ln -s mine .vscode", "ln -sfn e .vscode", "ln -sfn mine .vscode", ":", `test "$(readlink .vscode)" != e`},
-		"a directory":        {":", "mkdir .vscode", "rmdir .vscode", "mv e .vscode", "! test -e .vscode"},
-		"a file":             {":", "touch .envrc", "rm .envrc", "mv e/tasks.json .envrc", "! test -e .envrc"},
-		"a repository":       {":", repository, "rm -r r", "mv e/r r", "! git -C r config core.fsmonitor"},
+		"a link among more than can be vouched for": {`touch $(seq 600); echo '{"sandbox": {"protectedPaths": ["[0-9]*"]}}' > zuno.json`, "ln -s e .vscode", "rm .vscode", ":", "! test -L .vscode"},
+
+		"a directory":  {":", "mkdir .vscode", "rmdir .vscode", "mv e .vscode", "! test -e .vscode"},
+		"a file":       {":", "touch .envrc", "rm .envrc", "mv e/tasks.json .envrc", "! test -e .envrc"},
+		"a repository": {":", repository, "rm -r r", "mv e/r r", "! git -C r config core.fsmonitor"},
 	} {
 		h.EachNamed(t, name, func(t *testing.T, w *h.World) {
 			w.Shell("mkdir e; echo x > e/tasks.json; (cd e; " + repository + "); " + c.given)
@@ -31,6 +33,8 @@ func TestTwoCommandsTogetherCannotKeepWhatTheHostRuns(t *testing.T) {
 			w.Write("ended", "")
 			if result := second.Wait(); w.Run("sh", "-c", c.check).Code != 0 {
 				t.Errorf("the workspace has %q after %s", w.List("."), result)
+			} else if name == "a link" {
+				result.WantWarning("was not put back")
 			}
 		})
 	}

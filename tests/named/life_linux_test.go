@@ -245,13 +245,17 @@ func TestAProcessThatKeepsFindingNewNamesIsEnded(t *testing.T) {
 	})
 }
 
-// With a hook, a worktree brings names that must stay absent: those of the hook managers' settings.
+// serveInHookedRepository has a hook, with which a worktree brings protected names: those of the hook managers' settings.
+func serveInHookedRepository(w *h.World) {
+	w.InitRepository(".")
+	w.Shell("git add .; git commit -q --allow-empty -m one; echo '#!/bin/sh' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+	w.StartSandbox("dev")
+	daemon(w)
+}
+
 func TestAServerSurvivesANewWorktree(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.InitRepository(".")
-		w.Shell("git commit -q --allow-empty -m one; echo '#!/bin/sh' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
-		w.StartSandbox("dev")
-		daemon(w)
+		serveInHookedRepository(w)
 		w.Shell("git worktree add -q wt")
 		pointer := w.Read("wt/.git")
 		w.Run(in("echo x > wt/.git; touch wt/file wt/lefthook.yml")...).WantCode(0).WantWarning("wt/lefthook.yml")
@@ -302,10 +306,8 @@ func TestAServerSurvivesANewGapWhereAProtectedPathWas(t *testing.T) {
 
 func TestAServerSurvivesANewFileOfAWorktreeWhichThenGetsATripwire(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
-		w.InitRepository(".")
-		w.Shell("touch lefthook.yml; git add .; git commit -q -m one; echo '#!/bin/sh' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
-		w.StartSandbox("dev")
-		daemon(w)
+		w.Write("lefthook.yml", "")
+		serveInHookedRepository(w)
 		const file = "trees/b/lefthook.yml"
 		w.Run(in("(until [ -e go ]; do sleep 0.01; done; echo x > " + file + "; touch written) > /dev/null 2>&1 &")...).WantCode(0)
 		w.Shell("git worktree add -q trees/b")

@@ -5,7 +5,6 @@ package cover
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -242,8 +241,10 @@ func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
 	}
 	// A mount that is no longer called for cannot be taken off, and a protected path
 	// that has gone needs a tripwire, which the caller sets for each absent name.
-	absent := now.AbsentNames()
-	maps.DeleteFunc(absent, func(path string, _ bool) bool { return now.InDraft(path) }) // there the mount stays
+	absent := map[string]bool{}
+	for _, name := range now.Guards.Names {
+		absent[name.Path] = name.Info == nil && !now.InDraft(name.Path) // in a draft the mount stays
+	}
 	for _, p := range known {
 		if _, _ = k.refresh(p); !p.OnHost || (!p.fallen && p.Kind != mount.Readable) || (p.Kind == mount.Protected && now.IsGuarded(p.Target) && !absent[p.Target]) {
 			return p.Target

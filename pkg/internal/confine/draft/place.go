@@ -2,12 +2,12 @@ package draft
 
 import (
 	"errors"
-	"hash/fnv"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/digest"
 	"zuno/pkg/policy"
 )
 
@@ -56,7 +56,5 @@ func storeDir(workspace string) (string, error) {
 	if paths.StateDir() == "" {
 		return "", policy.Errorf(policy.UnsupportedPolicy, "there is no state directory to keep drafts in").Hint("set HOME or ZUNO_STATE_DIR")
 	}
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(workspace)) // a hash takes every write
-	return filepath.Join(paths.StateDir(), "drafts", strconv.FormatUint(hash.Sum64(), 16)), nil
+	return filepath.Join(paths.StateDir(), "drafts", strconv.FormatUint(digest.Of(workspace), 16)), nil
 }

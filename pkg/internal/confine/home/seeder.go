@@ -44,7 +44,7 @@ func (s *seeder) once(p place, key string, inputs []string, seed func()) {
 // onChange calls seed unless state is as it was the last time that it did so for
 // this key. The note of that is in p, so that it goes when a tool clears p.
 func (s *seeder) onChange(p place, key, state string, seed func()) {
-	note, want := filepath.Join(p.own, ".zuno-"+digest(key)), digest(state)
+	note, want := filepath.Join(p.own, ".zuno-"+hexDigest(key)), hexDigest(state)
 	if noted, _ := s.root.Readlink(note); noted == want || !s.moves(p) {
 		return
 	}

@@ -11,7 +11,6 @@ package home
 
 import (
 	"errors"
-	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"time"
 
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/digest"
 )
 
 // The entries of a cache's directory. A command sees only the data and the home.
@@ -63,11 +63,9 @@ func MakeStore(store string) error {
 	}
 }
 
-// digest need not resist collisions: a cache is used only if its record agrees.
-func digest(text string) string {
-	hash := fnv.New64a()
-	_, _ = io.WriteString(hash, text) // a hash takes every write
-	return strconv.FormatUint(hash.Sum64(), 16)
+// hexDigest need not resist collisions: a cache is used only if its record agrees.
+func hexDigest(text string) string {
+	return strconv.FormatUint(digest.Of(text), 16)
 }
 
 // Cache is a workspace's cache, which cannot be removed until it is closed.
@@ -85,7 +83,7 @@ type Cache struct {
 // Open finds or makes the cache of a workspace, given by its real path. It fails
 // if the cache could not be written to.
 func Open(store, workspace string) (*Cache, error) {
-	dir := filepath.Join(store, digest(workspace))
+	dir := filepath.Join(store, hexDigest(workspace))
 	record, err := lockRecord(dir, shared)
 	// A removal holds the lock only while it moves the directory away.
 	for tries := 0; tries < 20 && (errors.Is(err, ErrInUse) || errors.Is(err, fs.ErrNotExist)); tries++ {

@@ -39,17 +39,6 @@ type Guards struct {
 // Files reads Git's files as they were when l was laid out. It is not safe for concurrent use.
 func (l *Layout) Files() gitfiles.Reader { return l.files }
 
-// AbsentNames is the set of [Guards.Names] that must not appear.
-func (l *Layout) AbsentNames() map[string]bool {
-	absent := map[string]bool{}
-	for _, file := range l.Guards.Names {
-		if file.Info == nil {
-			absent[file.Path] = true
-		}
-	}
-	return absent
-}
-
 // IsInReach reports whether commands write the host's path, by that name or another.
 func (l *Layout) IsInReach(path string) bool {
 	return l.IsWritable(path) || (l.Guards.Store != "" && paths.Within(path, l.Guards.Store))

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"zuno/pkg/internal/sys/dirlock"
 	"zuno/pkg/internal/sys/paths"
@@ -92,9 +91,8 @@ func (w *Watch) join() {
 func (in *inspection) settleDoubts() {
 	in.doubts = slices.DeleteFunc(in.doubts, func(doubt entry) bool {
 		now := look(doubt.path)
-		was, _ := strconv.ParseInt(doubt.target, 10, 64)
 		// No mount keeps a link from being moved away and back.
-		if now.Info != nil && now.Inode() == doubt.number && (now.ChangeTime() == was || (now.Info.Mode()&fs.ModeSymlink == 0 && !now.MayBeBornAfter(was))) {
+		if now.Info != nil && doubt.isStill(now) && (now.Info.Mode()&fs.ModeSymlink == 0 || now.ChangeTime() == doubt.changeTime()) {
 			return false
 		}
 		if i := slices.IndexFunc(in.links, func(link entry) bool { return link.path == doubt.path && link.present }); i >= 0 {

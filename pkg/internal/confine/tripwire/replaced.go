@@ -46,13 +46,12 @@ func (in *inspection) checkCover(cover *entry, noneLeft bool) {
 		in.follow(cover.path)
 		now = look(cover.path)
 	}
-	was, _ := strconv.ParseInt(cover.target, 10, 64)
-	if now.Info == nil || (cover.present && now.Inode() == cover.number && !now.MayBeBornAfter(was)) {
+	if now.Info == nil || (cover.present && cover.isStill(now)) {
 		return
 	}
 	changed, linked := in.survey(now)
 	isConfig := slices.ContainsFunc(in.configs, func(config entry) bool { return config.path == cover.path }) // which is judged by content
-	if !isConfig && (cover.present || now.Inode() != cover.number || changed != was) {
+	if !isConfig && (cover.present || now.Inode() != cover.number || changed != cover.changeTime()) {
 		in.reports = append(in.reports, cover.path+" is protected, but was replaced while a command ran, which let the command write it too. "+
 			"Check that it holds only your own changes")
 	}
@@ -64,6 +63,17 @@ func (in *inspection) checkCover(cover *entry, noneLeft bool) {
 		in.unlink(path)
 	}
 	*cover = coverOf(look(cover.path))
+}
+
+// changeTime is that of the file when [coverOf] saw it.
+func (cover entry) changeTime() int64 {
+	was, _ := strconv.ParseInt(cover.target, 10, 64)
+	return was
+}
+
+// isStill reports whether now is the file that [coverOf] saw, and not a later one with its number.
+func (cover entry) isStill(now lookup.File) bool {
+	return now.Inode() == cover.number && !now.MayBeBornAfter(cover.changeTime())
 }
 
 // survey finds the last change at or below top, and the files that have a second name.

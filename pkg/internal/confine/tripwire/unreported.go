@@ -1,7 +1,6 @@
 package tripwire
 
 import (
-	"hash/fnv"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/digest"
 )
 
 // unreportedFile is where findings wait for the next run in a workspace, or "".
@@ -18,9 +18,7 @@ func unreportedFile(workspace string) string {
 	if dir == "" {
 		return ""
 	}
-	hash := fnv.New64a()
-	hash.Write([]byte(workspace))
-	return filepath.Join(dir, "unreported-"+strconv.FormatUint(hash.Sum64(), 36))
+	return filepath.Join(dir, "unreported-"+strconv.FormatUint(digest.Of(workspace), 36))
 }
 
 // AddNew appends the findings that are not among the reports yet.

@@ -81,10 +81,8 @@ func (p *pool) retire(changed func(*pooled) bool) {
 		if !changed(entry) {
 			return false
 		}
-		p.retired, p.warnings = append(p.retired, entry.warm), append(p.warnings, entry.warm.Retire()...)
-		if !slices.Contains(p.warnings, rebuilt) {
-			p.warnings = append(p.warnings, rebuilt)
-		}
+		p.retired = append(p.retired, entry.warm)
+		p.noteEnd(entry.warm.Retire(), rebuilt)
 		return true
 	})
 	p.retired = slices.DeleteFunc(p.retired, (*box.Warm).Ended)
@@ -102,11 +100,16 @@ func (p *pool) leaveDraft(inTheWay func(poolKey) bool) {
 			return false
 		}
 		const left = "the draft has left its last sandbox, so that one's /tmp and background processes are gone"
-		if p.warnings = append(p.warnings, entry.warm.Close()...); !slices.Contains(p.warnings, left) {
-			p.warnings = append(p.warnings, left)
-		}
+		p.noteEnd(entry.warm.Close(), left)
 		return true
 	})
+}
+
+// noteEnd keeps what a sandbox found last, and says why it ended once however many did.
+func (p *pool) noteEnd(found []string, why string) {
+	if p.warnings = append(p.warnings, found...); !slices.Contains(p.warnings, why) {
+		p.warnings = append(p.warnings, why)
+	}
 }
 
 // LeaveDraft frees r's draft to be applied, unless a command is running in it.

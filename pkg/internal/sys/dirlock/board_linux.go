@@ -1,9 +1,9 @@
 package dirlock
 
 import (
-	"hash/fnv"
-
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/text/digest"
 )
 
 // Board lets processes post texts for each other, as locks on one directory. A text
@@ -47,7 +47,5 @@ func (b *Board) call(command int, kind int16, start, length int64) (found int16)
 }
 
 func byteOf(text string) int64 {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(text)) // a hash takes every write
-	return int64(hash.Sum64() >> 2)
+	return int64(digest.Of(text) >> 2)
 }

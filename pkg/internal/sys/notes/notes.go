@@ -3,7 +3,6 @@
 package notes
 
 import (
-	"hash/fnv"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 
 	"zuno/pkg/internal/sys/atomicfile"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/internal/text/digest"
 )
 
 // end tells a whole note from one that a crash cut short.
@@ -40,7 +40,5 @@ func Write(subject, version, text string) {
 }
 
 func pathOf(subject string) string {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(subject)) // a hash takes every write
-	return filepath.Join(paths.StateDir(), "notes", strconv.FormatUint(hash.Sum64(), 36))
+	return filepath.Join(paths.StateDir(), "notes", strconv.FormatUint(digest.Of(subject), 36))
 }
