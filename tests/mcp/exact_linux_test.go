@@ -30,6 +30,10 @@ func TestAPasswordThatIsAPlainWordShowsOnlyInSourceCode(t *testing.T) {
 		if got, shown := c.read("db.py").text, c.shell("echo login failed with inventory").structured; got != source || shown.Output != "login failed with "+marker+"\n" || !shown.Redacted {
 			t.Errorf("read gave %q, and the command %+v", got, shown)
 		}
+		w.Write("marks.py", "MARK = '"+marker+"'\n"+source)
+		if c.call("write", map[string]any{"path": "marks.py", "content": c.shell("cat marks.py").structured.Output}); !strings.HasSuffix(w.Read("marks.py"), source) {
+			t.Errorf("a marker took the place of code: %q", w.Read("marks.py"))
+		}
 		if log := w.Run("zuno", "audit", "list").Stdout; strings.Contains(log, "inventory") || !strings.Contains(log, "login failed with") {
 			t.Errorf("the log shows %q", log)
 		}

@@ -130,11 +130,12 @@ func TestCtrlRSearchesAsYouType(t *testing.T) {
 			"echo kept >> log" + ctrlR + ctrlG,
 			ctrlR + "after\x7f\x7f\x7f\x7fpple\x1b; echo escaped >> log",
 			ctrlR + "plum >" + ctrlR + ctrlR + ctrlR, // past an entry that is the same
+			ctrlR + "apricot\x1bb\x0blog",            // Alt-B still moves
 			ctrlR + "nothing has this\recho after >> log",
 		} {
 			press(terminal, keys, "")
 		}
-		if got, want := strings.Fields(w.Read("log")), "apple apricot plum apple apricot plum plum edited kept apple escaped plum after"; strings.Join(got, " ") != want {
+		if got, want := strings.Fields(w.Read("log")), "apple apricot plum apple apricot plum plum edited kept apple escaped plum apricot after"; strings.Join(got, " ") != want {
 			t.Errorf("ran %q, want %s", got, want)
 		}
 	})

@@ -105,7 +105,7 @@ func TestOpenCacheCannotBeRemoved(t *testing.T) {
 
 func TestCacheOfAnotherWorkspaceIsRefused(t *testing.T) {
 	store := t.TempDir()
-	write(t, filepath.Join(store, digest("/a"), recordName), "/b")
+	write(t, filepath.Join(store, hexDigest("/a"), recordName), "/b")
 	if _, err := Open(store, "/a"); err == nil {
 		t.Error("two workspaces share a cache")
 	}

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"bytes"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -75,11 +74,9 @@ func holdsMarker(text []byte) bool {
 		bytes.Contains(text, []byte(redactedEnd)) || bytes.Contains(text, []byte(notUTF8))
 }
 
+// wouldRedact asks as for a command's output, which hides more than a read does.
 func (b Box) wouldRedact(text []byte) bool {
-	w := b.Runner.RedactTo(io.Discard) // which does not fail
-	_, _ = w.Write(text)
-	_ = w.Close()
-	return w.Redacted()
+	return b.Runner.RedactWith(nil, string(text)) != string(text)
 }
 
 func markerRefusal(path string) error {

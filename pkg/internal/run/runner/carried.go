@@ -56,7 +56,7 @@ func (r *Runner) judgeWithState(c *command, p commandPlan) (gate.Verdict, error)
 	return r.judge(c, p)
 }
 
-// RedactWith is [Runner.Redact] that also knows the secrets among these NAME=VALUE entries.
+// RedactWith spares no plain word, unlike [Runner.Redact], and also knows the secrets among these NAME=VALUE entries.
 func (r *Runner) RedactWith(entries []string, text string) string {
 	return r.latest.Load().redactorFor(&Request{Env: entries})().String(text)
 }

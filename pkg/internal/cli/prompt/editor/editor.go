@@ -69,7 +69,7 @@ func (e *Editor) Read() (string, error) {
 			d.finish("")
 			return "", err
 		}
-		if d.followResize(); d.search != nil && len(key) == 2 && key[0] == escape {
+		if d.followResize(); d.search != nil && len(key) == 2 && key[0] == escape && !strings.Contains(altKeys, key[1:]) {
 			d.endSearch(key[:1]) // Esc ends a search, but is read only with the next key
 			key = key[1:]
 		}
@@ -102,6 +102,9 @@ func (e *Editor) Read() (string, error) {
 		}
 	}
 }
+
+// altKeys are those that press knows with Alt, which a terminal sends as Esc.
+const altKeys = "bdf\r\x7f"
 
 func (d *edit) press(key string) {
 	switch key {
