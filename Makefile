@@ -146,7 +146,7 @@ VM_PARTS := test-vm-arm64 test-vm-amd64 test-vm-no-landlock test-vm-repairs test
 CONFINEMENT := ./tests/capabilities ./tests/blackbox
 # A test for each way in which the private home, filtered files, tripwires, Git and late grants depend on mounts.
 FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
-FILES_RUN := ^Test(TwoCommandsTogether|WhatARunningSandbox|ASandboxWithOtherFlags|AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
+FILES_RUN := ^Test(AWarmSandboxPolls|TwoCommandsTogether|WhatARunningSandbox|ASandboxWithOtherFlags|AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
 PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches|AServerSurvivesANew|ASignalEndsTheCaller|AgentsThatStartAtOnce|ALogInIsNot|SetUpRewritesNothing)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
 # The tests that cut an apply short. They are as slow as all the others of drafts together.

@@ -118,6 +118,19 @@ func TestAProjectFileThatTheHostMakesIsFiltered(t *testing.T) {
 	}
 }
 
+// The limit is that of the test's own user namespace.
+func TestAWarmSandboxPollsOnceItsUserIsOutOfWatches(t *testing.T) {
+	t.Parallel()
+	h.NeedRoot(t) // in any other user's namespace, bwrap is not root's
+	w := h.NewWorld(t, h.User{Name: "root"})
+	w.Write("sub/.env", "A=1\n")
+	w.Write("look", "touch ../started; "+onceCovered(".env")+"cat .env")
+	w.Run("unshare", "--map-root-user", "sh", "-ec", `zuno start dev; trap 'zuno stop dev' EXIT; zuno run --in dev -- sleep 0.7
+		echo 0 > /proc/sys/user/max_inotify_watches
+		(until [ -e started ]; do sleep 0.01; done; echo A_TOKEN=`+h.Canary+` > sub/.env) &
+		cd sub; zuno run --in dev -- sh ../look`).Want(0, "A_TOKEN=zuno-filtered\n")
+}
+
 func TestTheHostsCredentialIsFilteredWhateverTheCommandWrites(t *testing.T) {
 	const busy = `(while :; do seq 999 > log; seq 999 >> more; echo "$PATH" > /dev/null; sleep 0.005; done) & : "A_TOKEN=$(od -An -N4 /dev/urandom)" 1234; echo up; `
 	for name, c := range map[string]struct{ edit, want string }{

@@ -12,6 +12,7 @@ import (
 	"zuno/pkg/internal/cli/prompt/carry"
 	"zuno/pkg/internal/proc/foreground"
 	"zuno/pkg/internal/run/runner"
+	"zuno/pkg/internal/sys/poller"
 )
 
 // channel takes the shell's state to a line, and its report back.
@@ -26,10 +27,10 @@ type channel struct {
 // requestFor makes the request that runs a line. Call the channel's close once, after it has ended.
 func requestFor(line string) (request runner.Request, c *channel, err error) {
 	c = &channel{received: make(chan string, 1)}
-	if c.scriptIn, c.scriptOut, err = os.Pipe(); err != nil {
+	if c.scriptIn, c.scriptOut, err = poller.Pipe(); err != nil {
 		return request, nil, err
 	}
-	if c.reportIn, c.reportOut, err = os.Pipe(); err != nil {
+	if c.reportIn, c.reportOut, err = poller.Pipe(); err != nil {
 		_, _ = c.scriptIn.Close(), c.scriptOut.Close()
 		return request, nil, err
 	}

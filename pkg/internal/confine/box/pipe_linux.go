@@ -4,6 +4,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"zuno/pkg/internal/sys/poller"
 )
 
 // outputPipe keeps the command's end out of Go's poller, whose thread would wake for it.
@@ -13,5 +15,6 @@ func outputPipe() (readEnd, writeEnd *os.File, err error) {
 		return nil, nil, os.NewSyscallError("pipe2", err)
 	}
 	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETFL, unix.O_NONBLOCK) // cannot fail on a pipe
-	return os.NewFile(uintptr(ends[0]), "|0"), os.NewFile(uintptr(ends[1]), "|1"), nil
+	readEnd, writeEnd = os.NewFile(uintptr(ends[0]), "|0"), os.NewFile(uintptr(ends[1]), "|1")
+	return readEnd, writeEnd, poller.Check(readEnd, writeEnd)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"zuno/pkg/internal/sys/poller"
 	"zuno/pkg/policy"
 )
 
@@ -113,7 +114,7 @@ func (s *streams) input(source io.Reader) error {
 		s.child[0] = file
 		return nil
 	}
-	readEnd, writeEnd, err := os.Pipe()
+	readEnd, writeEnd, err := poller.Pipe()
 	if err != nil {
 		return err
 	}

@@ -208,7 +208,7 @@ func (k *Keeper) Adopt(now *layout.Layout) (stale string) {
 	}
 	k.load()
 	k.late.layout = now
-	defer k.events.watch(k)
+	defer k.watchNewPlaces()
 	if view := now.GitView(); k.layout.StandsInForGit && view.Content != k.gitView.Content {
 		if k.sandbox.Add([]layout.Mount{view}) != nil {
 			return "a hidden or protected path"

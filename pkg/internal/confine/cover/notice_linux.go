@@ -14,6 +14,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/settings"
 	"zuno/pkg/internal/sys/lookup"
+	"zuno/pkg/internal/sys/poller"
 )
 
 // The kernel takes milliseconds to close an inotify descriptor, even at exit. So a
@@ -48,6 +49,13 @@ func (k *Keeper) look() {
 	}
 }
 
+// watchNewPlaces falls back on polling too.
+func (k *Keeper) watchNewPlaces() {
+	if k.events != nil && !k.events.watch(k) {
+		k.timer.Reset(pollInterval)
+	}
+}
+
 // events tells of what is made at or above the places.
 type events struct {
 	fd   int
@@ -61,7 +69,11 @@ func openEvents() *events {
 	if err != nil {
 		return nil
 	}
-	return &events{fd: fd, file: os.NewFile(uintptr(fd), "inotify"), names: map[string]bool{}}
+	file := os.NewFile(uintptr(fd), "inotify")
+	if poller.Check(file) != nil {
+		return nil
+	}
+	return &events{fd: fd, file: file, names: map[string]bool{}}
 }
 
 func (e *events) close() {

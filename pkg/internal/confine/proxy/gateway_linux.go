@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"zuno/pkg/internal/proc/wire"
+	"zuno/pkg/internal/sys/poller"
 	"zuno/pkg/policy"
 )
 
@@ -52,6 +53,9 @@ func (g *Gateway) serve(listeners []int, undo []func(), gone <-chan struct{}) er
 	for i, fd := range listeners {
 		file := os.NewFile(uintptr(fd), "listener")
 		listener, err := net.FileListener(file)
+		if errors.Is(err, unix.ENOSPC) {
+			err = poller.Shortage()
+		}
 		if err != nil {
 			failures = append(failures, err, file.Close())
 			continue
@@ -134,13 +138,15 @@ func (n *innerNetwork) close() {
 	n.line.Close()
 }
 
+var errNoSocket = errors.New("the sandbox made no socket")
+
 // dial tries ::1 too, which is all that some servers take "localhost" to mean.
 func (n *innerNetwork) dial(ctx context.Context, port uint16) (Conn, error) {
 	conn, err := n.connect(ctx, unix.AF_INET, &unix.SockaddrInet4{Addr: Loopback().As4(), Port: int(port)})
-	if err != nil {
+	if err != nil && !errors.Is(err, errNoSocket) {
 		return n.connect(ctx, unix.AF_INET6, &unix.SockaddrInet6{Addr: netip.IPv6Loopback().As16(), Port: int(port)})
 	}
-	return conn, nil
+	return conn, err
 }
 
 func (n *innerNetwork) socket(family int) (int, error) {
@@ -151,7 +157,7 @@ func (n *innerNetwork) socket(family int) (int, error) {
 	}
 	_, fds, err := n.line.Receive()
 	if err != nil || len(fds) != 1 {
-		return -1, errors.New("the sandbox made no socket")
+		return -1, errNoSocket
 	}
 	return fds[0], nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -62,9 +63,11 @@ func (d *direct) forward(to chan<- os.Signal) {
 	}
 	go func() {
 		pipe := os.NewFile(uintptr(d.pipe), "signals")
-		for number := make([]byte, 1); ; to <- syscall.Signal(number[0]) {
-			if _, err := pipe.Read(number); err != nil {
-				return
+		for number := make([]byte, 1); ; {
+			if _, err := pipe.Read(number); err == nil {
+				to <- syscall.Signal(number[0])
+			} else { // the user is out of epoll's watches, so a read cannot wait
+				time.Sleep(20 * time.Millisecond)
 			}
 		}
 	}()

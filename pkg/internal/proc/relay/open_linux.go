@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"math/bits"
 	"os"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/paths"
+	"zuno/pkg/policy"
 )
 
 // Terminal joins the real terminal to a pseudo-terminal.
@@ -62,7 +64,9 @@ func Open() (*Terminal, error) {
 			return nil, os.NewSyscallError("fcntl", err)
 		}
 	}
-	if err := t.openPair(); err != nil {
+	if err := t.openPair(); errors.Is(err, unix.ENOSPC) {
+		return nil, policy.Errorf(policy.IOError, "the system is out of pseudo-terminals").Hint("close some terminals, or raise the sysctl kernel.pty.max")
+	} else if err != nil {
 		return nil, &os.PathError{Op: "make a terminal with", Path: "/dev/ptmx", Err: err}
 	}
 	t.copyModes()

@@ -13,6 +13,7 @@ import (
 	"zuno/pkg/internal/model/tools"
 	"zuno/pkg/internal/run/runner"
 	"zuno/pkg/internal/serve/jsonrpc"
+	"zuno/pkg/internal/sys/poller"
 	"zuno/pkg/internal/sys/version"
 )
 
@@ -56,8 +57,8 @@ func connect(ctx context.Context, commands *runner.Runner, request runner.Reques
 }
 
 func launch(ctx context.Context, commands *runner.Runner, request runner.Request) (*client, error) {
-	stdin, to, inErr := os.Pipe()
-	from, stdout, outErr := os.Pipe()
+	stdin, to, inErr := poller.Pipe()
+	from, stdout, outErr := poller.Pipe()
 	stderr := tools.NewExcerpt(maxStderr)
 	request.Stdin, request.Stdout, request.Stderr = stdin, stdout, stderr
 	c := &client{peer: jsonrpc.NewPeer(to), ended: make(chan struct{})}
