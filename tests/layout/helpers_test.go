@@ -16,7 +16,7 @@ const heavy = `compress/flate crypto crypto/tls encoding/gob encoding/json encod
 const (
 	everyHelper = `policy proc/client proc/wire sys/cgroup sys/child sys/mount sys/paths sys/version sys/winexec text/flags text/notice text/secret`
 	// confining is what it takes to read policy flags and to build a sandbox.
-	confining = ` sandbox confine/* proc/broker run/config run/decide sys/* text/digest text/domain text/filter text/shellparse net os/exec`
+	confining = ` sandbox confine/* proc/broker run/config run/decide sys/* text/domain text/filter text/shellparse net os/exec`
 )
 
 // allowed is what each helper may link, by GOOS, with "" for all. A helper starts

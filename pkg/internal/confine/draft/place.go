@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"zuno/pkg/internal/sys/digest"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/text/digest"
 	"zuno/pkg/policy"
 )
 

@@ -19,8 +19,8 @@ import (
 	"strings"
 	"time"
 
+	"zuno/pkg/internal/sys/digest"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/text/digest"
 )
 
 // The entries of a cache's directory. A command sees only the data and the home.

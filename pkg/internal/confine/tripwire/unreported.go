@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"zuno/pkg/internal/sys/digest"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/text/digest"
 )
 
 // unreportedFile is where findings wait for the next run in a workspace, or "".

@@ -3,7 +3,7 @@ package dirlock
 import (
 	"golang.org/x/sys/unix"
 
-	"zuno/pkg/internal/text/digest"
+	"zuno/pkg/internal/sys/digest"
 )
 
 // Board lets processes post texts for each other, as locks on one directory. A text

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"zuno/pkg/internal/sys/atomicfile"
+	"zuno/pkg/internal/sys/digest"
 	"zuno/pkg/internal/sys/paths"
-	"zuno/pkg/internal/text/digest"
 )
 
 // end tells a whole note from one that a crash cut short.
