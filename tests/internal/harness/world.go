@@ -77,8 +77,9 @@ func (w *World) TempDir(parent string) string {
 	dir, err := os.MkdirTemp(parent, "zuno-test-")
 	w.Must(err)
 	w.T.Cleanup(func() {
-		if err := os.RemoveAll(dir); err != nil {
-			w.T.Error(err)
+		// After a kill, Zuno's sentinel may still be making its last checks there.
+		if !poll(func() bool { return os.RemoveAll(dir) == nil }) {
+			w.T.Error(os.RemoveAll(dir))
 		}
 	})
 	w.Own(dir)
