@@ -42,6 +42,11 @@ func TestCompletion(t *testing.T) {
 		say(terminal, "mkdir /tmp/only-inside; printf '#!/bin/sh\\necho $((6*7))' >/tmp/only-inside/unusual; chmod +x /tmp/*/unusual", "")
 		press(terminal, "PATH=$PATH:/tmp/only-i\t", "")
 		press(terminal, "true && unusu\t", "42")
+		press(terminal, "/explain unusu\t", "42")
+		say(terminal, "echo fi''rst >k=v.txt; echo se''cond >'a$b.txt'; rare_function() { echo th''ird; }", "")
+		for keys, want := range map[string]string{"cat k=\t": "first", "cat a$\t": "second", "cat \"a$\t": "second", "rare_f\t": "third"} {
+			press(terminal, keys, want)
+		}
 		press(terminal, "/stat\t", "permissions")
 		press(terminal, "echo pa\t\tb", "pair-a  pair-b")
 		terminal.Expect("pair-b\r\n")

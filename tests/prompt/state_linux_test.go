@@ -61,6 +61,14 @@ false; command -v hi || echo \
 	})
 }
 
+func TestAFunctionThatNeedsExtglobCarriesOver(t *testing.T) {
+	h.Each(t, func(_ *testing.T, w *h.World) {
+		w.Env["SHELL"] = "/bin/bash"
+		w.Write("lib", "shopt -s extglob\ng() { case $1 in @(a|b)) echo yes;; *) echo no;; esac; }\n")
+		piped(w, ". ./lib\ng a\ng c\n").Want(0, "yes\nno\n")
+	})
+}
+
 func TestFunctionsCarryOverWhenTheNamedShellIsMissing(t *testing.T) {
 	h.Each(t, func(_ *testing.T, w *h.World) {
 		w.Env["SHELL"] = w.Path("missing/bash")

@@ -42,7 +42,7 @@ func lastWord(line string) (p partial) {
 			p, word = partial{}, nil
 		default:
 			text := string(word)
-			leads := strings.Contains(text, "=") || slices.Contains(strings.Fields("! { if then elif else while until do time env exec command"), text)
+			leads := strings.Contains(text, "=") || slices.Contains(strings.Fields("! { if then elif else while until do time env exec command /explain"), text)
 			if text != "" && !p.redirected && (len(p.earlier) > 0 || !leads) {
 				p.earlier = append(p.earlier, text)
 			}
@@ -105,7 +105,9 @@ func (s *session) programNames(prefix string) []string {
 func (s *session) fileNames(p partial, onlyPrograms bool) (prefix string, names []string) {
 	path := p.text
 	if name, value, ok := strings.Cut(path, "="); ok && !strings.Contains(name, "/") {
-		path = value
+		if named, _ := s.runner.List(s.agent, []string{s.dir}, name+"="); len(named) == 0 {
+			path = value
+		}
 	}
 	dir, prefix := filepath.Split(path)
 	if name, rest, _ := strings.Cut(dir, "/"); strings.HasPrefix(name, "$") && p.quote != '\'' {
@@ -136,6 +138,9 @@ func (p partial) completion(names []string) editor.Completion {
 		shared--
 	}
 	insert := p.escape(first[len(p.text):shared])
+	if strings.HasSuffix(p.text, "$") && insert != "" && insert[0] != '\\' { // it must not become a variable's name
+		insert = map[byte]string{0: `\`, '"': `""`}[p.quote] + insert
+	}
 	if len(names) == 1 && !strings.HasSuffix(first, "/") {
 		insert += strings.TrimLeft(string(p.quote), "\x00") + " "
 	}
