@@ -148,7 +148,7 @@ CONFINEMENT := ./tests/capabilities ./tests/blackbox
 FILES := ./tests/home ./tests/filter ./tests/hostrun ./tests/git ./tests/prompt
 FILES_RUN := ^Test(AWarmSandboxPolls|TwoCommandsTogether|WhatARunningSandbox|ASandboxWithOtherFlags|AJobIsShown|ANewWritableRoot|NothingInTheHome|WhatIsPlanted|LinksSwapped|RunsAtOnce|ACredentialBecomes|AReplacedPath|AKillOfTheGroup|WhatIsWrittenWhile|WithoutLandlock|TheHostsOwnEdits|AFilteredFileIsNot)
 # A test for each way in which secrets, profiles and named sandboxes depend on the kernel or bwrap.
-PROFILES_RUN := ^Test(NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches|AServerSurvivesANew|ASignalEndsTheCaller|AgentsThatStartAtOnce|ALogInIsNot|SetUpRewritesNothing)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
+PROFILES_RUN := ^Test(StopLetsAServer|NoCommandHoldsThe|ZunosChildren|EverySurface|OnHostsThatLack|AServerThatFails|ANamedSandbox|ALastingGit|ADraftLosesThe|ANewDomain|CommandsShare|AKilledCaller|OnlyTheSameUser|NoCommandReaches|AServerSurvivesANew|ASignalEndsTheCaller|AgentsThatStartAtOnce|ALogInIsNot|SetUpRewritesNothing)|^TestBuiltInProfiles/claude|^TestRealClients/^(curl|git)/direct
 # The tests that cut an apply short. They are as slow as all the others of drafts together.
 REPAIRS_RUN := KillingApply|PowerCutLeaves|Repair|Restore|Rescued|ThatFails|OnlyTheDrafts
 # Emulation is slow, so a guest leaves out the storms, the repeats of the case tables, and

@@ -49,6 +49,21 @@ func TestTheSchedulingPolicyIsTheCallers(t *testing.T) {
 	})
 }
 
+func TestACommandIsScheduledAsItsCaller(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
+		const script = `ulimit -Sn 99; run="nice -n 40 chrt --batch 0 ionice -c 3 taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') zuno run --"
+			$run sh -c 'nice; cut -d" " -f41 /proc/self/stat; ionice; nproc; ulimit -Sn; ls -m /proc/self/fd; exit 3' || echo $?
+			$run no-such-program 2>/dev/null || echo $?; test $(zuno run nice) = $(nice)`
+		w.Run("sh", "-c", script).Want(0, "19\n3\nidle\n1\n99\n0, 1, 2, 3\n3\n127\n")
+	})
+}
+
+func TestRedactedOutputEndsQuietlyWhenItsReaderGoes(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, w *h.World) {
+		w.Run("bash", "-c", `zuno run --redact -- yes | head -1; echo ${PIPESTATUS[0]}`).Want(0, "y\n141\n")
+	})
+}
+
 func TestASignalThatTheCallerBlockedIsRelayed(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, w *h.World) {
 		count := counterOf(syscall.SIGUSR1)

@@ -221,6 +221,15 @@ func TestScriptKeepsItsTerminalAfterARun(t *testing.T) {
 	})
 }
 
+func TestAKeyWaitsForAPagerThatHasNothingToShowYet(t *testing.T) {
+	onBash(t, func(_ *h.World, terminal *h.Terminal) {
+		terminal.Enter(`$RUN sh -c 'echo; sleep 1.2; echo' | { read; stty -icanon < /dev/tty; echo pag''ing; read; echo "ke""y $(head -c 1 /dev/tty)"; stty icanon < /dev/tty; }`)
+		terminal.Expect("paging")
+		terminal.Type("q")
+		terminal.Expect("key q")
+	})
+}
+
 func TestPagerReadsTheTerminalWhileTheCommandRuns(t *testing.T) {
 	onBash(t, func(_ *h.World, terminal *h.Terminal) {
 		terminal.Enter(`$RUN sh -c 'echo; until [ -e quit ]; do sleep 0.01; done' | { read; echo pag''ing; while read l; do echo "re""ad $l"; done < /dev/tty; touch quit; }`)

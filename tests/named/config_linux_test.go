@@ -80,6 +80,18 @@ func TestAServerSurvivesANewToolchain(t *testing.T) {
 	})
 }
 
+func TestAnEnvironmentThatWasActivatedSinceTheStartIsNotPassedOverInSilence(t *testing.T) {
+	withDev(t, func(_ *testing.T, w *h.World) {
+		w.Shell("python3 -m venv --without-pip ~/far; python3 -m venv --without-pip near")
+		under := func(venv, run string) h.Result {
+			return w.Run("sh", "-ec", ". "+venv+"/bin/activate; "+run+` -- python3 -c 'import sys; print(sys.prefix.split("/")[-1])'`)
+		}
+		under("near", "zuno run --in dev").Want(0, "near\n")
+		under("~/far", "zuno run --in dev").WantWarning("far/bin is on PATH")
+		under("~/far", "zuno stop dev >/dev/null; zuno start dev >/dev/null; zuno run --in dev").Want(0, "far\n")
+	})
+}
+
 func TestAServerSurvivesTheHostReplacingWhatIsShown(t *testing.T) {
 	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Shell("cd; mkdir -p data/dir; echo 0 > notes; echo 0 > data/dir/file")

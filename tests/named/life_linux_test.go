@@ -191,6 +191,17 @@ func TestAServerSurvivesANewProtection(t *testing.T) {
 	})
 }
 
+func TestStopLetsAServerCleanUpButDoesNotWaitForEver(t *testing.T) {
+	withDev(t, func(t *testing.T, w *h.World) {
+		w.Run(in(`(trap 'sleep 0.1; touch cleaned; exit' TERM; touch polite.up; sleep 600 & wait) > /dev/null 2>&1 &
+			(trap '' TERM; `+holding("deaf")+`) > /dev/null 2>&1 &`)...).Want(0, "")
+		w.AwaitFiles("polite.up", "deaf.up")
+		if w.Run("zuno", "stop", "dev").WantCode(0); !w.Exists("cleaned") || lives(w, "deaf") {
+			t.Errorf("the workspace has %q; the deaf one lives: %v", w.List("."), lives(w, "deaf"))
+		}
+	})
+}
+
 func TestStopSaysWhatWasFoundLast(t *testing.T) {
 	withDev(t, func(_ *testing.T, w *h.World) {
 		w.Run(in("(until [ -e go ]; do sleep 0.01; done; mkdir .agents; touch made; sleep 600) > /dev/null 2>&1 &")...).Want(0, "")

@@ -8,6 +8,7 @@ import (
 	"zuno/pkg/internal/confine/layout"
 	"zuno/pkg/internal/confine/plan"
 	"zuno/pkg/internal/proc/client"
+	"zuno/pkg/internal/proc/wire"
 	"zuno/pkg/internal/sys/lookup"
 	"zuno/pkg/policy"
 )
@@ -107,6 +108,9 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 	g, warnings, err := w.acquire(p.Dir(), p.Env())
 	if err != nil {
 		return nil, err
+	}
+	if o.Caller != nil {
+		warnings = append(warnings, unseenPrograms(p.Env(), g.extent().layout)...)
 	}
 	prepared, err := g.connect(o)
 	if err != nil {
@@ -234,6 +238,15 @@ func (w *Warm) Busy() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return len(w.retired) > 0 || (w.current != nil && w.current.supervisor.Busy())
+}
+
+// Terminate sends TERM to w's processes, and KILL after the grace. It does not wait.
+func (w *Warm) Terminate() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.current != nil {
+		w.current.supervisor.Send(&wire.Cancel{ID: wire.Everything})
+	}
 }
 
 // Ended reports whether w was closed or retired, and has no process left.

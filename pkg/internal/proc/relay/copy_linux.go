@@ -73,7 +73,7 @@ func (t *Terminal) copyInput() {
 		}
 		var typed []byte
 		switch waiting, _ := t.await(t.real, unix.POLLIN, 0); {
-		case !waiting || t.closed || !t.inFront():
+		case !waiting || t.closed || !t.inFront() || t.isPagers():
 			waitingSince = time.Time{}
 		case t.taken || (!waitingSince.IsZero() && time.Since(waitingSince) > unclaimedAfter):
 			if typed = t.read(); len(typed) == 0 {
@@ -88,6 +88,12 @@ func (t *Terminal) copyInput() {
 			return
 		}
 	}
+}
+
+// isPagers reports whether the keys are for a program that the command's output is piped to,
+// which takes them one by one once it has something to show. The caller holds t.mu.
+func (t *Terminal) isPagers() bool {
+	return !t.taken && t.Replaces&(1<<1) == 0 && modesOf(t.real).Lflag&unix.ICANON == 0
 }
 
 // read returns what has been typed, and notes a Ctrl-C in it. The caller holds t.mu.

@@ -2,10 +2,13 @@ package supervisor
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +21,25 @@ import (
 // A command on a terminal of its own cannot lead that terminal's session: the kernel
 // would ignore Ctrl-Z for it, and hang up on its background processes when it ended.
 // So this program is started again as the leader, and does what a login shell would.
-const leaderFlag = "--lead-session"
+//
+// With no terminal, it only takes on the caller's scheduling and becomes the command. The
+// supervisor cannot do that for the time of a fork, as it could never lower its niceness again.
+const (
+	leaderFlag = "--lead-session"
+	noTerminal = -1
+	// schedulingFormat is how the leader's arguments give a [wire.Scheduling].
+	schedulingFormat = "%d %d %d %x"
+)
+
+var ownScheduling = sync.OnceValue(wire.OwnScheduling)
+
+// schedulingFor is nil if a command needs no other than the supervisor's.
+func schedulingFor(m *wire.Start) *wire.Scheduling {
+	if !m.Heritage.IsSet || m.Heritage.Scheduling == ownScheduling() {
+		return nil
+	}
+	return &m.Heritage.Scheduling
+}
 
 // leaderPrefix keeps the command's variables, such as GODEBUG, from acting on the leader.
 const leaderPrefix = "_"
@@ -29,30 +50,44 @@ func forkLeader(m *wire.Start, attr *syscall.ProcAttr, terminal int) (pid int, e
 	if unix.Access(program, unix.X_OK) != nil {
 		_ = unix.Chmod(program, 0o500) // a command has changed the mode of this sandbox's copy; the exec reports any fault
 	}
-	first := len(attr.Files)
-	attr.Sys.Setctty, attr.Sys.Ctty = true, first
-	attr.Files, attr.Env = append(attr.Files, uintptr(terminal)), make([]string, len(m.Env))
+	slot, scheduling := noTerminal, ""
+	if terminal != noTerminal {
+		slot, attr.Files = len(attr.Files), append(attr.Files, uintptr(terminal))
+		attr.Sys.Setctty, attr.Sys.Ctty = true, slot
+	}
+	if s := schedulingFor(m); s != nil {
+		scheduling = fmt.Sprintf(schedulingFormat, s.Nice, s.Policy, s.IO, s.CPUs)
+	}
+	attr.Env = make([]string, len(m.Env))
 	for i, entry := range m.Env {
 		attr.Env[i] = leaderPrefix + entry
 	}
-	if pid, err = syscall.ForkExec(program, append([]string{"zuno-shell", leaderFlag, strconv.Itoa(first)}, m.Args...), attr); err != nil {
+	if pid, err = syscall.ForkExec(program, append([]string{"zuno-shell", leaderFlag, strconv.Itoa(slot), scheduling}, m.Args...), attr); err != nil {
 		return 0, explain(m, "zuno-shell", err)
 	}
 	return pid, nil
 }
 
 // IsLeader reports whether args ask this program to lead a terminal's session.
-func IsLeader(args []string) bool { return len(args) > 2 && args[0] == leaderFlag }
+func IsLeader(args []string) bool { return len(args) > 3 && args[0] == leaderFlag }
 
 // Lead runs a command in front on this session's terminal. It passes signals on,
 // stops when the command does, and returns its exit code.
 func Lead(args []string) int {
 	terminal, _ := strconv.Atoi(args[1]) // the fork fails if it is no terminal
-	unix.CloseOnExec(terminal)
-	m := &wire.Start{Args: args[2:], Dir: "."}
+	m := &wire.Start{Args: args[3:], Dir: "."}
 	for _, entry := range os.Environ() {
 		m.Env = append(m.Env, entry[len(leaderPrefix):])
 	}
+	var s wire.Scheduling
+	if given, _ := fmt.Sscanf(args[2], schedulingFormat, &s.Nice, &s.Policy, &s.IO, &s.CPUs); given > 0 {
+		runtime.LockOSThread()
+		s.Apply()
+	}
+	if terminal == noTerminal {
+		return notice.Fail(os.Stderr, execvp(m, func(program string, args []string) error { return syscall.Exec(program, args, m.Env) }))
+	}
+	unix.CloseOnExec(terminal)
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, slices.DeleteFunc(wire.RelayedSignals(), signal.Ignored)...) // the command inherits the rest
 	pid, err := forkExec(m, &syscall.ProcAttr{Env: m.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: true, Ctty: terminal}})

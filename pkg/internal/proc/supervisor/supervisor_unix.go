@@ -103,7 +103,9 @@ func (s *Supervisor) Serve(readyFiles ...int) {
 		case *wire.Signal:
 			go s.relay(m)
 		case *wire.Cancel:
-			s.withCommand(m.ID, s.end)
+			if s.withCommand(m.ID, s.end); m.ID == wire.Everything {
+				go endTree(everyProcess, time.Duration(s.grace.Load()))
+			}
 		case *wire.Stopped:
 			s.withCommand(m.ID, func(c *command) {
 				// Ask the kernel: the reaper may not yet have heard of a SIGCONT.

@@ -16,7 +16,7 @@ func (*Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
 	if last := len(stdio) - 1; m.InCgroup {
 		stdio, cgroup = stdio[:last], stdio[last]
 	}
-	var terminal int
+	terminal := noTerminal
 	if last := len(stdio) - 1; m.OwnTerminal {
 		stdio, terminal = stdio[:last], stdio[last]
 	}
@@ -25,7 +25,7 @@ func (*Supervisor) spawn(m *wire.Start, stdio []int) (int, error) {
 	if m.Heritage.IsSet {
 		defer assume(m.Heritage)()
 	}
-	if m.OwnTerminal {
+	if m.OwnTerminal || schedulingFor(m) != nil {
 		return forkLeader(m, attr, terminal)
 	}
 	return forkExec(m, attr)

@@ -38,8 +38,16 @@ type Heritage struct {
 	IsSet bool
 	Umask int
 	// OpenFiles is the soft limit.
-	OpenFiles uint64
-	Ignored   []syscall.Signal
+	OpenFiles  uint64
+	Ignored    []syscall.Signal
+	Scheduling Scheduling
+}
+
+// Scheduling is what nice, chrt, ionice and taskset set, in the kernel's numbers.
+type Scheduling struct {
+	Nice, Policy, IO int
+	// CPUs is a mask.
+	CPUs string
 }
 
 // Report has lines for the caller's stderr. The last one says how the command ended.
@@ -80,4 +88,8 @@ func (h *Heritage) code(c *codec) {
 	number(c, &h.Umask)
 	number(c, &h.OpenFiles)
 	list(c, &h.Ignored, number)
+	number(c, &h.Scheduling.Nice)
+	number(c, &h.Scheduling.Policy)
+	number(c, &h.Scheduling.IO)
+	text(c, &h.Scheduling.CPUs)
 }

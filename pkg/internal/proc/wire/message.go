@@ -79,6 +79,9 @@ func blank(k kind) Message {
 // ID names a command. Zero stands for the supervisor itself.
 type ID uint64
 
+// Everything is for a [Cancel] of every process, also those that commands have left behind.
+const Everything ID = 0
+
 // Setup is the first message. If LandlockABI is not zero, it carries a ruleset.
 type Setup struct {
 	// SharedGroup means that the supervisor is in its caller's process group,

@@ -3,9 +3,11 @@ package runner
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/confine/plan"
+	"zuno/pkg/internal/proc/client"
 	"zuno/pkg/policy"
 )
 
@@ -127,6 +129,18 @@ func (r *Runner) Busy() bool {
 	r.pool.mu.Lock()
 	defer r.pool.mu.Unlock()
 	return slices.ContainsFunc(r.pool.open, func(entry *pooled) bool { return entry.warm.Busy() }) || slices.ContainsFunc(r.pool.retired, (*box.Warm).Busy)
+}
+
+// Terminate gives the processes in r's warm sandboxes the usual grace to end by themselves.
+func (r *Runner) Terminate() {
+	r.pool.mu.Lock()
+	for _, entry := range r.pool.open {
+		entry.warm.Terminate()
+	}
+	r.pool.mu.Unlock()
+	for deadline := time.Now().Add(client.DefaultGrace); r.Busy() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // Close ends every process in r's warm sandboxes.

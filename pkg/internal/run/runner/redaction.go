@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"errors"
 	"io"
 	"os"
 	"reflect"
 	"slices"
 	"sync"
+	"syscall"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/run/config"
@@ -91,7 +93,7 @@ func redactOutput(c *box.Options, redactor *redact.Redactor, redacted *bool) fun
 			result.Warnings[i] = redactor.String(warning)
 		}
 		for _, w := range writers {
-			if err := w.Close(); err != nil {
+			if err := w.Close(); err != nil && !errors.Is(err, syscall.EPIPE) {
 				result.Warnings = append(result.Warnings, "the end of the output was lost: "+err.Error())
 			}
 			*redacted = *redacted || w.Redacted()

@@ -110,7 +110,7 @@ func (r *remote) ask(asked *wire.Call) (err error) {
 }
 
 func ownHeritage() wire.Heritage {
-	h := wire.Heritage{IsSet: true, Umask: unix.Umask(0), OpenFiles: client.CallersFileLimit().Cur}
+	h := wire.Heritage{IsSet: true, Umask: unix.Umask(0), OpenFiles: client.CallersFileLimit().Cur, Scheduling: wire.OwnScheduling()}
 	unix.Umask(h.Umask)
 	for _, relayed := range wire.RelayedSignals() {
 		if signal.Ignored(relayed) {

@@ -204,6 +204,7 @@ func (h *holder) close(r record) {
 	case <-served:
 	case <-time.After(stopPatience / 2): // a caller has been stopped, or does not read its output
 	}
+	h.commands.Terminate()
 	h.commands.Close()
 	warnings := h.takeWarnings()
 	for _, warning := range warnings {

@@ -2,8 +2,10 @@ package named
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"syscall"
 
 	"zuno/pkg/internal/confine/box"
 	"zuno/pkg/internal/proc/foreground"
@@ -93,7 +95,12 @@ func (h *holder) run(ctx context.Context, c *call, fds []int) (result box.Result
 	defer context.AfterFunc(ctx, process.Cancel)()
 	c.listened = make(chan struct{})
 	go c.listen(process)
-	return process.Wait(func() { _ = c.conn.Send(&wire.Stopped{}) }) // listen sees a caller go
+	result, err = process.Wait(func() { _ = c.conn.Send(&wire.Stopped{}) }) // listen sees a caller go
+	if errors.Is(err, syscall.EPIPE) {
+		// The reader of what the holder copies has gone, which ends a plain run by that signal.
+		result.ExitCode, result.Signal, err = policy.ExitSignal+int(syscall.SIGPIPE), syscall.SIGPIPE, nil
+	}
+	return result, err
 }
 
 func (c *call) request() (request runner.Request, err error) {
