@@ -118,8 +118,8 @@ func TestThePromptShowsAndAppliesItsDraft(t *testing.T) {
 
 func TestAnApplyOfNothingKeepsThePromptsSandbox(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
-		shown := w.Shell(`printf '%s\n' 'echo kept >/tmp/t' /apply 'touch f' '/apply g' 'cat /tmp/t' /apply 'test -e /tmp/t || echo lost' | zuno --draft d 2>&1`)
-		has(w, shown, "no changes to apply", "has no change at", "kept\n", "applied 1 change", "lost\n")
+		shown := w.Shell(`printf '%s\n' 'echo kept >/tmp/t' /apply 'touch .envrc' /apply 'touch f' '/apply g' 'cat /tmp/t' /apply 'test -e /tmp/t || echo lost' | zuno --draft d 2>&1`)
+		has(w, shown, "applied 0 changes", "left in the draft", "has no change at", "kept\n", "applied 1 change", "lost\n")
 		same(w, "the number of warnings", strconv.Itoa(strings.Count(shown, "has left its last sandbox")), "1")
 	})
 }

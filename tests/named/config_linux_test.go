@@ -88,6 +88,8 @@ func TestAnEnvironmentThatWasActivatedSinceTheStartIsNotPassedOverInSilence(t *t
 		}
 		under("near", "zuno run --in dev").Want(0, "near\n")
 		under("~/far", "zuno run --in dev").WantWarning("far/bin is on PATH")
+		under("~/far", "zuno run --in dev --allow-git-write").WantWarning("far/bin is on PATH")
+		w.Run("sh", "-c", `mkdir -p ~/.ssh/bin; PATH=~/.ssh/bin:$PATH zuno run --in dev true`).Want(0, "") // no start would show it
 		under("~/far", "zuno stop dev >/dev/null; zuno start dev >/dev/null; zuno run --in dev").Want(0, "far\n")
 	})
 }

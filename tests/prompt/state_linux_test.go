@@ -61,11 +61,14 @@ false; command -v hi || echo \
 	})
 }
 
-func TestAFunctionThatNeedsExtglobCarriesOver(t *testing.T) {
-	h.Each(t, func(_ *testing.T, w *h.World) {
+// With it on, bash would take !(x) for a glob, and the gates for a subshell.
+func TestExtglobDoesNotCarryOver(t *testing.T) {
+	h.Each(t, func(t *testing.T, w *h.World) {
 		w.Env["SHELL"] = "/bin/bash"
 		w.Write("lib", "shopt -s extglob\ng() { case $1 in @(a|b)) echo yes;; *) echo no;; esac; }\n")
-		piped(w, ". ./lib\ng a\ng c\n").Want(0, "yes\nno\n")
+		if result := piped(w, ". ./lib; g a\nif !(false); then echo negated; fi\n"); result.Stdout != "yes\nnegated\n" {
+			t.Error(result)
+		}
 	})
 }
 

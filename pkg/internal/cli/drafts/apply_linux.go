@@ -16,17 +16,21 @@ import (
 	"zuno/pkg/policy"
 )
 
-// HasChanges reports whether there is anything to apply, also in a draft that is in use.
-func HasChanges(r Request) (bool, error) {
+// ApplyNothing is [Apply] if that would take no change, and reports whether it was. The draft may be in use.
+func ApplyNothing(r Request) (bool, error) {
 	_, d, err := r.open((*draft.Store).Look)
 	if err != nil {
 		return false, err
 	}
 	changes, err := d.Changes()
-	if err == nil {
-		_, err = r.selection(changes)
+	if err != nil {
+		return false, err
 	}
-	return len(changes) > 0, err
+	choices, withheld, _, err := r.choose(d, changes)
+	if err != nil || slices.ContainsFunc(choices, func(choice draft.Choice) bool { return choice != draft.Keep }) {
+		return false, err
+	}
+	return true, tellApplied(d, nil, withheld, 0)
 }
 
 // Apply makes a draft's changes real.
@@ -60,19 +64,23 @@ func Apply(r Request) (int, error) {
 		notice.Hint(os.Stderr, "nothing was applied; name the other paths after --, or overwrite these with --force, which `zuno draft undo` reverses")
 		return policy.ExitFault, nil
 	}
+	return 0, tellApplied(d, outcome.Applied, withheld, skipped)
+}
+
+func tellApplied(d *draft.Draft, applied []draft.Change, withheld []string, skipped int) error {
 	if withheld != nil {
 		notice.Warn(os.Stderr, "left in the draft, because the host may run it or it is protected: "+notice.Few(withheld))
 		notice.Hint(os.Stderr, "read it, and to apply it, name it: zuno draft apply "+d.Name+" -- "+shellparse.Quote(withheld[0]))
 	}
-	report := "applied " + count(len(counted(outcome.Applied)), "change") + " from the draft " + d.Name
+	report := "applied " + count(len(counted(applied)), "change") + " from the draft " + d.Name
 	if skipped > 0 {
 		report += ", without " + count(skipped, "editor or Git setting") + " that came with packages"
 	}
-	if len(outcome.Applied) > 0 {
+	if len(applied) > 0 {
 		report += "; `zuno draft undo` reverses that"
 	}
-	_, err = fmt.Println(report)
-	return 0, err
+	_, err := fmt.Println(report)
+	return err
 }
 
 func tellConflicts(paths []string) {

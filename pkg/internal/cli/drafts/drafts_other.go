@@ -10,8 +10,8 @@ func List(Request) (int, error) { return 0, draft.Unsupported() }
 // Diff needs Linux.
 func Diff(Request) (int, error) { return 0, draft.Unsupported() }
 
-// HasChanges needs Linux.
-func HasChanges(Request) (bool, error) { return false, draft.Unsupported() }
+// ApplyNothing needs Linux.
+func ApplyNothing(Request) (bool, error) { return false, draft.Unsupported() }
 
 // Apply needs Linux.
 func Apply(Request) (int, error) { return 0, draft.Unsupported() }

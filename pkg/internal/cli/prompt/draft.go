@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"zuno/pkg/internal/cli/drafts"
@@ -15,11 +14,8 @@ func (s *session) diff(operand string) error { return s.onDraft(operand, drafts.
 func (s *session) apply(operand string) error {
 	return s.onDraft(operand, func(request drafts.Request) (int, error) {
 		// Applying ends the sandbox's processes, which a slip of the finger should not.
-		if chosen, err := drafts.HasChanges(request); err != nil {
+		if done, err := drafts.ApplyNothing(request); done || err != nil {
 			return 0, err
-		} else if !chosen {
-			fmt.Println("the draft " + request.Policy.Draft + " has no changes to apply")
-			return 0, nil
 		}
 		s.runner.LeaveDraft()
 		defer s.runner.Try(s.agent) //nolint:errcheck // it makes the draft anew, or the next command reports why not

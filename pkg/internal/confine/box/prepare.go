@@ -132,6 +132,9 @@ func (p *Prepared) prepareRequest(planned plan.Plan, o Options) {
 	request.TakeTerminal = request.Foreground && in.policy.Confined() && isInteractiveShell(request.Args) && isInFront(stdio[0]) && isInFront(stdio[1])
 	if caller := o.Caller; caller != nil {
 		request.Heritage, request.Pipes = caller.Heritage, caller.PipeNumbers
+		if unseen := unseenPrograms(planned.Env(), in.extent().layout); unseen != nil {
+			p.After(func(result *Result) { result.Warnings = append(result.Warnings, unseen...) })
+		}
 		if request.OwnTerminal = caller.Terminal != nil; request.OwnTerminal {
 			p.extra = append(slices.Clip(p.extra), caller.Terminal)
 		}

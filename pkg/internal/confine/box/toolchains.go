@@ -41,7 +41,7 @@ func addedToPath(env []string) (dirs []string) {
 // virtual environment that was activated after the sandbox had started.
 func unseenPrograms(env []string, l *layout.Layout) (warnings []string) {
 	for _, dir := range addedToPath(env) {
-		if found := lookup.Follow(dir); found.IsDir() && l.IsPrivate(found.Path) && !l.IsBroad(found.Path) && !l.IsVisible(found.Path) {
+		if found := lookup.Follow(dir); found.IsDir() && l.IsPrivate(found.Path) && !l.IsBroad(found.Path) && !l.IsVisible(found.Path) && !l.IsHiddenAt(found.Path) {
 			warnings = append(warnings, dir+" is on PATH, but this sandbox was started without it, so its programs were not used; to have them, start the sandbox again from this shell")
 		}
 	}

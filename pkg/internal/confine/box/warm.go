@@ -109,9 +109,6 @@ func (w *Warm) Begin(p plan.Plan, o Options) (*Pending, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Caller != nil {
-		warnings = append(warnings, unseenPrograms(p.Env(), g.extent().layout)...)
-	}
 	prepared, err := g.connect(o)
 	if err != nil {
 		w.release(g, warnings, nil)

@@ -103,7 +103,7 @@ func BadArguments(why string) error {
 // Failure tells the model of an error.
 func (b Box) Failure(err error) Result {
 	text := describeError(err)
-	return Result{Text: text, Failed: true}.WithRedaction(b.Runner.Redact(text))
+	return Result{Text: text, Failed: true}.WithRedaction(b.Runner.RedactWith(nil, text))
 }
 
 func describeError(err error) string {

@@ -13,7 +13,8 @@ const (
 	lookEvery = 10 * time.Millisecond
 	// unclaimedAfter is how long a typed line waits for another reader. Then it is
 	// passed on, since a command that polls for input gives no sign of it.
-	unclaimedAfter = 500 * time.Millisecond
+	unclaimedAfter       = 500 * time.Millisecond
+	pagersUnclaimedAfter = 10 * time.Second
 	// maxBuffered is more than a pseudo-terminal holds.
 	maxBuffered = 128 << 10
 
@@ -73,9 +74,9 @@ func (t *Terminal) copyInput() {
 		}
 		var typed []byte
 		switch waiting, _ := t.await(t.real, unix.POLLIN, 0); {
-		case !waiting || t.closed || !t.inFront() || t.isPagers():
+		case !waiting || t.closed || !t.inFront():
 			waitingSince = time.Time{}
-		case t.taken || (!waitingSince.IsZero() && time.Since(waitingSince) > unclaimedAfter):
+		case t.taken || (!waitingSince.IsZero() && time.Since(waitingSince) > t.patience()):
 			if typed = t.read(); len(typed) == 0 {
 				watched = -1 // it has been hung up
 			}
@@ -90,10 +91,13 @@ func (t *Terminal) copyInput() {
 	}
 }
 
-// isPagers reports whether the keys are for a program that the command's output is piped to,
-// which takes them one by one once it has something to show. The caller holds t.mu.
-func (t *Terminal) isPagers() bool {
-	return !t.taken && t.Replaces&(1<<1) == 0 && modesOf(t.real).Lflag&unix.ICANON == 0
+// patience is longer if the output is piped and the terminal is set for single keys. They are
+// then most likely for a pager, which takes them only once it has something to show.
+func (t *Terminal) patience() time.Duration {
+	if t.Replaces&(1<<1) == 0 && modesOf(t.real).Lflag&unix.ICANON == 0 {
+		return pagersUnclaimedAfter
+	}
+	return unclaimedAfter
 }
 
 // read returns what has been typed, and notes a Ctrl-C in it. The caller holds t.mu.

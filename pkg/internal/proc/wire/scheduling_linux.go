@@ -15,7 +15,8 @@ func OwnScheduling() (s Scheduling) {
 	if inverse, err := unix.Getpriority(unix.PRIO_PROCESS, pid); err == nil {
 		s.Nice = 20 - inverse
 	}
-	if policy, _, _ := unix.RawSyscall(unix.SYS_SCHED_GETSCHEDULER, uintptr(pid), 0, 0); policy == unix.SCHED_BATCH || policy == unix.SCHED_IDLE {
+	policy, _, _ := unix.RawSyscall(unix.SYS_SCHED_GETSCHEDULER, uintptr(pid), 0, 0)
+	if policy &^= unix.SCHED_RESET_ON_FORK; policy == unix.SCHED_BATCH || policy == unix.SCHED_IDLE {
 		s.Policy = int(policy)
 	}
 	if io, _, errno := unix.RawSyscall(unix.SYS_IOPRIO_GET, ioOfThread, uintptr(pid), 0); errno == 0 && io>>13 != 0 { // class 0 follows Nice

@@ -91,8 +91,7 @@ func (s State) Script(line Line) string {
 		}
 	}
 	for _, function := range s.Functions {
-		// One that bash cannot read as it is was defined with extglob on, and needs that to run too.
-		fmt.Fprintf(&out, "eval %s 2>/dev/null || { shopt -s extglob; eval %[1]s; }\n", shellparse.Quote(function.Source))
+		fmt.Fprintf(&out, "eval %s\n", shellparse.Quote(function.Source))
 	}
 	out.WriteString("{\n") // read whole, before any alias is in force
 	for name, text := range s.Aliases {
