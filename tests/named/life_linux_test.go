@@ -193,7 +193,7 @@ func TestAServerSurvivesANewProtection(t *testing.T) {
 
 func TestStopLetsAServerCleanUpButDoesNotWaitForEver(t *testing.T) {
 	withDev(t, func(t *testing.T, w *h.World) {
-		w.Run(in(`(trap 'sleep 0.1; touch cleaned; exit' TERM; touch polite.up; sleep 600 & wait) > /dev/null 2>&1 &
+		w.Run(in(`(trap 'sleep 0.1; : > cleaned; exit' TERM; touch polite.up; sleep 600 & wait) > /dev/null 2>&1 &
 			(trap '' TERM; `+holding("deaf")+`) > /dev/null 2>&1 &`)...).Want(0, "")
 		w.AwaitFiles("polite.up", "deaf.up")
 		if w.Run("zuno", "stop", "dev").WantCode(0); !w.Exists("cleaned") || lives(w, "deaf") {
