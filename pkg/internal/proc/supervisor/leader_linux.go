@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -31,11 +30,9 @@ const (
 	schedulingFormat = "%d %d %d %x"
 )
 
-var ownScheduling = sync.OnceValue(wire.OwnScheduling)
-
 // schedulingFor is nil if a command needs no other than the supervisor's.
 func schedulingFor(m *wire.Start) *wire.Scheduling {
-	if !m.Heritage.IsSet || m.Heritage.Scheduling == ownScheduling() {
+	if !m.Heritage.IsSet || m.Heritage.Scheduling == wire.OwnScheduling() {
 		return nil
 	}
 	return &m.Heritage.Scheduling
