@@ -31,6 +31,30 @@ func TestForcingOnePathSettlesNoOther(t *testing.T) {
 	})
 }
 
+func TestApplyingPartOfATreeKeepsTheTreesConflict(t *testing.T) {
+	for name, c := range map[string]struct{ first, next, part string }{
+		"a file that was removed first": {"rm dir/f", "rm -r dir", "dir/f"},
+		"a file that was edited first":  {"echo draft >dir/f", "rm -r dir", "dir/f"},
+		"a file that is new":            {"rm -r dir", "mkdir dir; echo draft >dir/new", "dir/new"},
+	} {
+		for _, onHost := range []string{"echo host >dir/added", "true"} {
+			harness.EachNamed(t, name+", "+onHost[:4], func(_ *testing.T, w *world) {
+				w.Shell("mkdir dir; echo old | tee dir/f dir/g")
+				in(w, c.first)
+				in(w, c.next)
+				w.Shell(onHost)
+				draft(w, "apply", "--force", "--", c.part).WantCode(0)
+				if onHost == "true" {
+					draft(w, "apply").WantCode(0)
+				} else {
+					has(w, draft(w, "apply").WantCode(1).Stderr, "conflict: dir")
+					same(w, "the host's file", w.Read("dir/added"), "host\n")
+				}
+			})
+		}
+	}
+}
+
 func TestARemovalOrANewModeDuringACommandIsAConflict(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, w *world) {
 		w.Env["ZUNO_STATE_DIR"] = w.Outside + "/state"

@@ -216,9 +216,12 @@ func digestAt(top *tree.Dir, path string, limit int64) uint64 {
 
 // conflicts lists the paths, among those that the changes would replace, that the host has changed.
 func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []string, err error) {
-	replaced, partly := map[string]bool{}, map[string]bool{}
+	replaced, partly, above := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
 		replaced[c.key()] = true
+		for dir := path.Dir(c.Path); dir != "." && !above[dir]; dir = path.Dir(dir) {
+			above[dir] = true
+		}
 		// A change inside a tree that the draft removed has only that tree's base.
 		for dir := c.Path; c.Old.Exists() && !b.has(c.key()) && strings.Contains(dir, "/"); {
 			dir = dir[:strings.LastIndexByte(dir, '/')]
@@ -228,7 +231,8 @@ func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []st
 	workspace = workspace.Cursor()
 	defer workspace.Close()
 	for _, key := range slices.Sorted(maps.Keys(b.of)) {
-		if !covers(replaced, key) && !partly[key] {
+		inTheWay := covers(replaced, key) || partly[key]
+		if !inTheWay && !above[key] {
 			continue
 		}
 		entry := b.of[key]
@@ -239,8 +243,11 @@ func (b *bases) conflicts(workspace *tree.Dir, changes []Change) (conflicts []st
 		if holds {
 			continue
 		}
-		if conflicts = append(conflicts, strings.TrimSuffix(key, "/")); partly[key] {
-			entry.outdated = true // forcing one part does not settle the rest
+		if inTheWay {
+			conflicts = append(conflicts, strings.TrimSuffix(key, "/"))
+		}
+		if above[key] {
+			entry.outdated = true // applying one part renews the tree's base, which must not settle the rest
 			b.of[key] = entry
 		}
 	}
